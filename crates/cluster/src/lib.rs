@@ -1,0 +1,1 @@
+//! The coordinator and the cluster's metadata.

@@ -1,0 +1,1 @@
+//! CQL text and a schema in, a plan or Cassandra's refusal out.

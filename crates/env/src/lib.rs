@@ -1,0 +1,1 @@
+//! Disk, clock, network, randomness and threads, real and simulated.

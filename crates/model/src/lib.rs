@@ -1,0 +1,15 @@
+//! The data model that every other crate speaks.
+//!
+//! A [`schema::Table`] holds partitions, found by a [`key`] that starts with its token. A partition is a
+//! sorted sequence of entries: its head, its rows, and the markers where range tombstones begin and end.
+//! The same bytes describe an entry in a mutation, the commit log, a memtable and an SSTable.
+
+pub mod consistency;
+pub mod error;
+pub mod key;
+pub mod schema;
+pub mod types;
+
+pub use consistency::Consistency;
+pub use error::{CqlError, CqlResult};
+pub use types::CqlType;

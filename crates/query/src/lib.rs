@@ -1,0 +1,1 @@
+//! Runs plans, and serves the system tables.

@@ -1,0 +1,1 @@
+//! The commit log, memtables, SSTables and compaction.
