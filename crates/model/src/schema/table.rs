@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use super::{TableOptions, flat_type};
 use crate::CqlType;
 
 /// Names a table in stored data. Never reused, so data of a dropped table cannot reach its successor.
@@ -31,8 +32,40 @@ pub enum ColumnKind {
 pub struct Column {
     pub id: ColumnId,
     pub name: String,
+    #[serde(with = "flat_type")]
     pub ty: CqlType,
     pub kind: ColumnKind,
+}
+
+impl Column {
+    #[inline]
+    pub fn is_primary_key(&self) -> bool {
+        matches!(self.kind, ColumnKind::PartitionKey { .. } | ColumnKind::Clustering { .. })
+    }
+
+    #[inline]
+    pub fn is_static(&self) -> bool {
+        self.kind == ColumnKind::Static
+    }
+
+    /// Ascending for any but a descending clustering column.
+    #[inline]
+    pub fn order(&self) -> Order {
+        match self.kind {
+            ColumnKind::Clustering { order, .. } => order,
+            _ => Order::Ascending,
+        }
+    }
+
+    /// Sorts columns as `SELECT *` returns them.
+    fn rank(&self) -> (u8, usize, &str) {
+        match self.kind {
+            ColumnKind::PartitionKey { position } => (0, position, ""),
+            ColumnKind::Clustering { position, .. } => (1, position, ""),
+            ColumnKind::Static => (2, 0, &self.name),
+            ColumnKind::Regular => (3, 0, &self.name),
+        }
+    }
 }
 
 /// A column that was dropped. Adding its name again brings back its id, with older cells still hidden.
@@ -43,6 +76,15 @@ pub struct DroppedColumn {
     pub dropped_at_micros: i64,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TableKind {
+    User,
+    /// Read-only, with rows made from the node's state. `system_schema` lists it.
+    System,
+    /// The same, but `system_virtual_schema` lists it.
+    Virtual,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Table {
     pub id: TableId,
@@ -50,14 +92,52 @@ pub struct Table {
     pub uuid: Uuid,
     pub keyspace: String,
     pub name: String,
-    /// In the order of `SELECT *`: partition key, clustering, static, regular.
+    pub kind: TableKind,
+    /// In the order of `SELECT *`: partition key, clustering, and then static and regular, each by name.
     pub columns: Vec<Column>,
     pub partition_key_len: usize,
     pub clustering_len: usize,
+    /// Every column that was ever dropped, even if it has been added again since.
     pub dropped: Vec<DroppedColumn>,
+    /// COMPACT STORAGE. The columns that Cassandra hides in such a table are not among `columns`.
+    pub compact: bool,
+    /// Whether the columns outside the key are counters.
+    pub counter: bool,
+    pub options: TableOptions,
 }
 
 impl Table {
+    /// A user table with default options. The columns may come in any order.
+    pub fn new(id: TableId, uuid: Uuid, keyspace: String, name: String, columns: Vec<Column>) -> Self {
+        let count = |kind: fn(&ColumnKind) -> bool| columns.iter().filter(|column| kind(&column.kind)).count();
+        let mut table = Self {
+            id,
+            uuid,
+            keyspace,
+            name,
+            kind: TableKind::User,
+            partition_key_len: count(|kind| matches!(kind, ColumnKind::PartitionKey { .. })),
+            clustering_len: count(|kind| matches!(kind, ColumnKind::Clustering { .. })),
+            counter: columns.iter().any(|column| column.ty == CqlType::Counter),
+            columns,
+            dropped: Vec::new(),
+            compact: false,
+            options: TableOptions::default(),
+        };
+        table.sort_columns();
+        table
+    }
+
+    /// Restores the order of `columns` after some were added.
+    pub fn sort_columns(&mut self) {
+        self.columns.sort_by(|a, b| a.rank().cmp(&b.rank()));
+    }
+
+    #[inline]
+    pub fn is_system(&self) -> bool {
+        self.kind != TableKind::User
+    }
+
     #[inline]
     pub fn partition_key(&self) -> &[Column] {
         &self.columns[..self.partition_key_len]
@@ -68,13 +148,56 @@ impl Table {
         &self.columns[self.partition_key_len..][..self.clustering_len]
     }
 
+    #[inline]
+    pub fn primary_key(&self) -> &[Column] {
+        &self.columns[..self.partition_key_len + self.clustering_len]
+    }
+
+    #[inline]
+    pub fn static_columns(&self) -> &[Column] {
+        self.static_and_regular().0
+    }
+
+    #[inline]
+    pub fn regular_columns(&self) -> &[Column] {
+        self.static_and_regular().1
+    }
+
+    fn static_and_regular(&self) -> (&[Column], &[Column]) {
+        let rest = &self.columns[self.primary_key().len()..];
+        rest.split_at(rest.partition_point(Column::is_static))
+    }
+
     pub fn column(&self, name: &str) -> Option<&Column> {
-        self.columns.iter().find(|column| column.name == name)
+        self.column_index(name).map(|index| &self.columns[index])
+    }
+
+    /// The place in `columns` of the column called `name`.
+    pub fn column_index(&self, name: &str) -> Option<usize> {
+        let key = self.primary_key();
+        key.iter().position(|column| column.name == name).or_else(|| {
+            let (statics, regulars) = self.static_and_regular();
+            let search = |columns: &[Column]| columns.binary_search_by(|column| column.name.as_str().cmp(name)).ok();
+            Some(key.len() + search(regulars).map(|index| statics.len() + index).or_else(|| search(statics))?)
+        })
+    }
+
+    pub fn storage_settings(&self) -> StorageSettings {
+        let options = &self.options;
+        StorageSettings {
+            codec: options.compression.codec,
+            bloom_filter_fp_chance: options.bloom_filter_fp_chance,
+            gc_grace_seconds: options.gc_grace_seconds,
+            auto_compaction: options.compaction.enabled,
+            min_threshold: options.compaction.min_threshold,
+            max_threshold: options.compaction.max_threshold,
+            dropped: self.dropped.iter().map(|dropped| (dropped.column.id, dropped.dropped_at_micros)).collect(),
+        }
     }
 }
 
 /// How SSTable blocks are compressed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Codec {
     None,
     Lz4,

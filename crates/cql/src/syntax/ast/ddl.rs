@@ -1,0 +1,86 @@
+//! Statements that change the schema.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use model::schema::Order;
+
+use super::{Name, QualifiedName, TypeName};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ddl<'a> {
+    CreateKeyspace { name: Name<'a>, if_not_exists: bool, properties: Properties<'a> },
+    AlterKeyspace { name: Name<'a>, if_exists: bool, properties: Properties<'a> },
+    DropKeyspace { name: Name<'a>, if_exists: bool },
+    CreateTable(CreateTable<'a>),
+    AlterTable { name: QualifiedName<'a>, if_exists: bool, change: TableChange<'a> },
+    DropTable { name: QualifiedName<'a>, if_exists: bool },
+    CreateType { name: QualifiedName<'a>, if_not_exists: bool, fields: Vec<(Name<'a>, TypeName<'a>)> },
+    AlterType { name: QualifiedName<'a>, if_exists: bool, change: TypeChange<'a> },
+    DropType { name: QualifiedName<'a>, if_exists: bool },
+}
+
+/// The `name = value` pairs after WITH.
+pub type Properties<'a> = BTreeMap<Name<'a>, Property<'a>>;
+
+/// A property's value. Only the text of a constant matters: `1` and `'1'` are the same.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Property<'a> {
+    Text(Cow<'a, str>),
+    Map(BTreeMap<String, String>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CreateTable<'a> {
+    pub name: QualifiedName<'a>,
+    pub if_not_exists: bool,
+    pub columns: Vec<ColumnDefinition<'a>>,
+    pub partition_key: Vec<Name<'a>>,
+    pub clustering: Vec<Name<'a>>,
+    pub clustering_order: Vec<(Name<'a>, Order)>,
+    pub compact_storage: bool,
+    pub properties: Properties<'a>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ColumnDefinition<'a> {
+    pub name: Name<'a>,
+    pub ty: TypeName<'a>,
+    pub is_static: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum TableChange<'a> {
+    /// `ALTER column TYPE type`, which Cassandra parses only to refuse it.
+    AlterColumnType,
+    Add {
+        columns: Vec<ColumnDefinition<'a>>,
+        if_not_exists: bool,
+    },
+    Drop {
+        columns: Vec<Name<'a>>,
+        if_exists: bool,
+        timestamp_micros: Option<i64>,
+    },
+    Rename {
+        renames: Vec<(Name<'a>, Name<'a>)>,
+        if_exists: bool,
+    },
+    DropCompactStorage,
+    Options(Properties<'a>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum TypeChange<'a> {
+    /// `ALTER field TYPE type`, which Cassandra parses only to refuse it.
+    AlterFieldType,
+    Add {
+        field: Name<'a>,
+        ty: TypeName<'a>,
+        if_not_exists: bool,
+    },
+    Rename {
+        renames: Vec<(Name<'a>, Name<'a>)>,
+        if_exists: bool,
+    },
+}

@@ -1,0 +1,160 @@
+//! Prints syntax as Cassandra's error messages do, which is not always as CQL that would parse.
+
+use std::fmt::{self, Display, Formatter};
+
+pub use model::schema::Quoted;
+
+use super::{Arithmetic, CellMetadata, ConstantKind, Operator, QualifiedName, Relation, Term, Test, TypeName};
+
+/// Displays the items of an iterator with ", " between them.
+pub struct Joined<I>(pub I);
+
+impl<I: Clone + IntoIterator<Item: Display>> Display for Joined<I> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for (index, item) in self.0.clone().into_iter().enumerate() {
+            if index > 0 {
+                f.write_str(", ")?;
+            }
+            item.fmt(f)?;
+        }
+        Ok(())
+    }
+}
+
+fn entries<K: Display, V: Display>(f: &mut Formatter<'_>, entries: &[(K, V)]) -> fmt::Result {
+    write!(f, "{{{}}}", Joined(entries.iter().map(|(key, value)| fmt::from_fn(move |f| write!(f, "{key}: {value}")))))
+}
+
+/// Without quotes.
+impl Display for QualifiedName<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if let Some(keyspace) = &self.keyspace {
+            write!(f, "{keyspace}.")?;
+        }
+        f.write_str(&self.name)
+    }
+}
+
+impl Display for Term<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Constant(constant) if constant.kind == ConstantKind::String => write!(f, "'{}'", constant.text),
+            Self::Constant(constant) => f.write_str(&constant.text),
+            Self::Null => f.write_str("NULL"),
+            Self::Marker(_) => f.write_str("?"),
+            Self::List(items) => write!(f, "[{}]", Joined(items)),
+            Self::Set(items) => write!(f, "{{{}}}", Joined(items)),
+            Self::Map(pairs) => entries(f, pairs),
+            Self::Tuple(items) => write!(f, "({})", Joined(items)),
+            Self::UserType(fields) => entries(f, fields),
+            Self::TypeHint { ty, term } => write!(f, "({ty}){term}"),
+            Self::Cast { term, ty } => write!(f, "system.cast_as_{ty}({term})"),
+            Self::Call { function, arguments } => {
+                if let Some(keyspace) = &function.keyspace {
+                    write!(f, "{}.", Quoted(keyspace))?;
+                }
+                match &*function.name {
+                    "token" => write!(f, "token({})", Joined(arguments)),
+                    name => write!(f, "{}({})", Quoted(name), Joined(arguments)),
+                }
+            }
+            Self::Arithmetic { operator, left, right } => {
+                write!(f, "system.\"{}\"({left}, {right})", operator.function_name())
+            }
+            Self::Negate(term) => write!(f, "system.\"_negate\"({term})"),
+        }
+    }
+}
+
+impl Display for TypeName<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut freezable = |frozen: bool, ty: fmt::Arguments<'_>| {
+            if frozen { write!(f, "frozen<{ty}>") } else { f.write_fmt(ty) }
+        };
+        match self {
+            Self::Native(ty) => ty.fmt(f),
+            Self::List { element, frozen } => freezable(*frozen, format_args!("list<{element}>")),
+            Self::Set { element, frozen } => freezable(*frozen, format_args!("set<{element}>")),
+            Self::Map { key, value, frozen } => freezable(*frozen, format_args!("map<{key}, {value}>")),
+            Self::Tuple(fields) => write!(f, "tuple<{}>", Joined(fields)),
+            Self::Vector { element, dimension } => write!(f, "vector<{element}, {dimension}>"),
+            Self::User { name, frozen } => freezable(*frozen, format_args!("{name}")),
+        }
+    }
+}
+
+impl Display for Relation<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Column { column, test } => write!(f, "{} {test}", Quoted(column)),
+            Self::Element { column, key, operator, value } => write!(f, "{}[{key}] {operator} {value}", Quoted(column)),
+            Self::Tuple { columns, test } => write!(f, "({}) {test}", Joined(columns.iter().map(|c| Quoted(c)))),
+            Self::Token { columns, operator, value } => {
+                write!(f, "token({}) {operator} {value}", Joined(columns.iter().map(|c| Quoted(c))))
+            }
+        }
+    }
+}
+
+impl Display for Test<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Compare(operator, value) => write!(f, "{operator} {value}"),
+            Self::In(values) => write!(f, "IN ({})", Joined(values)),
+            Self::InMarker(_) => f.write_str("IN ?"),
+        }
+    }
+}
+
+impl Display for Operator {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Eq => "=",
+            Self::NotEq => "!=",
+            Self::Lt => "<",
+            Self::LtEq => "<=",
+            Self::Gt => ">",
+            Self::GtEq => ">=",
+            Self::Contains => "CONTAINS",
+            Self::ContainsKey => "CONTAINS KEY",
+            Self::Like => "LIKE",
+            Self::IsNot => "IS NOT",
+        })
+    }
+}
+
+impl Display for Arithmetic {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Add => "+",
+            Self::Subtract => "-",
+            Self::Multiply => "*",
+            Self::Divide => "/",
+            Self::Modulo => "%",
+        })
+    }
+}
+
+impl Display for ConstantKind {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::String => "STRING",
+            Self::Integer => "INTEGER",
+            Self::Float => "FLOAT",
+            Self::Boolean => "BOOLEAN",
+            Self::Duration => "DURATION",
+            Self::Uuid => "UUID",
+            Self::Hex => "HEX",
+        })
+    }
+}
+
+impl Display for CellMetadata {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::WriteTime => "writetime",
+            Self::MaxWriteTime => "maxwritetime",
+            Self::Ttl => "ttl",
+        })
+    }
+}

@@ -1,0 +1,95 @@
+//! The syntax tree. It borrows from the statement's text wherever no unescaping or case folding was needed.
+//!
+//! `Display` prints a node as Cassandra's error messages do.
+
+mod ddl;
+mod display;
+mod dml;
+mod term;
+
+use std::borrow::Cow;
+
+pub use ddl::*;
+pub use display::{Joined, Quoted};
+pub use dml::*;
+pub use term::*;
+
+/// An identifier as the schema spells it: lower-cased if it was bare, unescaped if it was quoted.
+pub type Name<'a> = Cow<'a, str>;
+
+/// The name of a table, type or function.
+#[derive(Clone, Debug, PartialEq)]
+pub struct QualifiedName<'a> {
+    pub keyspace: Option<Name<'a>>,
+    pub name: Name<'a>,
+}
+
+/// A whole request.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parsed<'a> {
+    pub statement: Statement<'a>,
+    /// How many bind markers it has. Their indexes count from zero in the order of the text.
+    pub marker_count: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Statement<'a> {
+    Select(Select<'a>),
+    Write(Write<'a>),
+    Batch(Batch<'a>),
+    Use(Name<'a>),
+    Truncate(QualifiedName<'a>),
+    Ddl(Ddl<'a>),
+    Describe(Describe<'a>),
+    Admin(Admin<'a>),
+}
+
+/// `ADMIN FLUSH|COMPACT [keyspace [table, …]]`: our counterpart of nodetool's verbs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Admin<'a> {
+    pub verb: AdminVerb,
+    /// All keyspaces if absent.
+    pub keyspace: Option<Name<'a>>,
+    /// All of the keyspace's tables if empty.
+    pub tables: Vec<Name<'a>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AdminVerb {
+    Flush,
+    Compact,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Describe<'a> {
+    pub target: DescribeTarget<'a>,
+    /// `WITH INTERNALS`: also print table ids and dropped columns.
+    pub internals: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum DescribeTarget<'a> {
+    Cluster,
+    /// `full` includes the system keyspaces.
+    Schema {
+        full: bool,
+    },
+    Keyspaces,
+    /// `only` leaves out the keyspace's contents.
+    Keyspace {
+        name: Option<Name<'a>>,
+        only: bool,
+    },
+    Tables,
+    Table(QualifiedName<'a>),
+    Index(QualifiedName<'a>),
+    View(QualifiedName<'a>),
+    Types,
+    Type(QualifiedName<'a>),
+    Functions,
+    Function(QualifiedName<'a>),
+    Aggregates,
+    Aggregate(QualifiedName<'a>),
+    /// A bare name: a keyspace, or else a table.
+    Any(QualifiedName<'a>),
+}

@@ -1,0 +1,81 @@
+//! The records of the schema log, and the events that tell clients of them.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Replication, Table, TableId, flat_type};
+use crate::types::UserType;
+
+/// One change, already validated. It carries whole new definitions, so applying it takes no decision and cannot fail.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum SchemaCommand {
+    /// Creates a keyspace or replaces its options.
+    PutKeyspace {
+        name: String,
+        replication: Replication,
+        durable_writes: bool,
+    },
+    DropKeyspace {
+        name: String,
+        tables: Vec<TableId>,
+    },
+    /// Creates a table or replaces its definition.
+    PutTable(Arc<Table>),
+    DropTable {
+        keyspace: String,
+        name: String,
+        id: TableId,
+    },
+    /// Creates or replaces the first of `types`. The other types, and the tables, are those that contain it.
+    PutTypes {
+        #[serde(with = "flat_type::definitions")]
+        types: Vec<Arc<UserType>>,
+        tables: Vec<Arc<Table>>,
+    },
+    DropType {
+        keyspace: String,
+        name: String,
+    },
+}
+
+impl SchemaCommand {
+    /// The tables that this creates or redefines.
+    pub fn changed_tables(&self) -> &[Arc<Table>] {
+        match self {
+            Self::PutTable(table) => std::slice::from_ref(table),
+            Self::PutTypes { tables, .. } => tables,
+            _ => &[],
+        }
+    }
+
+    pub fn dropped_tables(&self) -> &[TableId] {
+        match self {
+            Self::DropKeyspace { tables, .. } => tables,
+            Self::DropTable { id, .. } => std::slice::from_ref(id),
+            _ => &[],
+        }
+    }
+}
+
+/// The body of a SCHEMA_CHANGE event, and of the result of DDL.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SchemaEvent {
+    pub change: Change,
+    pub keyspace: String,
+    pub object: SchemaObject,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    Created,
+    Updated,
+    Dropped,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SchemaObject {
+    Keyspace,
+    Table(String),
+    Type(String),
+}

@@ -1,0 +1,64 @@
+//! A keyspace: its replication, tables and user types.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{ByName, OptionMap, Table};
+use crate::types::UserType;
+
+#[derive(Clone, Debug)]
+pub struct Keyspace {
+    pub name: String,
+    pub replication: Replication,
+    pub durable_writes: bool,
+    pub tables: ByName<Table>,
+    pub types: ByName<UserType>,
+}
+
+impl Keyspace {
+    pub fn new(name: String, replication: Replication) -> Self {
+        Self { name, replication, durable_writes: true, tables: ByName::default(), types: ByName::default() }
+    }
+
+    pub fn table(&self, name: &str) -> Option<&Arc<Table>> {
+        self.tables.get(name)
+    }
+
+    pub fn user_type(&self, name: &str) -> Option<&Arc<UserType>> {
+        self.types.get(name)
+    }
+
+    pub fn put_table(&mut self, table: Arc<Table>) {
+        self.tables.insert_mut(table.name.clone(), table);
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Replication {
+    /// Each node has data of its own. Only system keyspaces do this.
+    Local,
+    Simple {
+        factor: u32,
+    },
+    /// Replicas by data center.
+    NetworkTopology {
+        factors: BTreeMap<String, u32>,
+    },
+}
+
+impl Replication {
+    /// The `replication` map as clients read it back.
+    pub fn to_options(&self) -> OptionMap {
+        let (class, mut options) = match self {
+            Self::Local => ("LocalStrategy", OptionMap::new()),
+            Self::Simple { factor } => ("SimpleStrategy", [("replication_factor".into(), factor.to_string())].into()),
+            Self::NetworkTopology { factors } => {
+                ("NetworkTopologyStrategy", factors.iter().map(|(dc, n)| (dc.clone(), n.to_string())).collect())
+            }
+        };
+        options.insert("class".into(), format!("org.apache.cassandra.locator.{class}"));
+        options
+    }
+}
