@@ -1,6 +1,13 @@
 //! Keys that compare with `memcmp`.
 //!
-//! A partition key is its token, in sortable bytes, followed by the client's raw key. A place inside a
-//! partition is a [`position`].
+//! A [`partition`] key is its token, in sortable bytes, followed by the client's raw key. A place inside a
+//! partition is a [`position`], made of [`clustering`] values in their [`sortable`] encoding. The same encoding
+//! is the path of a set element's or map entry's cell.
 
+pub mod clustering;
+mod murmur3;
+pub mod partition;
 pub mod position;
+pub mod sortable;
+
+pub use partition::Partitioner;

@@ -10,7 +10,6 @@ mod keyspace;
 mod name;
 mod options;
 mod table;
-mod type_name;
 
 use std::sync::Arc;
 
