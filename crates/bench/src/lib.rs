@@ -1,1 +1,83 @@
-//! A load generator for any CQL server.
+//! `helenus bench`: a load generator for any CQL server that checks every answer.
+//!
+//! A workload (`workloads`) is a numbered sequence of operations on one table. Every value is a pure function of its
+//! key (`data`), so a reader knows the right answer without remembering what was written, even by another process. The
+//! `ledger` records on the server how far each table has been filled; a workload that needs a full table fills it first,
+//! untimed. A `pass` then keeps a fixed number of requests in flight, and ends in a `report`.
+//!
+//! The client is the stock `scylla` driver on one thread (`client`). It is kept as cheap as that driver allows, because a
+//! slow client sends small bursts, and a server's cost per request depends on the size of its bursts.
+
+mod args;
+mod client;
+mod data;
+mod ledger;
+mod pass;
+mod report;
+mod workloads;
+
+use anyhow::{Context, Result};
+
+pub use args::Args;
+use client::Client;
+use ledger::Ledger;
+use pass::Pass;
+use report::Report;
+use workloads::{Role, Table, WORKLOADS, Workload};
+
+/// Runs the workloads in order and prints a report for each. Fails on the first error or wrong answer.
+///
+/// Builds its own runtime, so it must not be called from inside one.
+pub fn run(args: Args) -> Result<()> {
+    if args.list {
+        return report::list(WORKLOADS, args.rows, args.json);
+    }
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        let client = Client::connect(&args).await?;
+        let ledger = Ledger::open(&client, args.rows).await?;
+        for workload in &args.workloads {
+            let report = run_workload(workload, &client, &ledger, &args).await;
+            report.with_context(|| format!("workload {} failed", workload.name))?.print(args.json)?;
+        }
+        Ok(())
+    })
+}
+
+async fn run_workload(workload: &Workload, client: &Client, ledger: &Ledger<'_>, args: &Args) -> Result<Report> {
+    let written = match workload.table {
+        Some(table) if workload.role == Role::Loads => ledger.written(table).await?,
+        Some(table) => fill(table, client, ledger, args.rows).await?,
+        None => 0,
+    };
+    let operations = args.operations.or(workload.operations_to_fill(args.rows)).unwrap_or(workload.operations);
+    let counted_table = workload.table.filter(|_| workload.role != Role::Uses);
+    let first = match counted_table {
+        Some(_) => written,
+        None => args.seed.unwrap_or_else(|| fastrand::u32(..)).into(),
+    };
+    let pass = Pass {
+        label: workload.name,
+        client,
+        rows: args.rows,
+        operations: first..first + operations,
+        in_flight: args.concurrency.map_or(workload.in_flight, usize::from),
+        wait: args.wait,
+    };
+    let measurement = match counted_table {
+        Some(table) => ledger.advance(table, &pass, workload.run).await?,
+        None => (workload.run)(&pass).await?,
+    };
+    Ok(Report::new(workload, &pass, &measurement))
+}
+
+/// Writes whatever `table` still lacks, and returns how many operations have been written to it.
+async fn fill(table: &Table, client: &Client, ledger: &Ledger<'_>, rows: u64) -> Result<u64> {
+    const IN_FLIGHT: usize = 128;
+    let (written, full) = (ledger.written(table).await?, (table.operations_to_fill)(rows));
+    if written < full {
+        let pass =
+            Pass { label: "loading", client, rows, operations: written..full, in_flight: IN_FLIGHT, wait: false };
+        ledger.advance(table, &pass, table.fill).await?;
+    }
+    Ok(written.max(full))
+}

@@ -1,0 +1,64 @@
+"""`helenus bench` as the client, with the server's meter read around each pass."""
+
+import json
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from .servers import Node
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A line of `helenus bench --list --json`."""
+
+    name: str
+    about: str
+    in_flight: int
+    unit: str
+    operations: int
+    operations_to_fill: int | None
+
+
+@dataclass(frozen=True)
+class Pass:
+    """The outcome of one pass. Cost and throughput are in the workload's unit."""
+
+    operations: int
+    seconds: float
+    cpu_micros: float
+    per_second: float
+    p99_ms: float
+    bytes_read: int
+
+
+def list_workloads(binary: Path, rows: int) -> dict[str, Workload]:
+    listing = subprocess.check_output([binary, "bench", "--list", "--json", f"--rows={rows}"], text=True)
+    workloads = (Workload(**json.loads(line)) for line in listing.splitlines())
+    return {workload.name: workload for workload in workloads}
+
+
+def run_pass(binary: Path, node: Node, keyspace: str, workload: str, rows: int, operations: int) -> Pass:
+    options = [f"--host={node.host}", f"--keyspace={keyspace}", f"--rows={rows}", f"--operations={operations}"]
+    command = [str(binary), "bench", workload, *options, "--json", "--wait"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as client:
+        try:
+            assert client.stdout
+            client.stdout.readline()  # It has connected, loaded and prepared, none of which is counted.
+            node.meter.wait_until_quiet()
+            cpu, bytes_read = node.meter.cpu_seconds(), node.meter.bytes_read()
+            output, _ = client.communicate("\n")
+        finally:
+            client.kill()
+    if client.returncode != 0:
+        raise RuntimeError(f"{' '.join(command)} failed")
+    node.meter.wait_until_quiet()
+    report = json.loads(output)
+    return Pass(
+        operations=operations,
+        seconds=report["seconds"],
+        cpu_micros=(node.meter.cpu_seconds() - cpu) * 1e6 / report["units"],
+        per_second=report["units_per_second"],
+        p99_ms=report["latency_ms"]["p99"],
+        bytes_read=node.meter.bytes_read() - bytes_read,
+    )

@@ -1,0 +1,96 @@
+"""The command line of `scripts/compare`."""
+
+import argparse
+import ipaddress
+import json
+import os
+import signal
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from .load import list_workloads
+from .method import Plan, Results, measure
+from .servers import Cassandra, Helenus, Machine
+from .tables import markdown
+
+TARGET = Path(__file__).resolve().parents[2] / "target"
+CORE_WORKLOADS = ["write", "read", "batch", "slice", "reversed-slice"]
+# At the larger size, the keys and values of `points` alone, and of `series` alone, are more than the default memory.
+SIZES = [650_000, 6_500_000]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description="Time Apache Cassandra 5.0 and Helenus one after the other, and print the ratios.",
+        epilog="Run nothing else meanwhile. Needs Linux and two cores; Cassandra needs Java 17, Maven and jemalloc.",
+        formatter_class=argparse.ArgumentDefaultsHelpFormatter,
+    )
+    add = parser.add_argument
+    add("workloads", nargs="*", default=CORE_WORKLOADS, help="names from `helenus bench --list`, `all` or `none`")
+    add("--helenus", type=Path, default=TARGET / "release" / "helenus", help="the binary: server and client")
+    add("--only", choices=["cassandra", "helenus"], help="measure one server")
+    add("--sizes", type=sizes, default=SIZES, help="values of `helenus bench --rows`, separated by commas")
+    add("--memory", type=int, default=1024, metavar="MIB", help="Cassandra's heap, and Helenus's --memory")
+    add("--pass-length", type=float, default=1.0, help="scales the operations in each pass")
+    add("--no-footprint", action="store_true", help="skip start-up time, idle memory and bytes on disk")
+    add("--host", type=loopback, default="127.0.0.14", help="the loopback address for the servers")
+    add("--scratch", type=Path, default=TARGET, help="where the servers' temporary folders go; use a real disk")
+    add("--json", type=Path, default=TARGET / "compare.json", help="where every pass is written")
+    options = parser.parse_args()
+
+    if not options.helenus.is_file():
+        parser.error(f"{options.helenus} does not exist: run `cargo build --release`, or pass --helenus")
+    if len(os.sched_getaffinity(0)) < 2:
+        parser.error("the server and the client need a core each")
+    options.helenus = options.helenus.resolve()
+    known = list(list_workloads(options.helenus, options.sizes[0]))
+    options.workloads = (
+        known if options.workloads == ["all"] else [name for name in options.workloads if name != "none"]
+    )
+    if unknown := set(options.workloads) - set(known):
+        parser.error(f"no workload {', '.join(sorted(unknown))}; there are {', '.join(known)}")
+    return options
+
+
+def sizes(text: str) -> list[int]:
+    return sorted({int(size) for size in text.split(",")})
+
+
+def loopback(text: str) -> str:
+    if not ipaddress.IPv4Address(text).is_loopback:
+        raise ValueError(text)
+    return text
+
+
+def main() -> int:
+    options = parse_arguments()
+    # As an exception, the signal stops the server and removes its folder on the way out.
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    for directory in (options.scratch, options.json.parent):
+        directory.mkdir(parents=True, exist_ok=True)
+    cores = sorted(os.sched_getaffinity(0))
+    machine = Machine(options.host, options.scratch, server_core=cores[-1], client_core=cores[0])
+    plan = Plan(
+        options.helenus,
+        machine,
+        options.workloads,
+        options.sizes,
+        options.memory,
+        options.pass_length,
+        not options.no_footprint,
+    )
+
+    cassandra, helenus = Results(), Results()
+    try:
+        # Helenus first: it is the one under change, and the quicker to fail.
+        if options.only != "cassandra":
+            measure(Helenus(options.helenus), plan, helenus)
+        if options.only != "helenus":
+            measure(Cassandra(), plan, cassandra)
+    finally:
+        report = {"plan": asdict(plan), "cassandra": asdict(cassandra), "helenus": asdict(helenus)}
+        options.json.write_text(json.dumps(report, indent=1, default=str))
+        print(markdown(cassandra, helenus))
+    return 0

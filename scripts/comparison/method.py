@@ -1,0 +1,116 @@
+"""Which passes are run, in which order. Both servers go through exactly this."""
+
+import math
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .load import Pass, Workload, list_workloads, run_pass
+from .servers import Machine, Node, Server
+
+TIMED_PASSES = 3
+# Two early passes can agree only because the JVM is still compiling through both.
+MIN_WARM_UP_PASSES, MAX_WARM_UP_PASSES = 3, 8
+AGREEMENT = 0.10
+START_MEMORY_MIB = 512
+IDLE_SECONDS = 1
+KEYSPACE, WARM_UP_KEYSPACE = "timed", "warm_up"
+
+
+@dataclass(frozen=True)
+class Plan:
+    binary: Path
+    machine: Machine
+    workloads: list[str]
+    sizes: list[int]
+    memory_mib: int
+    pass_length: float
+    footprint: bool
+
+
+@dataclass(frozen=True)
+class Timing:
+    workload: str
+    unit: str
+    rows: int
+    warm_up: list[Pass]
+    passes: list[Pass]
+
+
+@dataclass
+class Results:
+    """All that was measured of one server."""
+
+    timings: list[Timing] = field(default_factory=list)
+    start_seconds: list[float] = field(default_factory=list)
+    idle_bytes: list[int] = field(default_factory=list)
+    disk_bytes: int | None = None
+    peak_resident_bytes: int | None = None
+
+
+def measure(server: Server, plan: Plan, results: Results) -> None:
+    """Adds to `results` as it goes, so that a failure loses nothing already measured."""
+    if plan.footprint:
+        measure_start(server, plan.machine, results)
+    if not plan.workloads:
+        return
+    with server.running(plan.machine, plan.memory_mib) as node:
+        for rows in plan.sizes:
+            workloads = list_workloads(plan.binary, rows)
+            # In the benchmark's own order, where the workload that loads a table comes before those that read it.
+            for workload in (workloads[name] for name in workloads if name in plan.workloads):
+                results.timings.append(time_workload(server, node, plan, workload, rows))
+            if plan.footprint and rows == plan.sizes[0]:
+                results.disk_bytes = server.compacted_bytes(node, KEYSPACE)
+            results.peak_resident_bytes = node.meter.peak_resident_bytes()
+            if rows != plan.sizes[-1]:
+                node.run(f"DROP KEYSPACE {KEYSPACE}")
+
+
+def measure_start(server: Server, machine: Machine, results: Results) -> None:
+    for _ in range(TIMED_PASSES):
+        with server.running(machine, START_MEMORY_MIB) as node:
+            time.sleep(IDLE_SECONDS)
+            node.meter.wait_until_quiet()
+            results.start_seconds.append(node.start_seconds)
+            results.idle_bytes.append(node.meter.resident_bytes())
+        log(f"{server.name} start: {node.start_seconds * 1e3:.1f} ms, {results.idle_bytes[-1] / 2**20:.1f} MiB")
+
+
+def time_workload(server: Server, node: Node, plan: Plan, workload: Workload, rows: int) -> Timing:
+    def one_pass(stage: str, keyspace: str, operations: int) -> Pass:
+        done = run_pass(plan.binary, node, keyspace, workload.name, rows, operations)
+        figures = f"{done.cpu_micros:.3f} µs a {workload.unit}, {done.per_second:,.0f}/s, p99 {done.p99_ms:.1f} ms"
+        log(f"{server.name} {workload.name}, {rows:,} rows, {stage}: {figures}")
+        return done
+
+    operations = math.ceil(workload.operations * plan.pass_length)
+    if workload.operations_to_fill is None:
+        warm_up = until_two_agree(lambda: one_pass("warm-up", KEYSPACE, operations))
+    else:
+        # The timed passes are the load that later workloads read, so the warm-up goes elsewhere. It has no cache to
+        # fill, only code to compile, and so once is enough.
+        warm_up = []
+        if rows == plan.sizes[0]:
+            warm_up = until_two_agree(lambda: one_pass("warm-up", WARM_UP_KEYSPACE, operations))
+            node.run(f"DROP KEYSPACE {WARM_UP_KEYSPACE}")
+        operations = max(operations, math.ceil(workload.operations_to_fill / TIMED_PASSES))
+    passes = [one_pass("timed", KEYSPACE, operations) for _ in range(TIMED_PASSES)]
+    return Timing(workload.name, workload.unit, rows, warm_up, passes)
+
+
+def until_two_agree(one_pass: Callable[[], Pass]) -> list[Pass]:
+    passes = [one_pass() for _ in range(MIN_WARM_UP_PASSES)]
+    while len(passes) < MAX_WARM_UP_PASSES and not settled(passes):
+        passes.append(one_pass())
+    return passes
+
+
+def settled(passes: list[Pass]) -> bool:
+    return math.isclose(passes[-1].cpu_micros, passes[-2].cpu_micros, rel_tol=AGREEMENT)
+
+
+def log(line: str) -> None:
+    print(time.strftime("%H:%M:%S"), line, file=sys.stderr, flush=True)

@@ -1,0 +1,66 @@
+"""The results as Markdown. A server that was not measured shows as a dash."""
+
+from collections.abc import Iterable, Sequence
+from statistics import median
+
+from .method import Results, Timing, settled
+
+MIB = 2**20
+
+
+def markdown(cassandra: Results, helenus: Results) -> str:
+    return "\n\n".join(filter(None, [workload_table(cassandra, helenus), footprint_table(cassandra, helenus)]))
+
+
+def workload_table(cassandra: Results, helenus: Results) -> str:
+    theirs, ours = (
+        {(timing.workload, timing.rows): timing for timing in side.timings} for side in (cassandra, helenus)
+    )
+    rows, unsettled = [], False
+    for key, timing in (theirs | ours).items():
+        pair = (theirs.get(key), ours.get(key))
+        cpu, rate, p99 = ([middle(side, name) for side in pair] for name in ("cpu_micros", "per_second", "p99_ms"))
+        mark = "†" if any(side and side.warm_up and not settled(side.warm_up) for side in pair) else ""
+        unsettled |= bool(mark)
+        label = f"`{timing.workload}`" + ("" if timing.unit == "request" else f", a {timing.unit}")
+        rows.append([label, f"{timing.rows:,}", *map(number, cpu), ratio(*cpu) + mark, *map(number, rate + p99)])
+    heads = ["Workload", "Size", "Cassandra CPU µs", "Helenus CPU µs", "Ratio"]
+    heads += ["Cassandra per s", "Helenus per s", "Cassandra p99 ms", "Helenus p99 ms"]
+    return table(heads, rows) + ("\n\n† A warm-up reached its limit before two passes agreed." if unsettled else "")
+
+
+def footprint_table(cassandra: Results, helenus: Results) -> str:
+    sides = (cassandra, helenus)
+    figures = {
+        "Start to first answered query, ms": [scaled(side.start_seconds, 1e3) for side in sides],
+        "Idle resident memory, MiB": [scaled(side.idle_bytes, 1 / MIB) for side in sides],
+        "Peak resident memory under load, MiB": [scaled([side.peak_resident_bytes], 1 / MIB) for side in sides],
+        "On disk after compaction (first size), MiB": [scaled([side.disk_bytes], 1 / MIB) for side in sides],
+    }
+    rows = [[label, *map(number, pair), ratio(*pair)] for label, pair in figures.items() if any(pair)]
+    return table(["Measure", "Cassandra", "Helenus", "Ratio"], rows)
+
+
+def middle(timing: Timing | None, figure: str) -> float | None:
+    return scaled(getattr(done, figure) for done in timing.passes) if timing else None
+
+
+def scaled(samples: Iterable[float | None], factor: float = 1) -> float | None:
+    """The median of what was measured."""
+    measured = [sample for sample in samples if sample is not None]
+    return median(measured) * factor if measured else None
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:,.0f}" if value >= 99.5 else f"{value:#.3g}"
+
+
+def ratio(theirs: float | None, ours: float | None) -> str:
+    return f"**{number(theirs / ours)}×**" if theirs and ours else "-"
+
+
+def table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    rule = ["---", *["---:"] * (len(heads) - 1)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [heads, rule, *rows]) if rows else ""
