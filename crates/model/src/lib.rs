@@ -5,10 +5,16 @@
 //! The same bytes describe an entry in a mutation, the commit log, a memtable and an SSTable.
 
 pub mod consistency;
+pub mod counter;
+pub mod entry;
 pub mod error;
 pub mod key;
+pub mod mutation;
+pub mod read;
+pub mod row;
 pub mod schema;
 pub mod types;
+pub mod varint;
 
 pub use consistency::Consistency;
 pub use error::{CqlError, CqlResult};

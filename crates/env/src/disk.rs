@@ -1,0 +1,136 @@
+//! Files and folders.
+//!
+//! Storage assumes this much of a disk, and the simulated one grants no more: written bytes and a file's
+//! length last only after [`File::sync`]; a new, renamed or removed name only after [`Disk::sync_folder`];
+//! and a crash leaves each 512-byte sector either as it was or as it was written.
+
+use std::fs::{self, OpenOptions};
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+pub trait Disk: Send + Sync {
+    /// Makes an empty file, replacing any of that name.
+    fn create(&self, path: &Path) -> io::Result<Box<dyn File>>;
+    fn open(&self, path: &Path) -> io::Result<Box<dyn File>>;
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
+    fn remove(&self, path: &Path) -> io::Result<()>;
+    /// Makes a folder and those above it, durably, unless it exists.
+    fn create_folder(&self, path: &Path) -> io::Result<()>;
+    /// The names in a folder, sorted.
+    fn list(&self, folder: &Path) -> io::Result<Vec<String>>;
+    fn sync_folder(&self, folder: &Path) -> io::Result<()>;
+    /// Takes a lock that lasts until it is dropped or the process ends. `None` if someone else has it.
+    fn lock(&self, path: &Path) -> io::Result<Option<Lock>>;
+}
+
+pub type Lock = Box<dyn Send + Sync>;
+
+pub trait File: Send + Sync {
+    fn size(&self) -> io::Result<u64>;
+    /// Fills `buffer`, or fails.
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()>;
+    /// Fills `buffer` if that needs no wait for the device, and says whether it did.
+    fn read_cached_at(&self, buffer: &mut [u8], offset: u64) -> bool;
+    fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()>;
+    fn truncate(&self, size: u64) -> io::Result<()>;
+    fn sync(&self) -> io::Result<()>;
+}
+
+/// The operating system's files.
+#[derive(Clone, Copy)]
+pub struct SystemDisk {
+    /// False for data that need not outlive the process.
+    pub syncs: bool,
+}
+
+struct SystemFile {
+    file: fs::File,
+    syncs: bool,
+}
+
+impl SystemDisk {
+    fn file(&self, path: &Path, fresh: bool) -> io::Result<Box<dyn File>> {
+        let file = OpenOptions::new().read(true).write(true).create(fresh).truncate(fresh).open(path)?;
+        Ok(Box::new(SystemFile { file, syncs: self.syncs }))
+    }
+}
+
+impl Disk for SystemDisk {
+    fn create(&self, path: &Path) -> io::Result<Box<dyn File>> {
+        self.file(path, true)
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Box<dyn File>> {
+        self.file(path, false)
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        fs::rename(from, to)
+    }
+
+    fn remove(&self, path: &Path) -> io::Result<()> {
+        fs::remove_file(path)
+    }
+
+    fn create_folder(&self, path: &Path) -> io::Result<()> {
+        let path = std::path::absolute(path)?;
+        let missing = path.ancestors().take_while(|folder| !folder.exists()).count();
+        fs::create_dir_all(&path)?;
+        path.ancestors().skip(1).take(missing).try_for_each(|parent| self.sync_folder(parent))
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
+        let names = fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+        let mut names = names.collect::<io::Result<Vec<_>>>()?;
+        names.sort_unstable();
+        Ok(names)
+    }
+
+    fn sync_folder(&self, folder: &Path) -> io::Result<()> {
+        if self.syncs { fs::File::open(folder)?.sync_all() } else { Ok(()) }
+    }
+
+    fn lock(&self, path: &Path) -> io::Result<Option<Lock>> {
+        let file = OpenOptions::new().append(true).create(true).open(path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Box::new(file))),
+            Err(fs::TryLockError::WouldBlock) => Ok(None),
+            Err(fs::TryLockError::Error(error)) => Err(error),
+        }
+    }
+}
+
+impl File for SystemFile {
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.file.metadata()?.len())
+    }
+
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        self.file.read_exact_at(buffer, offset)
+    }
+
+    #[cfg(target_os = "linux")]
+    fn read_cached_at(&self, buffer: &mut [u8], offset: u64) -> bool {
+        let wanted = buffer.len();
+        let flags = rustix::io::ReadWriteFlags::NOWAIT;
+        rustix::io::preadv2(&self.file, &mut [io::IoSliceMut::new(buffer)], offset, flags) == Ok(wanted)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn read_cached_at(&self, _buffer: &mut [u8], _offset: u64) -> bool {
+        false
+    }
+
+    fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
+        self.file.write_all_at(bytes, offset)
+    }
+
+    fn truncate(&self, size: u64) -> io::Result<()> {
+        self.file.set_len(size)
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        if self.syncs { self.file.sync_data() } else { Ok(()) }
+    }
+}

@@ -1,0 +1,197 @@
+//! A disk in memory that loses whatever was not synced.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
+
+use crate::{Disk, File, Lock};
+
+const SECTOR: usize = 512;
+
+#[derive(Clone, Default)]
+pub struct SimDisk(Arc<Mutex<State>>);
+
+#[derive(Default)]
+struct State {
+    files: Vec<Contents>,
+    names: BTreeMap<PathBuf, usize>,
+    synced_names: BTreeMap<PathBuf, usize>,
+    folders: BTreeSet<PathBuf>,
+    locks: BTreeMap<PathBuf, Arc<()>>,
+    /// How many writes, syncs and changes of names there have been.
+    operations: u64,
+    dies_at: Option<u64>,
+    ignored_syncs: Option<&'static str>,
+}
+
+#[derive(Default)]
+struct Contents {
+    current: Vec<u8>,
+    synced: Vec<u8>,
+}
+
+impl SimDisk {
+    /// How many writes, syncs and changes of names there have been.
+    pub fn operations(&self) -> u64 {
+        self.0.lock().operations
+    }
+
+    /// Makes this operation, counted from zero, and all later ones fail without effect. `None` mends the disk.
+    pub fn fail_from(&self, operation: Option<u64>) {
+        self.0.lock().dies_at = operation;
+    }
+
+    /// Plants a fault that a crash test must find: syncs of paths that end like this do nothing.
+    pub fn ignore_syncs_of(&self, ending: &'static str) {
+        self.0.lock().ignored_syncs = Some(ending);
+    }
+
+    /// Cuts the power. Each unsynced name, length and sector is kept or lost by itself.
+    pub fn lose_power(&self, seed: u64) {
+        let (state, random) = (&mut *self.0.lock(), &mut fastrand::Rng::with_seed(seed));
+        let kept_of_four = random.u8(0..=4);
+        let mut keeps = || random.u8(0..4) < kept_of_four;
+        let paths: BTreeSet<_> = state.names.keys().chain(state.synced_names.keys()).cloned().collect();
+        let survivor =
+            |path| Some(*if keeps() { &state.names } else { &state.synced_names }.get(&path)?).zip(Some(path));
+        state.names = paths.into_iter().filter_map(survivor).map(|(file, path)| (path, file)).collect();
+        state.synced_names = state.names.clone();
+        for Contents { current, synced } in &mut state.files {
+            if keeps() {
+                synced.resize(current.len(), 0);
+            }
+            for (old, new) in synced.chunks_mut(SECTOR).zip(current.chunks(SECTOR)) {
+                let shared = old.len().min(new.len());
+                if keeps() {
+                    old[..shared].copy_from_slice(&new[..shared]);
+                }
+            }
+            current.clone_from(synced);
+        }
+    }
+
+    /// The state, for an operation that changes it.
+    fn change(&self) -> io::Result<MutexGuard<'_, State>> {
+        let mut state = self.0.lock();
+        if state.dies_at.is_some_and(|operation| state.operations >= operation) {
+            return Err(io::Error::other("simulated failure"));
+        }
+        state.operations += 1;
+        Ok(state)
+    }
+
+    fn handle(&self, file: usize, path: &Path) -> Box<dyn File> {
+        Box::new(SimFile { disk: self.clone(), file, path: path.to_owned() })
+    }
+}
+
+impl State {
+    fn syncs(&self, path: &Path) -> bool {
+        self.ignored_syncs.is_none_or(|ending| !path.to_string_lossy().ends_with(ending))
+    }
+}
+
+impl Disk for SimDisk {
+    fn create(&self, path: &Path) -> io::Result<Box<dyn File>> {
+        let mut state = self.change()?;
+        path.parent().filter(|&folder| state.folders.contains(folder)).ok_or(ErrorKind::NotFound)?;
+        let file = state.files.len();
+        state.files.push(Contents::default());
+        state.names.insert(path.to_owned(), file);
+        Ok(self.handle(file, path))
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Box<dyn File>> {
+        Ok(self.handle(*self.0.lock().names.get(path).ok_or(ErrorKind::NotFound)?, path))
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let mut state = self.change()?;
+        let file = state.names.remove(from).ok_or(ErrorKind::NotFound)?;
+        state.names.insert(to.to_owned(), file);
+        Ok(())
+    }
+
+    fn remove(&self, path: &Path) -> io::Result<()> {
+        self.change()?.names.remove(path).map(drop).ok_or(ErrorKind::NotFound.into())
+    }
+
+    fn create_folder(&self, path: &Path) -> io::Result<()> {
+        self.change()?.folders.extend(path.ancestors().map(Path::to_owned));
+        Ok(())
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
+        let state = self.0.lock();
+        state.folders.get(folder).ok_or(ErrorKind::NotFound)?;
+        let paths = state.names.keys().chain(&state.folders).filter(|path| path.parent() == Some(folder));
+        let names: BTreeSet<_> = paths.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())).collect();
+        Ok(names.into_iter().collect())
+    }
+
+    fn sync_folder(&self, folder: &Path) -> io::Result<()> {
+        let state = &mut *self.change()?;
+        if state.syncs(folder) {
+            state.synced_names.retain(|path, _| path.parent() != Some(folder));
+            let inside = state.names.iter().filter(|(path, _)| path.parent() == Some(folder));
+            state.synced_names.extend(inside.map(|(path, &file)| (path.clone(), file)));
+        }
+        Ok(())
+    }
+
+    fn lock(&self, path: &Path) -> io::Result<Option<Lock>> {
+        let mut state = self.0.lock();
+        let holders = state.locks.entry(path.to_owned()).or_default();
+        Ok((Arc::strong_count(holders) == 1).then(|| Box::new(holders.clone()) as Lock))
+    }
+}
+
+struct SimFile {
+    disk: SimDisk,
+    file: usize,
+    /// Its name when it was opened.
+    path: PathBuf,
+}
+
+impl File for SimFile {
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.disk.0.lock().files[self.file].current.len() as u64)
+    }
+
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        let state = self.disk.0.lock();
+        let bytes = state.files[self.file].current.get(offset as usize..offset as usize + buffer.len());
+        buffer.copy_from_slice(bytes.ok_or(ErrorKind::UnexpectedEof)?);
+        Ok(())
+    }
+
+    fn read_cached_at(&self, buffer: &mut [u8], offset: u64) -> bool {
+        // Every other sector counts as cached, so that both outcomes are exercised.
+        (offset as usize / SECTOR).is_multiple_of(2) && self.read_at(buffer, offset).is_ok()
+    }
+
+    fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
+        let (mut state, offset) = (self.disk.change()?, offset as usize);
+        let current = &mut state.files[self.file].current;
+        current.resize(current.len().max(offset + bytes.len()), 0);
+        current[offset..][..bytes.len()].copy_from_slice(bytes);
+        Ok(())
+    }
+
+    fn truncate(&self, size: u64) -> io::Result<()> {
+        self.disk.change()?.files[self.file].current.resize(size as usize, 0);
+        Ok(())
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        let mut state = self.disk.change()?;
+        if state.syncs(&self.path) {
+            let Contents { current, synced } = &mut state.files[self.file];
+            synced.clone_from(current);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,95 @@
+use super::*;
+
+const COLUMN: ColumnId = ColumnId(3);
+
+fn encode(header: RowHeader, cells: &[Cell]) -> Vec<u8> {
+    let mut out = Vec::new();
+    let mut row = RowWriter::new(&mut out, header, None);
+    cells.iter().for_each(|&cell| row.cell(cell));
+    drop(row);
+    out
+}
+
+fn merged(a: &[u8], b: &[u8]) -> Vec<u8> {
+    let mut out = Vec::new();
+    merge(&Row::decode(a).unwrap(), &Row::decode(b).unwrap(), &mut out);
+    out
+}
+
+fn cells(row: &[u8]) -> Vec<Cell<'_>> {
+    Row::decode(row).unwrap().cells().collect()
+}
+
+/// A row over so few timestamps, columns and paths that ties and overlaps are the rule.
+fn random_row(random: &mut fastrand::Rng) -> Vec<u8> {
+    let stamp = |random: &mut fastrand::Rng| Stamp::write(random.i64(1..4), random.u32(0..3), random.u32(1..3));
+    let header = RowHeader {
+        liveness: random.bool().then(|| stamp(random)),
+        deletion: if random.u8(..5) == 0 { Deletion { timestamp: random.i64(1..4), at: 1 } } else { Deletion::NONE },
+        spelling: &[],
+    };
+    let cells: Vec<Cell> = (0..random.usize(..6))
+        .map(|_| {
+            let column = ColumnId(random.u32(0..3));
+            let is_collection = column.0 == 1;
+            let path: &[u8] = if is_collection { [&b""[..], b"a", b"b"][random.usize(..3)] } else { b"" };
+            let tombstone = random.u8(..4) == 0 || (is_collection && path.is_empty());
+            let (stamp, value) = match tombstone {
+                true => (Stamp::tombstone(random.i64(1..4), random.u32(1..3)), &b""[..]),
+                false => (stamp(random), [&b""[..], b"\x01", b"\xFF"][random.usize(..3)]),
+            };
+            Cell { column, path, spelling: &[], stamp, value }
+        })
+        .collect();
+    encode(header, &cells)
+}
+
+#[test]
+fn merging_is_commutative_associative_and_idempotent() {
+    for seed in 0..20_000 {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let (a, b, c) = (random_row(random), random_row(random), random_row(random));
+        let ab = merged(&a, &b);
+        assert_eq!(ab, merged(&b, &a), "seed {seed}");
+        assert_eq!(merged(&ab, &c), merged(&a, &merged(&b, &c)), "seed {seed}");
+        assert_eq!(merged(&ab, &b), ab, "seed {seed}");
+    }
+}
+
+#[test]
+fn ties_are_broken_in_the_documented_order() {
+    let expiring = |at, ttl| Stamp { timestamp: 5, life: Life::Expires { at, ttl } };
+    let weakest_first = [
+        Cell::whole(COLUMN, Stamp::tombstone(4, 900), b""),
+        Cell::whole(COLUMN, Stamp::write(5, 0, 0), b"\x7F"),
+        Cell::whole(COLUMN, Stamp::write(5, 0, 0), b"\x80"),
+        Cell::whole(COLUMN, expiring(100, 10), b"z"),
+        Cell::whole(COLUMN, expiring(200, 20), b"y"),
+        Cell::whole(COLUMN, expiring(200, 10), b"x"),
+        Cell::whole(COLUMN, Stamp::tombstone(5, 1), b""),
+        Cell::whole(COLUMN, Stamp::write(6, 0, 0), b""),
+    ];
+    for pair in weakest_first.windows(2) {
+        let [loser, winner] = [0, 1].map(|at| encode(RowHeader::default(), &pair[at..=at]));
+        assert_eq!(cells(&merged(&loser, &winner)), pair[1..]);
+    }
+}
+
+#[test]
+fn a_tombstone_on_a_column_deletes_its_older_elements() {
+    let element = |path, timestamp| Cell { path, ..Cell::whole(COLUMN, Stamp::write(timestamp, 0, 0), b"v") };
+    let tombstone = Cell::whole(COLUMN, Stamp::tombstone(5, 0), b"");
+    let row = encode(RowHeader::default(), &[tombstone, element(b"a", 5), element(b"b", 6)]);
+    assert_eq!(cells(&row), [tombstone, element(b"b", 6)]);
+}
+
+#[test]
+fn a_row_whose_only_cell_was_dropped_does_not_exist() {
+    let row = encode(RowHeader::default(), &[Cell::whole(COLUMN, Stamp::write(5, 0, 0), b"v")]);
+    let exists = |dropped_at| {
+        let shadow = Shadow { deletion: Deletion::NONE, dropped: &[(COLUMN, dropped_at)] };
+        LiveRow::new(Row::decode(&row).unwrap(), shadow, 0).is_some()
+    };
+    assert!(exists(4));
+    assert!(!exists(5));
+}
