@@ -9,6 +9,7 @@ pub mod counter;
 pub mod entry;
 pub mod error;
 pub mod key;
+pub mod request;
 pub mod mutation;
 pub mod read;
 pub mod row;
