@@ -1,6 +1,17 @@
 //! CQL text in, a syntax tree out.
+//!
+//! The [`lexer`] cuts one token at a time, on demand, and the [`parser`] descends recursively over Cassandra 5.0's
+//! grammar. Where that grammar is ambiguous the parser looks a few tokens ahead and never backtracks, so parsing takes
+//! time linear in the text. Statements of features that Helenus lacks are refused here, by name.
 
 pub mod ast;
+mod keyword;
+mod lexer;
+mod parser;
+#[cfg(test)]
+mod tests;
+
+pub use parser::parse;
 
 /// The greatest height of a term, selector or type. Every operator of a chain counts as a level, so code that
 /// walks a tree may recurse freely.

@@ -1,6 +1,7 @@
 //! Statements that read and write rows.
 
 use model::CqlType;
+pub use model::request::BatchKind;
 use model::schema::Order;
 
 use super::{Arithmetic, Marker, Name, QualifiedName, Term, TypeName};
@@ -242,11 +243,4 @@ pub struct Batch<'a> {
     pub kind: BatchKind,
     pub using: Using<'a>,
     pub writes: Vec<Write<'a>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BatchKind {
-    Logged,
-    Unlogged,
-    Counter,
 }

@@ -1,0 +1,91 @@
+//! Tells statements apart by their first words, and parses the short ones.
+
+use model::{CqlError, CqlResult};
+
+use super::{Keyword as K, Kind, Parser};
+use crate::syntax::ast::{Admin, AdminVerb, Describe, DescribeTarget, Statement};
+
+impl<'a> Parser<'a> {
+    pub(super) fn statement(&mut self) -> CqlResult<Statement<'a>> {
+        let first = self.token.kind;
+        match first {
+            Kind::Keyword(K::Select) => self.select().map(Statement::Select),
+            Kind::Keyword(K::Insert | K::Update | K::Delete) => self.write().map(Statement::Write),
+            Kind::Keyword(K::Begin) => self.batch().map(Statement::Batch),
+            Kind::Keyword(K::Create | K::Alter | K::Drop) => self.ddl().map(Statement::Ddl),
+            Kind::Keyword(K::Describe | K::Desc) => self.describe().map(Statement::Describe),
+            Kind::Keyword(K::Use) => {
+                self.advance();
+                self.keyspace_name().map(Statement::Use)
+            }
+            Kind::Keyword(K::Truncate) => {
+                self.advance();
+                self.eat(K::Table);
+                self.table_name().map(Statement::Truncate)
+            }
+            Kind::Keyword(K::Grant | K::Revoke | K::List) => Err(CqlError::unsupported("roles and permissions")),
+            Kind::Keyword(K::Add) if self.next_is(K::Identity) => Err(CqlError::unsupported("roles and permissions")),
+            _ if self.eat_word("admin") => self.admin().map(Statement::Admin),
+            _ => Err(self.expected("a statement")),
+        }
+    }
+
+    fn admin(&mut self) -> CqlResult<Admin<'a>> {
+        let verb = if self.eat_word("flush") {
+            AdminVerb::Flush
+        } else if self.eat(K::Compact) {
+            AdminVerb::Compact
+        } else {
+            return Err(self.expected("FLUSH or COMPACT"));
+        };
+        let keyspace = self.token.kind.is_name().then(|| self.take_name());
+        let mut tables = Vec::new();
+        if self.token.kind.is_name() {
+            tables = self.separated(b',', |parser| parser.name("a table name"))?;
+        }
+        Ok(Admin { verb, keyspace, tables })
+    }
+
+    fn describe(&mut self) -> CqlResult<Describe<'a>> {
+        self.advance();
+        let target = self.describe_target()?;
+        Ok(Describe { target, internals: self.phrase([K::With, K::Internals])? })
+    }
+
+    fn describe_target(&mut self) -> CqlResult<DescribeTarget<'a>> {
+        // Most of these words can also be the name of a keyspace or table.
+        let (Kind::Keyword(keyword), [next]) = (self.token.kind, self.ahead()) else {
+            return self.table_name().map(DescribeTarget::Any);
+        };
+        let alone = matches!(next, Kind::End | Kind::Symbol(b';') | Kind::Keyword(K::With));
+        let rule: fn(&mut Self) -> CqlResult<DescribeTarget<'a>> = match keyword {
+            _ if next == Kind::Symbol(b'.') => return self.table_name().map(DescribeTarget::Any),
+            K::Cluster => |_| Ok(DescribeTarget::Cluster),
+            K::Keyspaces => |_| Ok(DescribeTarget::Keyspaces),
+            K::Tables => |_| Ok(DescribeTarget::Tables),
+            K::Types => |_| Ok(DescribeTarget::Types),
+            K::Functions => |_| Ok(DescribeTarget::Functions),
+            K::Aggregates => |_| Ok(DescribeTarget::Aggregates),
+            K::Schema => |_| Ok(DescribeTarget::Schema { full: false }),
+            K::Full => |parser| parser.expect(K::Schema).map(|()| DescribeTarget::Schema { full: true }),
+            K::Keyspace => |parser| Ok(parser.described_keyspace(false)),
+            K::Only if !alone => |parser| parser.expect(K::Keyspace).map(|()| parser.described_keyspace(true)),
+            K::Table => |parser| parser.table_name().map(DescribeTarget::Table),
+            K::Index => |parser| parser.table_name().map(DescribeTarget::Index),
+            K::Materialized => |parser| {
+                parser.expect(K::View)?;
+                parser.table_name().map(DescribeTarget::View)
+            },
+            K::Type if !alone => |parser| parser.user_type_name().map(DescribeTarget::Type),
+            K::Function if !alone => |parser| parser.function_name().map(DescribeTarget::Function),
+            K::Aggregate if !alone => |parser| parser.function_name().map(DescribeTarget::Aggregate),
+            _ => return self.table_name().map(DescribeTarget::Any),
+        };
+        self.advance();
+        rule(self)
+    }
+
+    fn described_keyspace(&mut self, only: bool) -> DescribeTarget<'a> {
+        DescribeTarget::Keyspace { name: self.token.kind.is_name().then(|| self.take_name()), only }
+    }
+}
