@@ -177,3 +177,11 @@ pub fn build_vector(ty: &CqlType, elements: impl IntoIterator<Item: AsRef<[u8]>>
     elements.into_iter().for_each(|element| push_vector_element(ty, element.as_ref(), &mut out));
     out
 }
+
+/// A list that may hold nulls, as only a result can.
+pub fn build_items<'a>(items: impl Iterator<Item = Option<&'a [u8]>>) -> Vec<u8> {
+    let mut out = vec![0; 4];
+    let count = items.map(|item| push_item(item, &mut out)).count() as i32;
+    out[..4].copy_from_slice(&count.to_be_bytes());
+    out
+}
