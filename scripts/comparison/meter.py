@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 QUIET_SECONDS = 0.5
-QUIET_SHARE_OF_CORE = 0.03
+QUIET_SHARE_OF_CORE = 0.1  # An idle Cassandra uses a few percent.
 QUIET_LIMIT_SECONDS = 600
 POLL_SECONDS = 0.1
 

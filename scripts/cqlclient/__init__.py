@@ -3,16 +3,18 @@
 A stock driver hides what these scripts compare: error texts, column types, empty values and the bytes of each cell.
 """
 
-from .answer import Answer, Done, Failure, Rows
-from .body import UNSET, Bound, pack_value
+from .answer import SYNTAX_ERROR, Answer, Done, Failure, Rows
+from .body import UNSET, Body, Bound, pack_value
 from .connection import ONE, QUORUM, Connection
 from .script import bind_directive, parse_bind, steps
 
 __all__ = [
     "ONE",
     "QUORUM",
+    "SYNTAX_ERROR",
     "UNSET",
     "Answer",
+    "Body",
     "Bound",
     "Connection",
     "Done",

@@ -42,7 +42,7 @@ class Connection:
         self.keyspaces_created: list[str] = []
         with socket.create_connection((host, port), timeout) as connected:
             self._stream = connected.makefile("rwb")
-        self._request(STARTUP, b"\0\1\0\x0bCQL_VERSION\0\x053.0.0")
+        self.request(STARTUP, b"\0\1\0\x0bCQL_VERSION\0\x053.0.0")
 
     def close(self) -> None:
         self._stream.close()
@@ -65,7 +65,7 @@ class Connection:
         """Runs a statement, prepared if it has values. One that was prepared also yields a line on its bind markers."""
         if values is None:
             return [], self.query(statement, page_size)
-        opcode, body = self._request(PREPARE, pack_value(statement.encode()))
+        opcode, body = self.request(PREPARE, pack_value(statement.encode()))
         kind = body.integer()
         if opcode == ERROR:
             return [], Failure(kind, body.string())
@@ -77,7 +77,7 @@ class Connection:
             EXECUTE, struct.pack(">H", len(statement_id)) + statement_id, values, page_size
         )
 
-    def _request(self, opcode: int, payload: bytes) -> tuple[int, Body]:
+    def request(self, opcode: int, payload: bytes) -> tuple[int, Body]:
         self._stream.write(FRAME_HEADER.pack(4, 0, 0, opcode, len(payload)) + payload)
         self._stream.flush()
         if len(frame_header := self._stream.read(FRAME_HEADER.size)) < FRAME_HEADER.size:
@@ -92,9 +92,17 @@ class Connection:
         bound = struct.pack(">H", len(values)) + b"".join(map(pack_value, values)) if values else b""
         result, state = Rows([], []), None
         for _page in range(MAX_PAGES):
-            flags = WITH_PAGE_SIZE | (WITH_VALUES if values else 0) | (WITH_PAGING_STATE if state else 0)
-            parameters = struct.pack(">HB", self.consistency, flags) + bound + struct.pack(">i", page_size)
-            reply, body = self._request(opcode, statement + parameters + (pack_value(state) if state else b""))
+            flags = (
+                (WITH_PAGE_SIZE if page_size else 0)
+                | (WITH_VALUES if values else 0)
+                | (WITH_PAGING_STATE if state else 0)
+            )
+            parameters = (
+                struct.pack(">HB", self.consistency, flags)
+                + bound
+                + (struct.pack(">i", page_size) if page_size else b"")
+            )
+            reply, body = self.request(opcode, statement + parameters + (pack_value(state) if state else b""))
             kind = body.integer()
             if reply == ERROR:
                 return Failure(kind, body.string())
@@ -103,7 +111,7 @@ class Connection:
             page, state = read_page(body)
             result.columns = page.columns
             result.rows += page.rows
-            if len(page.rows) > page_size:
+            if 0 < page_size < len(page.rows):
                 result.paging_faults.append(f"(a page of {len(page.rows)} rows)")
             if state is None:
                 return result

@@ -1,0 +1,100 @@
+"""SELECT statements."""
+
+from ..statement import UNPAGED, Effect, Statement
+from .dice import Dice
+from .draft import Draft
+from .selectors import aggregate, selector
+from .table import NAME, Table
+from .where import clustering, filter_on, pinned, token_range, where
+
+
+def select(dice: Dice, table: Table) -> Statement:
+    draft = Draft(dice, table)
+    draft.note("SELECT")
+    as_json = draft.include(0.07, "SELECT JSON")
+    distinct = draft.include(0.06, "DISTINCT")
+    grouped = not distinct and draft.include(0.12, "GROUP BY")
+    relations = restrictions(draft, distinct)
+
+    clauses = [where(draft, relations), group_by(draft) if grouped else ""]
+    named = "named partitions" in draft.features
+    if table.clustering and (named and not distinct or draft.slip(0.05)) and draft.include(0.35, "ORDER BY"):
+        clauses.append(order_by(draft))
+    if (not distinct or draft.slip()) and draft.include(0.12, "PER PARTITION LIMIT"):
+        clauses.append(f" PER PARTITION LIMIT {limit(draft, 3)}")
+    if draft.include(0.25, "LIMIT"):
+        clauses.append(f" LIMIT {limit(draft, 8)}")
+    if ("filtering" in draft.features and not draft.slip(0.3)) or dice.chance(0.03):
+        clauses.append(" ALLOW FILTERING")
+
+    # Page size 0 asks for no paging, which Cassandra needs in order to sort the rows of several partitions.
+    page_size = dice.choice((1, 1, 2, 3, 5, 7)) if draft.include(0.5, "small pages") else UNPAGED
+    if {"ORDER BY", "IN"} <= draft.features and draft.include(0.6, "no paging"):
+        page_size = 0
+    head = f"SELECT {'JSON ' * as_json}{'DISTINCT ' * distinct}{selection(draft, distinct, grouped, as_json)}"
+    return draft.finish(Effect.READ, f"{head} FROM {NAME}{''.join(clauses)}", page_size)
+
+
+def restrictions(draft: Draft, distinct: bool) -> list[str]:
+    dice, table = draft.dice, draft.table
+    named = draft.include(0.62, "named partitions")
+    if named:
+        relations = pinned(draft, table.partition_key, 0.25)
+    else:
+        relations = token_range(draft) if dice.chance(0.3) else []
+
+    if distinct and not draft.slip():
+        filterable = table.statics
+    else:
+        filterable = table.others * 2 + table.clustering + ([] if relations else table.partition_key)
+        if table.clustering and dice.chance(0.6 if named else 0.2):
+            relations += clustering(draft)
+            filterable = table.others
+            if not named:
+                draft.note("filtering")
+    filterable = [column for column in filterable if not column.type.loose_udt or draft.slip()]
+    if filterable and draft.include(0.15 if named else 0.45, "filtering"):
+        for column in {column.name: column for column in dice.some(filterable, 1, dice.choice((1, 1, 2)))}.values():
+            relations += filter_on(draft, column)
+    return relations
+
+
+def selection(draft: Draft, distinct: bool, grouped: bool, as_json: bool) -> str:
+    dice, table = draft.dice, draft.table
+    if distinct:
+        columns = table.partition_key + dice.some(table.statics, 0, 2)
+        return ", ".join(column.name for column in (dice.some(table.columns, 1, 2) if draft.slip(0.3) else columns))
+    if dice.chance(0.8 if grouped else 0.1):
+        plain = [column.name for column in dice.some(table.columns, 0, 2)]
+        return ", ".join(plain + [aggregate(draft, column) for column in dice.some(table.columns, 1, 2)])
+    if dice.chance(0.35):
+        return "*"
+    return ", ".join(selector(draft, column, plain_name=not as_json) for column in dice.some(table.columns, 1, 3))
+
+
+def group_by(draft: Draft) -> str:
+    dice, table = draft.dice, draft.table
+    columns = table.partition_key + table.clustering[: dice.randint(0, len(table.clustering))]
+    if draft.slip(0.3):
+        columns = dice.some(table.columns, 1, 2)
+    groups = [column.name for column in columns]
+    last = columns[-1]
+    if last in table.clustering and last.type.kind in ("timestamp", "date", "timeuuid") and draft.include(0.5, "floor"):
+        groups[-1] = f"floor({last.name}, {dice.choice(['1d', '1y'])})"
+    return f" GROUP BY {', '.join(groups)}"
+
+
+def order_by(draft: Draft) -> str:
+    dice, table = draft.dice, draft.table
+    columns, reverse = table.clustering[: dice.randint(1, len(table.clustering))], dice.chance(0.75)
+    if draft.slip(0.2):
+        columns = dice.some(table.columns, 1, 2)
+    orders = (
+        column.name + (" DESC" if column.descending ^ reverse ^ draft.slip() else dice.maybe(0.5, " ASC"))
+        for column in columns
+    )
+    return f" ORDER BY {', '.join(orders)}"
+
+
+def limit(draft: Draft, most: int) -> str:
+    return draft.number(draft.dice.randint(-1, 0) if draft.slip() else draft.dice.randint(1, most))
