@@ -1,10 +1,20 @@
 //! CQL text and a schema in, a plan or Cassandra's refusal out.
+//!
+//! [`syntax`] parses a statement, and a [`Catalog`] resolves its names. One that reads or writes rows then becomes a
+//! [`plan`], by way of [`select`] or [`write`](mod@write). Both leave the WHERE clause to [`restriction`], which
+//! holds the key rules, and values to [`term`] and [`selector`], which check types and choose each [`function`].
+//!
+//! Nothing here does I/O or keeps state, and what comes out is plain data.
 
 mod catalog;
 pub mod function;
+pub mod plan;
+pub mod restriction;
+pub mod select;
 pub mod selector;
 pub mod syntax;
 pub mod term;
 pub mod value;
+pub mod write;
 
 pub use catalog::Catalog;

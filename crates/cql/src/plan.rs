@@ -1,0 +1,198 @@
+//! Turns a statement that reads or writes rows into a plan: plain data, which says all that running it needs.
+//!
+//! Planning resolves names, checks types and applies the key rules. It touches no storage and sees no bound value,
+//! so one plan serves every execution of a prepared statement.
+
+use std::fmt;
+use std::sync::Arc;
+
+use model::key::Partitioner;
+use model::request::ColumnSpec;
+use model::schema::{Quoted, Table};
+use model::{CqlError, CqlResult, CqlType, invalid};
+
+use crate::Catalog;
+use crate::restriction::{Operand, Partitions, Refusal, Restriction, Test};
+use crate::select::{self, SelectPlan};
+use crate::syntax::ast::{self, Statement};
+use crate::term::{self, Markers, Receiver, Scope, Term};
+use crate::write::{self, BatchPlan, WritePlan};
+
+/// The protocol counts markers in two bytes.
+const MAX_MARKERS: usize = u16::MAX as usize;
+
+#[derive(Debug)]
+pub struct Plan {
+    pub work: Work,
+    pub markers: Vec<ColumnSpec>,
+}
+
+#[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "plans are few, and a box would cost every execution a cache miss")]
+pub enum Work {
+    Select(SelectPlan),
+    Write(WritePlan),
+    Batch(BatchPlan),
+}
+
+/// Why there is no plan.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum PlanError {
+    #[error(transparent)]
+    KeyRule(#[from] Refusal),
+    #[error(transparent)]
+    Other(#[from] CqlError),
+}
+
+pub type PlanResult<T> = Result<T, PlanError>;
+
+impl From<PlanError> for CqlError {
+    fn from(error: PlanError) -> Self {
+        match error {
+            PlanError::KeyRule(refusal) => Self::invalid(refusal.to_string()),
+            PlanError::Other(error) => error,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verb {
+    Select,
+    Insert,
+    Update,
+    Delete,
+}
+
+impl fmt::Display for Verb {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Select => "SELECT",
+            Self::Insert => "INSERT",
+            Self::Update => "UPDATE",
+            Self::Delete => "DELETE",
+        })
+    }
+}
+
+impl Plan {
+    /// Plans `parsed` for a session whose current keyspace is `keyspace`. `None` unless it reads or writes rows.
+    pub fn new(
+        parsed: &ast::Parsed,
+        catalog: Catalog,
+        keyspace: Option<&str>,
+        partitioner: Partitioner,
+    ) -> PlanResult<Option<Self>> {
+        let count = parsed.marker_count;
+        if count > MAX_MARKERS {
+            return Err(
+                invalid!("Too many markers(?). {count} markers exceed the allowed maximum of {MAX_MARKERS}").into()
+            );
+        }
+        let mut markers = Markers::new(count);
+        let table = |name| CqlResult::Ok(catalog.table(name, keyspace)?.1);
+        let work = match &parsed.statement {
+            Statement::Select(select) => {
+                let mut planner = Planner::new(table(&select.table)?, catalog, partitioner, &mut markers);
+                Work::Select(select::plan(&mut planner, select)?)
+            }
+            Statement::Write(write) => {
+                let mut planner = Planner::new(table(&write.table)?, catalog, partitioner, &mut markers);
+                Work::Write(write::plan(&mut planner, write)?)
+            }
+            Statement::Batch(batch) => {
+                let writes = batch.writes.iter().map(|write| {
+                    write::plan(&mut Planner::new(table(&write.table)?, catalog, partitioner, &mut markers), write)
+                });
+                let writes = writes.collect::<PlanResult<_>>()?;
+                Work::Batch(BatchPlan::new(batch, writes, catalog, partitioner, &mut markers)?)
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(Self { work, markers: markers.into_specs() }))
+    }
+
+    /// The definitions that this plan was made from.
+    pub fn tables(&self) -> impl Iterator<Item = &Arc<Table>> {
+        let read = if let Work::Select(select) = &self.work { Some(&select.table) } else { None };
+        read.into_iter().chain(self.writes().iter().map(|write| &write.table))
+    }
+
+    pub fn writes(&self) -> &[WritePlan] {
+        match &self.work {
+            Work::Select(_) => &[],
+            Work::Write(write) => std::slice::from_ref(write),
+            Work::Batch(batch) => &batch.writes,
+        }
+    }
+
+    /// The marker of each partition key column, by which a driver routes. Empty unless each has one.
+    pub fn partition_key_markers(&self) -> Vec<u16> {
+        let key = match &self.work {
+            Work::Select(select) => match &select.access.partitions {
+                Partitions::Keys(key) => key,
+                Partitions::Scan => &[][..],
+            },
+            _ => match self.writes().split_last() {
+                Some((last, rest)) if rest.iter().all(|write| write.table.id == last.table.id) => last.routing_key(),
+                _ => &[],
+            },
+        };
+        key.iter().map(last_marker).collect::<Option<_>>().unwrap_or_default()
+    }
+}
+
+fn last_marker(restriction: &Restriction) -> Option<u16> {
+    let operands = match &restriction.test {
+        Test::Equal(operand) => std::slice::from_ref(operand),
+        Test::In(operands) => operands,
+        _ => return None,
+    };
+    operands.iter().rev().find_map(|operand| match operand {
+        Operand::Single(term) => u16::try_from(term.marker()?).ok(),
+        Operand::Tuple(_) | Operand::TupleMarker(_) => None,
+    })
+}
+
+/// What the parts of one statement are planned against.
+pub(crate) struct Planner<'a> {
+    pub table: &'a Arc<Table>,
+    pub scope: Scope<'a>,
+    pub markers: &'a mut Markers,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(
+        table: &'a Arc<Table>,
+        catalog: Catalog<'a>,
+        partitioner: Partitioner,
+        markers: &'a mut Markers,
+    ) -> Self {
+        Self { table, scope: Scope { catalog, table, partitioner }, markers }
+    }
+
+    pub fn column_index(&self, name: &str) -> CqlResult<usize> {
+        let Table { keyspace, name: table, .. } = &**self.table;
+        let undefined =
+            || invalid!("Undefined column name {} in table {}.{}", Quoted(name), Quoted(keyspace), Quoted(table));
+        self.table.column_index(name).ok_or_else(undefined)
+    }
+
+    /// Checks a value for something called `name`, which is also the name of a marker in its place.
+    pub fn term(&mut self, term: &ast::Term, name: &str, ty: &CqlType) -> CqlResult<Term> {
+        term::prepare(term, Receiver { name, ty }, &self.scope, self.markers)
+    }
+
+    pub fn optional_term(&mut self, term: &Option<ast::Term>, name: &str, ty: &CqlType) -> CqlResult<Option<Term>> {
+        term.as_ref().map(|term| self.term(term, name, ty)).transpose()
+    }
+
+    /// Declares a marker whose value the executor takes apart itself, and returns its index.
+    pub fn marker(&mut self, marker: &ast::Marker, name: &str, ty: &CqlType) -> usize {
+        self.markers.declare(marker, Receiver { name, ty }, self.table)
+    }
+
+    /// Declares the marker of `name IN ?`.
+    pub fn list_marker(&mut self, marker: &ast::Marker, name: &str, element: &CqlType) -> usize {
+        self.marker(marker, &format!("in({name})"), &CqlType::list(element.clone()))
+    }
+}

@@ -1,0 +1,150 @@
+//! Gathers the relations of a WHERE clause, and refuses those that clash.
+
+use std::fmt::Display;
+
+use model::schema::Table;
+use model::{CqlError, CqlResult, invalid};
+
+use super::relation::{self, Checked};
+use super::{Interval, Refusal, Restriction, Test, Tokens};
+use crate::plan::{PlanResult, Planner, Verb};
+use crate::syntax::ast::{self, Joined, Operator, Relation};
+
+/// The statement that a clause belongs to, as far as the key rules care.
+#[derive(Clone, Copy)]
+pub(crate) struct Purpose {
+    pub verb: Verb,
+    pub allow_filtering: bool,
+    /// Whether the statement reads or writes static columns and no others outside the partition key.
+    pub only_statics: bool,
+}
+
+pub(crate) struct Clause<'a> {
+    pub(super) table: &'a Table,
+    pub(super) purpose: Purpose,
+    /// Disjoint, and in the order of the table's columns.
+    pub(super) restrictions: Vec<Restriction>,
+    pub(super) tokens: Option<Tokens>,
+}
+
+impl<'a> Clause<'a> {
+    pub(crate) fn new(planner: &mut Planner<'a>, relations: &[Relation], purpose: Purpose) -> PlanResult<Self> {
+        let restrictions = Vec::with_capacity(relations.len());
+        let mut clause = Self { table: planner.table, purpose, restrictions, tokens: None };
+        for relation in relations {
+            if let Relation::Column { column, test: ast::Test::Compare(operator, _) } = relation
+                && matches!(operator, Operator::Contains | Operator::ContainsKey)
+                && purpose.verb != Verb::Select
+            {
+                let (verb, operator, column) = (purpose.verb, *operator, column.to_string());
+                return Err(Refusal::WriteByContains { verb, operator, column }.into());
+            }
+            match relation::check(planner, relation)? {
+                Checked::Columns(restriction) => clause.add(restriction)?,
+                Checked::Token(tokens) => clause.add_tokens(tokens)?,
+            }
+        }
+        Ok(clause)
+    }
+
+    pub(crate) fn add(&mut self, new: Restriction) -> PlanResult<()> {
+        let place = self.restrictions.partition_point(|old| old.columns.end <= new.columns.start);
+        match self.restrictions.get_mut(place).filter(|old| old.columns.start < new.columns.end) {
+            Some(old) => {
+                join(self.table, old, new)?;
+                // A range that has grown into a tuple may now cover the columns of the next restriction.
+                let end = old.columns.end;
+                if self.restrictions.get(place + 1).is_some_and(|next| next.columns.start < end) {
+                    let grown = self.restrictions.remove(place);
+                    join(self.table, &mut self.restrictions[place], grown)?;
+                }
+            }
+            None => {
+                self.check_range_is_last(&new, place)?;
+                self.restrictions.insert(place, new);
+            }
+        }
+        Ok(())
+    }
+
+    /// Rows that match a range on one clustering column and a test on a later one do not lie together.
+    fn check_range_is_last(&self, new: &Restriction, place: usize) -> Result<(), Refusal> {
+        let clustering = self.table.partition_key_len..self.table.primary_key().len();
+        let on_clustering = |restriction: &&Restriction| clustering.contains(&restriction.columns.start);
+        if self.purpose.allow_filtering || !on_clustering(&new) {
+            return Ok(());
+        }
+        let (before, after) = self.restrictions.split_at(place);
+        let (range, later, range_came_first) = match (before.last().filter(on_clustering), after.first()) {
+            (_, Some(next)) if on_clustering(&next) => (new, next, false),
+            (Some(previous), _) => (previous, new, true),
+            _ => return Ok(()),
+        };
+        if range.is_range() {
+            return Err(Refusal::PastRange { column: self.name(later), range: self.name(range), range_came_first });
+        }
+        Ok(())
+    }
+
+    fn add_tokens(&mut self, new: Tokens) -> CqlResult<()> {
+        let names = Joined(self.table.partition_key().iter().map(|column| &column.name));
+        match (&mut self.tokens, new) {
+            (None, new) => self.tokens = Some(new),
+            (Some(Tokens::Equal(_)), _) => return Err(restricted_twice(names, "an Equal")),
+            (Some(Tokens::Between(old)), Tokens::Between(new)) => old.join(new, names)?,
+            (Some(Tokens::Between(_)), Tokens::Equal(_)) => return Err(equality_and_range("Columns", names)),
+        }
+        Ok(())
+    }
+
+    /// The name of the first column of `restriction`.
+    pub(super) fn name(&self, restriction: &Restriction) -> String {
+        self.table.columns[restriction.columns.start].name.clone()
+    }
+}
+
+/// Adds `new` to `old`, with which it shares a column. Only the two ends of a range, or containments, go together.
+fn join(table: &Table, old: &mut Restriction, new: Restriction) -> CqlResult<()> {
+    let shared = &table.columns[old.columns.start.max(new.columns.start)..old.columns.end.min(new.columns.end)];
+    let names = shared.iter().map(|column| column.name.as_str()).collect::<Vec<_>>().join(" ,");
+    match (&mut old.test, new.test) {
+        (Test::Equal(_), _) => return Err(restricted_twice(names, "an Equal")),
+        (Test::In(_) | Test::InMarker(_), _) => return Err(restricted_twice(names, "a IN")),
+        (Test::Contains(predicates), Test::Contains(more)) => predicates.extend(more),
+        (Test::Contains(_), _) => {
+            return Err(invalid!(
+                "Collection column {names} can only be restricted by CONTAINS, CONTAINS KEY, or map-entry equality"
+            ));
+        }
+        (Test::Between(_), Test::Between(_)) if old.columns.start != new.columns.start => {
+            let column = &shared[0].name;
+            return Err(invalid!(
+                "Column \"{column}\" cannot be restricted by two inequalities not starting with the same column"
+            ));
+        }
+        (Test::Between(interval), Test::Between(other)) => interval.join(other, names)?,
+        (Test::Between(_), _) => return Err(equality_and_range("Column", names)),
+    }
+    old.columns.end = old.columns.end.max(new.columns.end);
+    old.tuple |= new.tuple;
+    Ok(())
+}
+
+impl<T> Interval<T> {
+    fn join(&mut self, other: Self, names: impl Display) -> CqlResult<()> {
+        for (side, ours, theirs) in [("start", &mut self.lower, other.lower), ("end", &mut self.upper, other.upper)] {
+            if theirs.is_some() && std::mem::replace(ours, theirs).is_some() {
+                return Err(invalid!("More than one restriction was found for the {side} bound on {names}"));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn restricted_twice(names: impl Display, first: &str) -> CqlError {
+    invalid!("{names} cannot be restricted by more than one relation if it includes {first}")
+}
+
+fn equality_and_range(noun: &str, names: impl Display) -> CqlError {
+    invalid!("{noun} \"{names}\" cannot be restricted by both an equality and an inequality relation")
+}

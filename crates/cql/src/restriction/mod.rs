@@ -1,0 +1,87 @@
+//! From a WHERE clause to a way of reaching its rows, or to the rule that forbids it.
+//!
+//! `relation` type-checks each relation into a [`Restriction`]. `clause` gathers them, joining those that meet on a
+//! column. `access` then applies the key rules, in Cassandra's order, and sorts what is left into the partitions to
+//! visit, the rows to seek in each, and the [`Predicate`]s that can only be tried on rows once they are read.
+
+mod access;
+mod clause;
+mod predicate;
+mod refusal;
+mod relation;
+
+use std::ops::Range;
+
+pub use access::{Access, Partitions};
+pub(crate) use clause::{Clause, Purpose};
+pub(crate) use predicate::duration_holder;
+pub use predicate::{Comparison, Operands, Part, Predicate, collection_types};
+pub use refusal::{FilteringCause, Refusal};
+
+use crate::term::Term;
+
+/// All that a WHERE clause asks of one column, or of a tuple of neighbouring clustering columns.
+#[derive(Debug)]
+pub struct Restriction {
+    /// Places in the table's `columns`.
+    pub columns: Range<usize>,
+    /// Whether it was written as a tuple, if only of one column. This changes nothing but error texts.
+    pub tuple: bool,
+    pub test: Test,
+}
+
+#[derive(Debug)]
+pub enum Test {
+    Equal(Operand),
+    In(Vec<Operand>),
+    /// `IN ?`: the index of a marker that is bound to a list.
+    InMarker(usize),
+    Between(Interval<Operand>),
+    /// Tests on the contents of a collection, which no key order helps with.
+    Contains(Vec<Predicate>),
+}
+
+/// The right-hand side of a relation.
+#[derive(Debug)]
+pub enum Operand {
+    Single(Term),
+    /// `(a, b)`
+    Tuple(Vec<Term>),
+    /// The index of a marker that is bound to a whole tuple.
+    TupleMarker(usize),
+}
+
+/// A range of values, in their own order whatever the clustering order.
+#[derive(Debug)]
+pub struct Interval<T> {
+    pub lower: Option<End<T>>,
+    pub upper: Option<End<T>>,
+}
+
+#[derive(Debug)]
+pub struct End<T> {
+    pub value: T,
+    pub inclusive: bool,
+}
+
+/// What a WHERE clause asks of the partition key's token.
+#[derive(Debug)]
+pub enum Tokens {
+    Equal(Term),
+    Between(Interval<Term>),
+}
+
+impl Restriction {
+    pub fn is_in(&self) -> bool {
+        matches!(self.test, Test::In(_) | Test::InMarker(_))
+    }
+
+    pub fn is_range(&self) -> bool {
+        matches!(self.test, Test::Between(_))
+    }
+
+    /// Whether it lists the values that it admits, with `=` or `IN`.
+    pub fn lists_values(&self) -> bool {
+        matches!(self.test, Test::Equal(_)) || self.is_in()
+    }
+}

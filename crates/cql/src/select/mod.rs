@@ -1,0 +1,166 @@
+//! Plans a SELECT: which rows are read, how they are grouped and ordered, and what is computed from each.
+
+mod layout;
+mod order;
+
+use std::sync::Arc;
+
+pub use layout::{Layout, Source};
+use model::request::ColumnSpec;
+use model::schema::Table;
+use model::{CqlResult, CqlType, invalid};
+pub use order::{Bucket, Grouping};
+
+use crate::plan::{PlanResult, Planner, Verb};
+use crate::restriction::{Access, Clause, Predicate, Purpose, Restriction};
+use crate::selector::{AggregateCall, Input, Selected, Selection};
+use crate::syntax::ast;
+use crate::term::Term;
+
+#[derive(Debug)]
+pub struct SelectPlan {
+    pub table: Arc<Table>,
+    pub access: Access,
+    /// The columns of `access.partition_filter`, one input for each predicate.
+    pub partition_filter_layout: Layout,
+    /// The same for `access.row_filter`.
+    pub row_filter_layout: Layout,
+    pub reversed: bool,
+    /// Whether only the first row of each partition counts.
+    pub distinct: bool,
+    /// Whether a partition that has static cells and no row stands for one row.
+    pub shows_bare_partitions: bool,
+    pub grouping: Option<Grouping>,
+    /// If rows of several partitions must be merged into one order: how many clustering values decide it.
+    pub sort_len: Option<usize>,
+    /// The inputs of `outputs` and `aggregates`. In a group, `outputs` see those of its first row.
+    pub layout: Layout,
+    pub aggregates: Vec<AggregateCall>,
+    pub outputs: Vec<Term>,
+    /// For SELECT JSON, the name and type of each output. They make up the one column of the result.
+    pub json_fields: Option<Vec<ColumnSpec>>,
+    pub columns: Vec<ColumnSpec>,
+    pub limit: Option<Term>,
+    pub per_partition_limit: Option<Term>,
+    pub warning: Option<&'static str>,
+}
+
+pub(crate) fn plan(planner: &mut Planner, select: &ast::Select) -> PlanResult<SelectPlan> {
+    let table = planner.table;
+    let mut selection = Selection::default();
+    let selected = select_all(planner, select, &mut selection)?;
+    let order_columns = order::order_columns(planner, &select.order_by)?;
+
+    let kinds = || selection.inputs.iter().map(|input| &table.columns[input.column]);
+    let only_statics = kinds().any(|column| column.is_static()) && first_of_rows(table, &selection.inputs).is_none();
+    let purpose = Purpose { verb: Verb::Select, allow_filtering: select.allow_filtering, only_statics };
+    let clause = Clause::new(planner, &select.relations, purpose)?;
+    order::refuse_ann(planner, &select.order_by)?;
+    clause.check_read()?;
+    if select.distinct {
+        check_distinct(table, select, &selection.inputs, &clause)?;
+    }
+
+    let grouping = if !select.group_by.is_empty() {
+        Some(order::group_by(planner, &clause, &select.group_by)?)
+    } else {
+        (!selection.aggregates.is_empty()).then_some(Grouping::Everything)
+    };
+    match &grouping {
+        Some(Grouping::ByKey { clustering_len, bucket })
+            if select.distinct && (*clustering_len > 0 || bucket.is_some()) =>
+        {
+            return Err(invalid!("Grouping on clustering columns is not allowed for SELECT DISTINCT queries").into());
+        }
+        Some(Grouping::Everything) if select.per_partition_limit.is_some() => {
+            return Err(invalid!("PER PARTITION LIMIT is not allowed with aggregate queries.").into());
+        }
+        _ => {}
+    }
+    let reversed = !order_columns.is_empty() && order::is_reversed(planner, &clause, &select.order_by, &order_columns)?;
+
+    let many_keys = clause.on_partition_key().iter().any(Restriction::is_in);
+    let names_no_key = clause.on_partition_key().is_empty();
+    let shows_bare_partitions = clause.takes_whole_partitions();
+    let access = clause.into_access()?;
+    let warning = match grouping {
+        Some(_) if names_no_key && access.tokens.is_none() => Some("Aggregation query used without partition key"),
+        Some(_) if many_keys => Some("Aggregation query used on multiple partition keys (IN restriction)"),
+        _ => None,
+    };
+
+    let (keyspace, name): (Arc<str>, Arc<str>) = (table.keyspace.as_str().into(), table.name.as_str().into());
+    let spec = |column, ty| ColumnSpec { keyspace: keyspace.clone(), table: name.clone(), name: column, ty };
+    let (outputs, mut columns): (Vec<_>, Vec<_>) =
+        selected.into_iter().map(|it| (it.term, spec(it.name, it.ty))).unzip();
+    let json_fields = select.json.then(|| std::mem::replace(&mut columns, vec![spec("[json]".into(), CqlType::Text)]));
+    let filter_layout = |filter: &[Predicate]| Layout::of_columns(table, filter.iter().map(|it| it.column));
+
+    Ok(SelectPlan {
+        table: table.clone(),
+        partition_filter_layout: filter_layout(&access.partition_filter),
+        row_filter_layout: filter_layout(&access.row_filter),
+        access,
+        reversed,
+        distinct: select.distinct,
+        shows_bare_partitions,
+        grouping,
+        sort_len: order_columns.iter().max().filter(|_| many_keys).map(|last| last + 1 - table.partition_key_len),
+        layout: Layout::new(table, &selection.inputs),
+        aggregates: selection.aggregates,
+        outputs,
+        json_fields,
+        columns,
+        limit: planner.optional_term(&select.limit, "[limit]", &CqlType::Int)?,
+        per_partition_limit: planner.optional_term(
+            &select.per_partition_limit,
+            "[per_partition_limit]",
+            &CqlType::Int,
+        )?,
+        warning,
+    })
+}
+
+fn select_all(planner: &mut Planner, select: &ast::Select, selection: &mut Selection) -> CqlResult<Vec<Selected>> {
+    let table = planner.table;
+    if select.selection.is_empty() {
+        return Ok((0..table.columns.len()).map(|column| selection.add_column(column, table)).collect());
+    }
+    let aliased = select.selection.iter().map(|ast::Selection { selector, alias }| {
+        let selected = selection.add(selector, &planner.scope, planner.markers)?;
+        Ok(Selected { name: alias.as_ref().map_or(selected.name, ToString::to_string), ..selected })
+    });
+    aliased.collect()
+}
+
+/// The name of the first of `inputs` that can differ between the rows of a partition.
+fn first_of_rows<'a>(table: &'a Table, inputs: &[Input]) -> Option<&'a str> {
+    let of_rows = |input: &&Input| input.column >= table.partition_key_len && !table.columns[input.column].is_static();
+    inputs.iter().find(of_rows).map(|input| table.columns[input.column].name.as_str())
+}
+
+fn check_distinct(table: &Table, select: &ast::Select, inputs: &[Input], clause: &Clause) -> CqlResult<()> {
+    if select.per_partition_limit.is_some() {
+        return Err(invalid!("PER PARTITION LIMIT is not allowed with SELECT DISTINCT queries"));
+    }
+    // Cassandra keeps the values of a compact table that has no clustering column in static cells.
+    if !(table.compact && table.clustering_len == 0) {
+        let allowed = "and/or static columns";
+        if !clause.takes_whole_partitions() {
+            return Err(invalid!(
+                "SELECT DISTINCT with WHERE clause only supports restriction by partition key {allowed}."
+            ));
+        } else if let Some(name) = first_of_rows(table, inputs) {
+            return Err(invalid!(
+                "SELECT DISTINCT queries must only request partition key columns {allowed} (not {name})"
+            ));
+        }
+    }
+    let missing = (0..table.partition_key_len).find(|&key| inputs.iter().all(|input| input.column != key));
+    match missing.filter(|_| !clause.names_partitions()).map(|key| &table.columns[key].name) {
+        Some(name) => {
+            Err(invalid!("SELECT DISTINCT queries must request all the partition key columns (missing {name})"))
+        }
+        None => Ok(()),
+    }
+}
