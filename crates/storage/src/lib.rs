@@ -1,1 +1,28 @@
-//! The commit log, memtables, SSTables and compaction.
+//! The storage engine: a log-structured merge tree per table, over one commit log.
+//!
+//! A mutation's bytes join the next record of the commit `log`. Once that is synced they are merged into the
+//! table's `memtable`, and only then is the writer told: what a reader can see is durable. When memtables or the
+//! log grow too large, `maintain` flushes a memtable to an `sstable`, and later merges SSTables of like size. The
+//! `manifest` records which files count. A `read` merges cursors over all of a table's memtables and SSTables.
+//!
+//! Storage knows tables and columns only by id, and compares keys only as bytes.
+
+mod error;
+mod layout;
+mod log;
+mod maintain;
+mod manifest;
+mod memtable;
+mod read;
+mod recover;
+mod run;
+mod shared;
+mod sstable;
+mod store;
+mod table;
+
+pub use error::{Cause, ReadError, StorageError};
+pub use log::{Commit, Journal};
+pub use read::{Overlay, StaticRows};
+pub use recover::DataFolder;
+pub use store::Store;

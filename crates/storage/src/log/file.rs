@@ -1,0 +1,180 @@
+//! A file of checksummed records, each synced before the next is written.
+//!
+//! A crash can therefore tear the last record and no other. A bad record is damage, not a tear, if a good one
+//! follows it or if the header confirms that it was once synced.
+
+use std::path::{Path, PathBuf};
+
+use env::{Env, File};
+use model::varint::take_array;
+
+use crate::error::{At, Result, StorageError};
+use crate::layout::{FORMAT, check_format};
+
+const MAGIC: &[u8; 8] = b"HLNS-LOG";
+const HEADER: usize = 40;
+/// The room that a record needs before its payload.
+pub const RECORD_HEADER: usize = 16;
+
+pub struct LogFile {
+    file: Box<dyn File>,
+    path: PathBuf,
+    /// Never reused. Checksums include it, so that a recycled file cannot replay its old records.
+    number: u64,
+    /// Starts each record. It is random, so that no client's value can pass for a record.
+    salt: [u8; 8],
+    end: u64,
+    confirmed: u64,
+    /// After a failed sync nobody knows what the file holds, so nothing more is written.
+    broken: Option<StorageError>,
+}
+
+impl LogFile {
+    /// Starts an empty log in `file`, whatever it held. Nothing is synced yet.
+    pub fn start(env: &Env, file: Box<dyn File>, path: &Path, number: u64) -> Result<Self> {
+        let (salt, end) = (env.random.u64().to_le_bytes(), HEADER as u64);
+        let mut log = Self { file, path: path.to_owned(), number, salt, end, confirmed: 0, broken: None };
+        log.confirm()?;
+        Ok(log)
+    }
+
+    /// Gives each record's end and payload to `visit`, and makes them all durable: a killed process may have
+    /// left the last one unsynced, and it is about to be seen.
+    pub fn open(env: &Env, path: &Path, number: u64, mut visit: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<Self> {
+        let file = env.disk.open(path).at(path)?;
+        let mut bytes = vec![0; file.size().at(path)? as usize];
+        file.read_at(&mut bytes, 0).at(path)?;
+        let header = Header::decode(&bytes).ok_or_else(|| StorageError::damaged(path, 0, "bad header"))?;
+        check_format(path, header.format)?;
+        if header.number != number {
+            return Err(StorageError::damaged(path, 0, "the header is another file's"));
+        }
+        let Header { salt, confirmed, .. } = header;
+        let mut log = Self { file, path: path.to_owned(), number, salt, end: HEADER as u64, confirmed, broken: None };
+        while let Some(payload) = log.record_at(&bytes, log.end as usize) {
+            log.end += (RECORD_HEADER + payload.len()) as u64;
+            visit(log.end, payload)?;
+        }
+        let end = log.end as usize;
+        let mut later = memchr::memmem::find_iter(&bytes[end..], &salt);
+        if log.end < confirmed || later.any(|offset| log.record_at(&bytes, end + offset).is_some()) {
+            return Err(StorageError::damaged(path, log.end, "a record that was synced is cut short or altered"));
+        }
+        if log.end > confirmed {
+            log.sync()?;
+            log.confirm()?;
+        }
+        Ok(log)
+    }
+
+    fn record_at<'a>(&self, bytes: &'a [u8], offset: usize) -> Option<&'a [u8]> {
+        let input = &mut bytes.get(offset..)?;
+        take_array(input).filter(|salt| *salt == self.salt)?;
+        let length = u32::from_le_bytes(take_array(input)?);
+        let checksum = u32::from_le_bytes(take_array(input)?);
+        input.get(..length as usize).filter(|payload| self.checksum(offset as u64, payload) == checksum)
+    }
+
+    fn checksum(&self, offset: u64, payload: &[u8]) -> u32 {
+        let mut hasher = crc32fast::Hasher::new();
+        hasher.update([self.number, offset, payload.len() as u64].map(u64::to_le_bytes).as_flattened());
+        hasher.update(payload);
+        hasher.finalize()
+    }
+
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// The offset after the last record.
+    pub fn end(&self) -> u64 {
+        self.end
+    }
+
+    /// Fails if a sync has.
+    pub fn check(&self) -> Result<()> {
+        self.broken.clone().map_or(Ok(()), Err)
+    }
+
+    /// Writes and syncs a record. `record` is [`RECORD_HEADER`] spare bytes and then the payload.
+    pub fn append(&mut self, record: &mut [u8]) -> Result<()> {
+        self.check()?;
+        let (header, payload) = record.split_at_mut(RECORD_HEADER);
+        let length = u32::try_from(payload.len()).map_err(std::io::Error::other).at(&self.path)?;
+        header[..8].copy_from_slice(&self.salt);
+        header[8..12].copy_from_slice(&length.to_le_bytes());
+        header[12..].copy_from_slice(&self.checksum(self.end, payload).to_le_bytes());
+        self.file.write_at(record, self.end).at(&self.path)?;
+        self.sync()?;
+        self.end += record.len() as u64;
+        Ok(())
+    }
+
+    pub fn sync(&mut self) -> Result<()> {
+        self.check()?;
+        self.file.sync().at(&self.path).inspect_err(|error| self.broken = Some(error.clone()))
+    }
+
+    /// Notes in the header that every record so far is durable. The note itself need not be.
+    pub fn confirm(&mut self) -> Result<()> {
+        let header = Header { format: FORMAT, number: self.number, salt: self.salt, confirmed: self.end };
+        self.file.write_at(&header.encode(), 0).at(&self.path)?;
+        self.confirmed = self.end;
+        Ok(())
+    }
+
+    pub fn size(&self) -> Result<u64> {
+        self.file.size().at(&self.path)
+    }
+
+    /// Fills a stretch past the last record with zeros.
+    pub fn zero(&self, from: u64, to: u64) -> Result<()> {
+        debug_assert!(from >= self.end);
+        self.file.write_at(&vec![0; (to - from) as usize], from).at(&self.path)
+    }
+
+    /// Removes a torn record, whose remains could otherwise combine with the next one.
+    pub fn cut_tail(&mut self) -> Result<()> {
+        if self.size()? > self.end {
+            self.file.truncate(self.end).at(&self.path)?;
+            self.sync()?;
+        }
+        Ok(())
+    }
+
+    /// Gives the file a new name, durably.
+    pub fn rename(&mut self, env: &Env, to: &Path) -> Result<()> {
+        env.disk.rename(&self.path, to).at(to)?;
+        self.path = to.to_owned();
+        let folder = to.parent().expect("a file is in a folder");
+        env.disk.sync_folder(folder).at(folder).inspect_err(|error| self.broken = Some(error.clone()))
+    }
+}
+
+struct Header {
+    format: u32,
+    number: u64,
+    salt: [u8; 8],
+    confirmed: u64,
+}
+
+impl Header {
+    fn encode(&self) -> Vec<u8> {
+        let (format, number, confirmed) = (self.format, self.number, self.confirmed);
+        let mut bytes =
+            [&MAGIC[..], &format.to_le_bytes(), &number.to_le_bytes(), &self.salt, &confirmed.to_le_bytes()].concat();
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        bytes
+    }
+
+    fn decode(bytes: &[u8]) -> Option<Self> {
+        let input = &mut bytes.get(MAGIC.len()..)?;
+        let header = Self {
+            format: u32::from_le_bytes(take_array(input)?),
+            number: u64::from_le_bytes(take_array(input)?),
+            salt: take_array(input)?,
+            confirmed: u64::from_le_bytes(take_array(input)?),
+        };
+        bytes.starts_with(&header.encode()).then_some(header)
+    }
+}

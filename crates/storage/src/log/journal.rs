@@ -1,0 +1,80 @@
+//! A durable list of JSON records, for metadata.
+
+use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
+
+use env::Env;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::file::{LogFile, RECORD_HEADER};
+use crate::error::{At, Result, StorageError};
+
+pub struct Journal<R> {
+    env: Env,
+    path: PathBuf,
+    log: LogFile,
+    records: PhantomData<fn(R)>,
+}
+
+impl<R: Serialize + DeserializeOwned> Journal<R> {
+    /// Makes a journal that holds `first`. A crash leaves either that or no file.
+    pub fn create(env: &Env, path: &Path, first: &R) -> Result<Self> {
+        let mut log = draft(env, path, first)?;
+        log.rename(env, path)?;
+        Ok(Self { env: env.clone(), path: path.to_owned(), log, records: PhantomData })
+    }
+
+    /// Gives `visit` every record, in order.
+    pub fn open(env: &Env, path: &Path, mut visit: impl FnMut(R)) -> Result<Self> {
+        let mut log = LogFile::open(env, path, 0, |end, payload| {
+            serde_json::from_slice(payload).map(&mut visit).map_err(|error| StorageError::damaged(path, end, error))
+        })?;
+        log.cut_tail()?;
+        Ok(Self { env: env.clone(), path: path.to_owned(), log, records: PhantomData })
+    }
+
+    /// Adds a record, durably. After a failure it may or may not be there, but only if the journal
+    /// [is broken](Self::is_broken).
+    pub fn append(&mut self, record: &R) -> Result<()> {
+        append(&mut self.log, record)
+    }
+
+    /// Replaces all records with one that means the same.
+    pub fn rewrite(&mut self, only: &R) -> Result<()> {
+        self.log.check()?;
+        let mut log = draft(&self.env, &self.path, only)?;
+        let renamed = log.rename(&self.env, &self.path);
+        if renamed.is_ok() || log.check().is_err() {
+            self.log = log;
+        }
+        renamed
+    }
+
+    /// Whether a sync has failed, after which the journal takes no more records.
+    pub fn is_broken(&self) -> bool {
+        self.log.check().is_err()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.log.end()
+    }
+}
+
+fn draft(env: &Env, path: &Path, first: &impl Serialize) -> Result<LogFile> {
+    let path = &path.with_extension("new");
+    let mut log = LogFile::start(env, env.disk.create(path).at(path)?, path, 0)?;
+    append(&mut log, first)?;
+    Ok(log)
+}
+
+fn append(log: &mut LogFile, record: &impl Serialize) -> Result<()> {
+    let mut bytes = vec![0; RECORD_HEADER];
+    serde_json::to_writer(&mut bytes, record).expect("records have only string keys");
+    log.append(&mut bytes)?;
+    // The record is durable. Failing to note so only weakens the detection of later damage.
+    if let Err(error) = log.confirm() {
+        tracing::warn!("{error}");
+    }
+    Ok(())
+}

@@ -1,0 +1,129 @@
+//! The commit log's files.
+//!
+//! All tables share one log, cut into numbered segments. The manifest says which of them count, so any other
+//! file in the folder is a spare. Spares are recycled: syncing over blocks that a file already has costs far
+//! less than growing it.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::file::LogFile;
+use crate::error::{At, Result};
+use crate::manifest::Edit;
+use crate::shared::Shared;
+
+/// A place between two records of the commit log.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct LogPosition {
+    pub segment: u64,
+    pub offset: u64,
+}
+
+/// A new segment is filled with zeros ahead of its records, in steps that double from the first size to the second.
+const GROWTH: Range<u64> = 64 << 10..1 << 20;
+
+pub struct Segments {
+    /// The numbers of the segments that a restart would replay.
+    live: Range<u64>,
+    current: Option<Current>,
+    spares: Vec<PathBuf>,
+}
+
+struct Current {
+    log: LogFile,
+    size: u64,
+}
+
+/// Gives `visit` the end and payload of every record in the `live` segments.
+pub fn replay(
+    shared: &Shared,
+    live: Range<u64>,
+    mut visit: impl FnMut(LogPosition, &[u8]) -> Result<()>,
+) -> Result<()> {
+    for segment in live {
+        let visit = |offset, payload: &[u8]| visit(LogPosition { segment, offset }, payload);
+        LogFile::open(&shared.env, &shared.layout.segment(segment), segment, visit)?;
+    }
+    Ok(())
+}
+
+impl Segments {
+    /// The first write will start a segment after those that are `live`.
+    pub fn new(live: Range<u64>) -> Self {
+        Self { live, current: None, spares: Vec::new() }
+    }
+
+    /// Makes a record durable, and gives the position after it.
+    pub fn append(&mut self, shared: &Shared, record: &mut [u8]) -> Result<LogPosition> {
+        let limit = shared.limits.segment_bytes;
+        if let Some(current) = &self.current {
+            current.log.check()?;
+        }
+        if self.current.as_ref().is_none_or(|current| current.log.end() >= limit) {
+            self.roll(shared)?;
+        }
+        let Current { log, size } = self.current.as_mut().expect("a segment was just started");
+        let end = log.end() + record.len() as u64;
+        if end > *size && end < limit {
+            let grown = (end + end.clamp(GROWTH.start, GROWTH.end)).min(limit);
+            log.zero(end, grown)?;
+            *size = grown;
+        }
+        log.append(record)?;
+        Ok(LogPosition { segment: log.number(), offset: log.end() })
+    }
+
+    /// Starts the next segment, and retires those whose writes are all in SSTables.
+    fn roll(&mut self, shared: &Shared) -> Result<()> {
+        self.confirm();
+        let (disk, number) = (&shared.env.disk, self.live.end);
+        let path = &shared.layout.segment(number);
+        let file = match self.spares.pop() {
+            Some(spare) => disk.rename(&spare, path).and_then(|()| disk.open(path)),
+            None => disk.create(path),
+        };
+        let mut log = LogFile::start(&shared.env, file.at(path)?, path, number)?;
+        log.sync()?;
+        disk.sync_folder(&shared.layout.commit_log).at(&shared.layout.commit_log)?;
+        let size = log.size()?;
+
+        let oldest = shared.memtables.lock().release_log(shared, number);
+        self.retire(shared, oldest..number + 1)?;
+        self.current = Some(Current { log, size });
+        self.remove_spares(shared, (shared.limits.log_segments).saturating_sub(self.live.end - self.live.start));
+        Ok(())
+    }
+
+    fn retire(&mut self, shared: &Shared, live: Range<u64>) -> Result<()> {
+        shared.manifest.lock().record(Edit::Log(live.clone()))?;
+        self.spares.extend((self.live.start..live.start).map(|number| shared.layout.segment(number)));
+        self.live = live;
+        Ok(())
+    }
+
+    fn remove_spares(&mut self, shared: &Shared, keep: u64) {
+        self.spares.drain(self.spares.len().min(keep as usize)..).for_each(|spare| shared.files.remove(&spare));
+    }
+
+    /// Lets recovery tell damage to the last record from a torn write.
+    pub fn confirm(&mut self) {
+        if let Some(Current { log, .. }) = &mut self.current
+            && let Err(error) = log.confirm()
+        {
+            tracing::warn!("{error}");
+        }
+    }
+
+    /// Removes every segment that no memtable needs. Nothing is appended after this.
+    pub fn close(&mut self, shared: &Shared) -> Result<()> {
+        self.confirm();
+        let oldest = shared.memtables.lock().release_log(shared, self.live.end);
+        if oldest > self.live.start {
+            self.retire(shared, oldest..self.live.end)?;
+        }
+        self.remove_spares(shared, 0);
+        Ok(())
+    }
+}

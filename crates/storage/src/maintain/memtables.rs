@@ -1,0 +1,147 @@
+//! Which memtables take writes, which wait to be flushed, and how much of the commit log they need.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use model::mutation::mutations;
+use model::schema::TableId;
+
+use crate::error::{Result, StorageError};
+use crate::log::LogPosition;
+use crate::memtable::{Memtable, Scratch};
+use crate::shared::Shared;
+use crate::table::TableStore;
+
+#[derive(Default)]
+pub struct Memtables {
+    /// The end of the last record applied. Records are applied whole and in order.
+    pub applied: LogPosition,
+    /// A table that has had no write since its last flush has none.
+    active: BTreeMap<TableId, Unflushed>,
+    active_bytes: usize,
+    /// Oldest first, each with the position up to which it holds its table's writes.
+    frozen: VecDeque<(Unflushed, LogPosition)>,
+    frozen_bytes: usize,
+    /// Why the last flush failed, unless one has succeeded since, and how many have failed.
+    pub flush_failure: Option<StorageError>,
+    pub failed_flushes: u64,
+    scratch: Scratch,
+}
+
+#[derive(Clone)]
+pub struct Unflushed {
+    pub table: Arc<TableStore>,
+    pub memtable: Arc<Memtable>,
+    bytes: usize,
+    first_segment: u64,
+}
+
+impl Memtables {
+    /// Applies the mutations of a durable record that ends at `end`, to those tables that `need` it and exist.
+    pub fn apply(&mut self, shared: &Shared, end: LogPosition, record: &[u8], need: impl Fn(TableId) -> bool) {
+        let mut mutations = mutations(record).peekable();
+        while let Some(id) = mutations.peek().map(|mutation| mutation.table) {
+            let of_table = std::iter::from_fn(|| mutations.next_if(|mutation| mutation.table == id));
+            if !need(id) || !(self.active.contains_key(&id) || self.activate(shared, id, end.segment)) {
+                of_table.for_each(drop);
+                continue;
+            }
+            let active = self.active.get_mut(&id).expect("it was just activated");
+            let grown: isize = of_table.map(|mutation| active.memtable.apply(&mutation, &mut self.scratch)).sum();
+            active.bytes = active.bytes.strict_add_signed(grown);
+            active.memtable.charge(active.bytes);
+            self.active_bytes = self.active_bytes.strict_add_signed(grown);
+        }
+        self.applied = end;
+
+        while self.active_bytes > shared.limits.flush_bytes
+            && let Some((&largest, _)) = self.active.iter().max_by_key(|(_, active)| active.bytes)
+        {
+            self.freeze(shared, largest);
+        }
+    }
+
+    /// Gives a table a memtable, unless it has been dropped.
+    fn activate(&mut self, shared: &Shared, id: TableId, first_segment: u64) -> bool {
+        let Some(table) = shared.table(id) else { return false };
+        let (memtable, bytes) = (Memtable::new(Some(&shared.env.memory.memtables)), size_of::<Memtable>());
+        table.update(|version| version.memtables.push(memtable.clone()));
+        self.active.insert(id, Unflushed { table, memtable, bytes, first_segment });
+        self.active_bytes += bytes;
+        true
+    }
+
+    /// Queues a table's memtable to be flushed. Later writes go to a new one.
+    pub fn freeze(&mut self, shared: &Shared, id: TableId) {
+        if let Some(active) = self.active.remove(&id) {
+            self.active_bytes -= active.bytes;
+            self.frozen_bytes += active.bytes;
+            self.frozen.push_back((active, self.applied));
+            shared.flush.raise();
+        }
+    }
+
+    pub fn active_tables(&self) -> Vec<TableId> {
+        self.active.keys().copied().collect()
+    }
+
+    pub fn next_to_flush(&self) -> Option<(Unflushed, LogPosition)> {
+        self.frozen.front().cloned()
+    }
+
+    /// The position up to which the last queued flush of any of `tables` goes.
+    pub fn queued_through(&self, tables: impl Fn(TableId) -> bool) -> Option<LogPosition> {
+        self.frozen.iter().rfind(|(frozen, _)| tables(frozen.table.id)).map(|&(_, through)| through)
+    }
+
+    /// Whether every flush that was queued up to `position` is done.
+    pub fn flushed_through(&self, position: LogPosition) -> bool {
+        self.frozen.front().is_none_or(|&(_, through)| through > position)
+    }
+
+    /// Lets go of a memtable whose flush is over.
+    pub fn flushed(&mut self, shared: &Shared, memtable: &Arc<Memtable>) {
+        self.flush_failure = None;
+        if let Some((done, _)) = self.frozen.pop_front_if(|(frozen, _)| Arc::ptr_eq(&frozen.memtable, memtable)) {
+            self.frozen_bytes -= done.bytes;
+        }
+        announce(shared);
+    }
+
+    pub fn flush_failed(&mut self, shared: &Shared, error: StorageError) {
+        (self.flush_failure, self.failed_flushes) = (Some(error), self.failed_flushes + 1);
+        announce(shared);
+    }
+
+    /// Lets go of a table's memtables unflushed.
+    pub fn discard(&mut self, shared: &Shared, id: TableId) {
+        self.active_bytes -= self.active.remove(&id).map_or(0, |active| active.bytes);
+        self.frozen.retain(|(frozen, _)| frozen.table.id != id);
+        self.frozen_bytes = self.frozen.iter().map(|(frozen, _)| frozen.bytes).sum();
+        announce(shared);
+    }
+
+    /// Whether more may be written: yes, `None` until a flush ends, or the error that keeps flushes from ending.
+    pub fn room(&self, shared: &Shared) -> Option<Result<()>> {
+        let full = self.active_bytes + self.frozen_bytes > shared.limits.stall_bytes;
+        if full { self.flush_failure.clone().map(Err) } else { Some(Ok(())) }
+    }
+
+    /// The oldest segment still needed as `newest` begins. Tables that hold the log back too far are flushed, so
+    /// that one which is seldom written does not make it grow.
+    pub fn release_log(&mut self, shared: &Shared, newest: u64) -> u64 {
+        for id in self.active_tables() {
+            if newest - self.active[&id].first_segment >= shared.limits.log_segments {
+                self.freeze(shared, id);
+            }
+        }
+        let unflushed = self.active.values().chain(self.frozen.iter().map(|(frozen, _)| frozen));
+        unflushed.map(|unflushed| unflushed.first_segment).min().unwrap_or(newest)
+    }
+}
+
+/// Wakes those who may be waiting for memory or for a flush.
+fn announce(shared: &Shared) {
+    shared.queue.signal.raise();
+    shared.progress.raise();
+}

@@ -1,0 +1,11 @@
+//! Moving data down: from the commit log into memtables, from those into SSTables, and from many SSTables into few.
+
+mod compact;
+mod flush;
+mod memtables;
+mod policy;
+mod rewrite;
+
+pub use compact::{Backlog, Compactor};
+pub use flush::Flusher;
+pub use memtables::Memtables;

@@ -1,0 +1,71 @@
+//! A table's recent writes, in memory.
+//!
+//! Partitions are spread over shards by token, each behind its own lock, so any core serves any key and a
+//! mutation becomes visible whole. An overwrite is merged as it arrives. A reader holds a lock only to copy a
+//! small partition out or to take a snapshot of a [`Wide`] one, never while it waits for a disk.
+
+mod index;
+mod leaf;
+mod shard;
+mod source;
+mod wide;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+
+use env::{Charge, Pool};
+use model::mutation::{Change, Mutation};
+use model::row::Row;
+use parking_lot::{Mutex, RwLock};
+pub use shard::Scratch;
+use shard::Shard;
+pub use source::MemorySource;
+pub use wide::Wide;
+
+use crate::run::token;
+
+/// The top bits of a token choose the shard.
+const SHARD_BITS: u32 = 4;
+
+pub struct Memtable {
+    shards: [RwLock<Shard>; 1 << SHARD_BITS],
+    min_timestamp: AtomicI64,
+    charge: Option<Mutex<Charge>>,
+}
+
+impl Memtable {
+    /// Its memory is charged to `pool`, if there is one.
+    pub fn new(pool: Option<&Pool>) -> Arc<Self> {
+        let charge = pool.map(|pool| Mutex::new(pool.charge()));
+        Arc::new(Self { shards: Default::default(), min_timestamp: AtomicI64::new(i64::MAX), charge })
+    }
+
+    #[inline]
+    fn shard_of(token: u64) -> usize {
+        (token >> (u64::BITS - SHARD_BITS)) as usize
+    }
+
+    /// Merges a mutation in, and gives the bytes by which the memtable grew.
+    #[inline]
+    pub fn apply(&self, mutation: &Mutation, scratch: &mut Scratch) -> isize {
+        let oldest = mutation.changes().fold(i64::MAX, |oldest, change| match change {
+            Change::Row(entry) => Row::decode(entry.body).map_or(oldest, |row| oldest.min(row.min_timestamp())),
+            Change::DeleteRange { deletion, .. } => oldest.min(deletion.timestamp),
+        });
+        if oldest < self.min_timestamp() {
+            self.min_timestamp.fetch_min(oldest, Relaxed);
+        }
+        self.shards[Self::shard_of(token(mutation.key))].write().apply(mutation, scratch)
+    }
+
+    /// Charges `bytes` in all to the memory budget, for as long as anyone holds this memtable.
+    pub fn charge(&self, bytes: usize) {
+        self.charge.iter().for_each(|charge| charge.lock().resize(bytes));
+    }
+
+    /// No write timestamp in here is lower.
+    #[inline]
+    pub fn min_timestamp(&self) -> i64 {
+        self.min_timestamp.load(Relaxed)
+    }
+}

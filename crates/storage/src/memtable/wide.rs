@@ -1,0 +1,129 @@
+//! A partition that has outgrown the arena, or has range tombstones.
+//!
+//! It is a sorted list of leaves, each copied on write if a reader's snapshot still holds it.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use model::entry::{Entry, entries};
+use model::mutation::Change;
+use model::row::{Deletion, Purge, Shadow};
+
+use super::leaf::Leaf;
+use crate::run::{RunWriter, first_position, open_at_start};
+
+/// Leaves are filled to this size, and split at twice it.
+const LEAF_BYTES: usize = 4096;
+
+#[derive(Clone, Default)]
+pub struct Wide {
+    /// None is empty.
+    leaves: Vec<Arc<Leaf>>,
+    bytes: usize,
+}
+
+impl Wide {
+    pub fn new(run: &[u8]) -> Self {
+        let mut wide = Self::default();
+        if !run.is_empty() {
+            wide.push(Leaf::new(run.to_vec()));
+        }
+        wide
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    #[inline]
+    pub fn run(&self, leaf: usize) -> Option<&[u8]> {
+        self.leaves.get(leaf).map(|leaf| leaf.run())
+    }
+
+    /// The leaf in which `position` belongs.
+    pub fn leaf_for(&self, position: &[u8]) -> usize {
+        self.leaves.get(1..).unwrap_or_default().partition_point(|leaf| first_position(leaf.run()) <= position)
+    }
+
+    pub fn apply(&mut self, change: Change, scratch: &mut Vec<u8>) {
+        match change {
+            Change::Row(entry) => self.put_row(entry, scratch),
+            Change::DeleteRange { start, end, deletion } => {
+                let leaves = self.leaf_for(start)..=self.leaf_for(end);
+                self.rewrite(leaves, &[(start, deletion), (end, Deletion::NONE)], scratch);
+            }
+        }
+    }
+
+    fn push(&mut self, leaf: Leaf) {
+        self.bytes += leaf.bytes();
+        self.leaves.push(Arc::new(leaf));
+    }
+
+    fn put_row(&mut self, entry: Entry, scratch: &mut Vec<u8>) {
+        let index = match self.leaves.last() {
+            Some(last) if !last.ends_before(entry.position) => self.leaf_for(entry.position),
+            Some(last) if last.run().len() + entry.position.len() + entry.body.len() + 4 <= LEAF_BYTES => {
+                self.leaves.len() - 1
+            }
+            last => {
+                let mut leaf = Leaf::new(Vec::with_capacity(last.map_or(0, |_| LEAF_BYTES)));
+                leaf.append(entry);
+                return self.push(leaf);
+            }
+        };
+        self.bytes -= self.leaves[index].bytes();
+        let leaf = Arc::make_mut(&mut self.leaves[index]);
+        leaf.put_row(entry, scratch);
+        self.bytes += leaf.bytes();
+        if leaf.run().len() > 2 * LEAF_BYTES && !leaf.has_one_entry() {
+            self.rewrite(index..=index, &[], scratch);
+        }
+    }
+
+    /// Cuts some leaves anew, adding the deletion that each of `bounds` puts in force and dropping what it deletes.
+    fn rewrite(&mut self, leaves: RangeInclusive<usize>, bounds: &[(&[u8], Deletion)], scratch: &mut Vec<u8>) {
+        let range = *leaves.start()..self.leaves.len().min(leaves.end() + 1);
+        let old_leaves = &self.leaves[range.clone()];
+        let mut old = old_leaves.first().map_or(Deletion::NONE, |leaf| open_at_start(leaf.run()));
+        let (mut added, mut bounds) = (Deletion::NONE, bounds.iter().peekable());
+        let (mut out, mut new_leaves) = (RunWriter::inside(old), Vec::new());
+        let mut cut = |out: &mut RunWriter| {
+            new_leaves.push(Arc::new(Leaf::new(out.run.clone())));
+            out.run.clear();
+        };
+
+        for entry in old_leaves.iter().flat_map(|leaf| entries(leaf.run())) {
+            while let Some(&(bound, deletion)) = bounds.next_if(|(bound, _)| *bound <= entry.position) {
+                added = deletion;
+                if bound < entry.position {
+                    out.delete_from(bound, old.max(added));
+                }
+            }
+            let full = !out.run.is_empty() && out.run.len() + entry.body.len() > LEAF_BYTES;
+            if let Some(marker) = entry.marker() {
+                old = marker.after;
+                if full && old.max(added) != out.open() {
+                    cut(&mut out);
+                }
+                out.delete_from(entry.position, old.max(added));
+                continue;
+            }
+            let body = Purge::NOTHING.row(entry.body, Shadow { deletion: added, dropped: &[] }, scratch);
+            if let body @ [_, ..] = body.expect("memtables hold rows") {
+                if full && out.may_end() {
+                    cut(&mut out);
+                }
+                out.row(Entry { body, ..entry });
+            }
+        }
+        bounds.for_each(|&(bound, deletion)| out.delete_from(bound, old.max(deletion)));
+        if !out.run.is_empty() {
+            cut(&mut out);
+        }
+
+        let bytes = |leaves: &[Arc<Leaf>]| leaves.iter().map(|leaf| leaf.bytes()).sum::<usize>();
+        self.bytes = self.bytes + bytes(&new_leaves) - bytes(old_leaves);
+        self.leaves.splice(range, new_leaves);
+    }
+}

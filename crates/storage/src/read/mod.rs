@@ -1,0 +1,103 @@
+//! The read path: sources, merged into one stream of entries, of which a client sees the living.
+//!
+//! Each memtable and SSTable gives a cursor. [`Merge`] joins them partition by partition. Flush and
+//! compaction take its output whole; a client's read goes through [`Live`].
+
+mod cursor;
+mod live;
+mod merge;
+
+use std::ops::Bound;
+use std::sync::Arc;
+
+use cursor::Source;
+use live::Live;
+pub use merge::{EntrySink, Merge, Merged, Selection};
+use model::key::position;
+use model::mutation::{Mutation, Mutations};
+use model::read::{Pace, Partitions, ReadCommand, ReadStats, RowSink};
+
+use crate::error::ReadError;
+use crate::memtable::{MemorySource, Memtable, Scratch, Wide};
+use crate::sstable::FileSource;
+use crate::table::Version;
+
+/// Writes to one partition that are logged but not yet visible, for a read that must build on them.
+#[derive(Clone, Default)]
+pub struct Overlay(Arc<Wide>);
+
+impl Overlay {
+    pub fn add(&mut self, mutation: &Mutation) {
+        let (wide, scratch) = (Arc::make_mut(&mut self.0), &mut Vec::new());
+        mutation.changes().for_each(|change| wide.apply(change, scratch));
+    }
+}
+
+/// Rows that are computed, not stored, and are read like those of any table.
+pub struct StaticRows(Version);
+
+impl StaticRows {
+    pub fn new(rows: &Mutations) -> Self {
+        let (memtable, scratch) = (Memtable::new(None), &mut Scratch::default());
+        rows.iter().for_each(|mutation| _ = memtable.apply(&mutation, scratch));
+        Self(Version { memtables: vec![memtable], ..Version::default() })
+    }
+
+    pub fn read(&self, command: &ReadCommand, sink: &mut impl RowSink) -> Result<ReadStats, ReadError> {
+        read(&self.0, command, &[], Pace::Blocking, sink)
+    }
+}
+
+/// Runs `command`. The `overlays` belong to its one partition.
+#[inline]
+pub fn read(
+    version: &Version,
+    command: &ReadCommand,
+    overlays: &[Overlay],
+    pace: Pace,
+    sink: &mut impl RowSink,
+) -> Result<ReadStats, ReadError> {
+    let mut live = Live::new(sink, &version.settings.dropped, command.now, pace);
+    let selection = Selection { slices: command.slices, reversed: command.reversed, resume: command.resume };
+    match command.partitions {
+        Partitions::One(key) => {
+            let mut merge = Merge::default();
+            for overlay in overlays {
+                merge.add(Source::Memory(MemorySource::of(overlay.0.clone())));
+            }
+            for source in version.memtables.iter().filter_map(|memtable| MemorySource::one(memtable, key)) {
+                merge.add(Source::Memory(source));
+            }
+            let first_wanted = selection.first_position(key).unwrap_or(position::HEAD);
+            for sstable in &version.sstables {
+                if let Some(source) = FileSource::one(sstable, key, first_wanted, pace)? {
+                    merge.add(Source::File(source));
+                }
+            }
+            merge.one(key, &selection, &mut live)?;
+        }
+        Partitions::Range { start, end } => {
+            let start = match start {
+                Bound::Included(key) => key.to_vec(),
+                Bound::Excluded(key) => [key, &[0]].concat(),
+                Bound::Unbounded => Vec::new(),
+            };
+            scan(version, &start, pace)?.scan(end, &selection, &mut live)?;
+        }
+    }
+    Ok(live.stats)
+}
+
+/// The partitions of `version` from `start` on.
+pub fn scan(version: &Version, start: &[u8], pace: Pace) -> Result<Merge, ReadError> {
+    let mut merge = Merge::default();
+    for source in version.memtables.iter().filter_map(|memtable| MemorySource::scan(memtable.clone(), start)) {
+        merge.add(Source::Memory(source));
+    }
+    for sstable in &version.sstables {
+        if let Some(source) = FileSource::scan(sstable.clone(), start, pace)? {
+            merge.add(Source::File(source));
+        }
+    }
+    Ok(merge)
+}

@@ -1,0 +1,124 @@
+//! Opening a data folder, whatever moment its last process ended at.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+use env::{Env, Lock, Priority};
+use model::schema::{StorageSettings, TableId};
+use parking_lot::Mutex;
+
+use crate::error::{At, Cause, Result, StorageError};
+use crate::layout::Layout;
+use crate::log::{self, Committer, LogPosition, Segments};
+use crate::maintain::{Compactor, Flusher};
+use crate::manifest::{Contents, Edit, Manifest};
+use crate::shared::{Limits, Shared};
+use crate::sstable::{Files, SsTable};
+use crate::table::TableStore;
+
+/// A data folder that this process alone may use.
+pub struct DataFolder {
+    pub(crate) layout: Layout,
+    names: Vec<String>,
+    _lock: Lock,
+}
+
+impl DataFolder {
+    /// Takes the folder, making it if need be.
+    pub fn lock(env: &Env, path: &Path) -> Result<Self> {
+        env.disk.create_folder(path).at(path)?;
+        let lock = env.disk.lock(&path.join("lock")).at(path)?.ok_or_else(|| StorageError::new(path, Cause::InUse))?;
+        // A process that was killed may have left a rename unsynced, and we are about to build on it.
+        let names = env.disk.list(path).at(path)?;
+        if names.iter().any(|name| name != "lock") {
+            env.disk.sync_folder(path).at(path)?;
+        }
+        Ok(Self { layout: Layout::new(path), names, _lock: lock })
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.layout.root.join(name)
+    }
+
+    /// Whether a store has been opened here before.
+    pub fn has_store(&self) -> bool {
+        let Layout { commit_log, sstables, .. } = &self.layout;
+        self.names.iter().any(|name| [commit_log, sstables, &self.layout.manifest()].contains(&&self.path(name)))
+    }
+}
+
+/// Recovers the data of `tables`, removes that of any others, and starts the background jobs.
+pub fn open(env: &Env, layout: &Layout, tables: BTreeMap<TableId, StorageSettings>) -> Result<Arc<Shared>> {
+    for folder in [&layout.commit_log, &layout.sstables] {
+        env.disk.create_folder(folder).at(folder)?;
+    }
+    let mut manifest = Manifest::open(env, layout)?;
+    let dropped: Vec<_> = manifest.contents().tables.keys().copied().filter(|id| !tables.contains_key(id)).collect();
+    if !dropped.is_empty() {
+        manifest.record(Edit::Forget(dropped))?;
+    }
+    let (contents, files) = (manifest.contents().clone(), Files::new(env));
+    check_files(env, layout, &contents, &files)?;
+
+    let descriptors = |id| contents.tables.get(&id).into_iter().flat_map(|table| &table.sstables);
+    let last_number = tables.keys().flat_map(|&id| descriptors(id)).map(|sstable| sstable.number).max();
+    let tables = tables.into_iter().map(|(id, settings)| {
+        let sstables = descriptors(id).map(|it| SsTable::new(it.clone(), layout.sstable(id, it.number), files.clone()));
+        (id, TableStore::new(id, settings, sstables.collect()))
+    });
+    let shared = Arc::new(Shared {
+        env: env.clone(),
+        layout: layout.clone(),
+        limits: Limits::new(env),
+        tables: ArcSwap::from_pointee(tables.collect()),
+        files,
+        queue: Default::default(),
+        memtables: Default::default(),
+        manifest: Mutex::new(manifest),
+        backlog: Default::default(),
+        next_sstable: (last_number.unwrap_or(0) + 1).into(),
+        flush: Default::default(),
+        progress: Default::default(),
+        stopping: Default::default(),
+        running_jobs: Default::default(),
+    });
+    start(&shared, &contents).inspect_err(|_| shared.stop())?;
+    Ok(shared)
+}
+
+/// Fails if a file that the manifest names is missing, and then removes ours that it does not name.
+fn check_files(env: &Env, layout: &Layout, contents: &Contents, files: &Files) -> Result<()> {
+    let mut present = Vec::new();
+    for (folder, ending) in [(&layout.commit_log, ".log"), (&layout.sstables, ".sst")] {
+        let names = env.disk.list(folder).at(folder)?;
+        present.extend(names.iter().filter(|name| name.ends_with(ending)).map(|name| folder.join(name)));
+    }
+    let sstables = contents.tables.iter().flat_map(|(&id, table)| table.sstables.iter().map(move |it| (id, it.number)));
+    let sstables = sstables.map(|(id, number)| layout.sstable(id, number));
+    let mut named: HashSet<_> = contents.log.clone().map(|number| layout.segment(number)).chain(sstables).collect();
+    present.retain(|path| !named.remove(path));
+    if let Some(missing) = named.iter().min() {
+        return Err(StorageError::new(missing, Cause::Missing));
+    }
+    present.iter().for_each(|leftover| files.remove(leftover));
+    Ok(())
+}
+
+fn start(shared: &Arc<Shared>, contents: &Contents) -> Result<()> {
+    // The log may hold more than fits in memory, so flushing begins first.
+    shared.start("flush", Priority::Background, &shared.flush, Flusher::new(shared.clone()))?;
+    log::replay(shared, contents.log.clone(), |end, record| {
+        shared.wait_for(|| shared.memtables.lock().room(shared))?;
+        let unflushed = |id| contents.tables.get(&id).is_none_or(|table| table.flushed < end);
+        shared.memtables.lock().apply(shared, end, record, unflushed);
+        Ok(())
+    })?;
+    shared.memtables.lock().applied = LogPosition { segment: contents.log.end, offset: 0 };
+
+    contents.tables.keys().for_each(|&id| shared.backlog.consider(id));
+    let committer = Committer::new(shared.clone(), Segments::new(contents.log.clone()));
+    shared.start("commit", Priority::Foreground, &shared.queue.signal, committer)?;
+    shared.start("compact", Priority::Background, &shared.backlog.signal, Compactor::new(shared.clone()))
+}

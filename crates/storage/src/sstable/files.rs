@@ -1,0 +1,102 @@
+//! What all SSTables share: a bounded number of open files, and the cache of their blocks and index pages.
+
+use std::io::ErrorKind;
+use std::path::Path;
+use std::sync::Arc;
+
+use env::{Disk, Env, File};
+use foldhash::fast::FixedState;
+use model::read::Pace;
+use quick_cache::sync::{Cache, DefaultLifecycle};
+use quick_cache::{OptionsBuilder, UnitWeighter, Weighter};
+
+use super::SsTable;
+use super::block::{BLOCK_BYTES, Block};
+use super::index::Index;
+use crate::error::{At, ReadError};
+
+const MAX_OPEN_FILES: usize = 1000;
+/// What the cache spends on keeping an item.
+const ITEM_BYTES: usize = 96;
+
+#[derive(Clone)]
+pub enum Cached {
+    Block(Arc<Block>),
+    Page(Arc<Index>),
+}
+
+#[derive(Clone)]
+struct ByBytes;
+
+/// An SSTable's number and a frame's offset.
+type FrameId = (u64, u64);
+
+impl Weighter<FrameId, Cached> for ByBytes {
+    fn weight(&self, _: &FrameId, cached: &Cached) -> u64 {
+        let bytes = match cached {
+            Cached::Block(block) => block.bytes(),
+            Cached::Page(page) => page.bytes(),
+        };
+        (bytes + ITEM_BYTES) as u64
+    }
+}
+
+pub struct Files {
+    pub(super) disk: Arc<dyn Disk>,
+    open: Cache<u64, Arc<dyn File>, UnitWeighter, FixedState>,
+    frames: Cache<FrameId, Cached, ByBytes, FixedState>,
+}
+
+impl Files {
+    pub fn new(env: &Env) -> Arc<Self> {
+        let cache_bytes = env.memory.cache.limit();
+        let options = |items: usize, weight: usize, shards| {
+            let mut options = OptionsBuilder::new();
+            options.estimated_items_capacity(items).weight_capacity(weight as u64).shards(shards);
+            options.build().expect("the options are complete")
+        };
+        let open = options(MAX_OPEN_FILES, MAX_OPEN_FILES, 4);
+        let frames = options(cache_bytes / BLOCK_BYTES, cache_bytes, (cache_bytes >> 23).clamp(1, 256));
+        Arc::new(Self {
+            disk: env.disk.clone(),
+            open: Cache::with_options(open, UnitWeighter, FixedState::default(), DefaultLifecycle::default()),
+            frames: Cache::with_options(frames, ByBytes, FixedState::default(), DefaultLifecycle::default()),
+        })
+    }
+
+    pub(super) fn read(&self, sstable: &SsTable, buffer: &mut [u8], offset: u64, pace: Pace) -> Result<(), ReadError> {
+        let (number, path) = (sstable.descriptor.number, &sstable.path);
+        if pace == Pace::Inline {
+            let done = self.open.get(&number).is_some_and(|file| file.read_cached_at(buffer, offset));
+            return if done { Ok(()) } else { Err(ReadError::WOULD_BLOCK) };
+        }
+        let file = self.open.get_or_insert_with(&number, || self.disk.open(path).map(Arc::from)).at(path)?;
+        match file.read_at(buffer, offset) {
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                Err(sstable.damaged(offset, "the file is cut short"))
+            }
+            result => Ok(result.at(path)?),
+        }
+    }
+
+    #[inline]
+    pub(super) fn cached(&self, sstable: &SsTable, offset: u64) -> Option<Cached> {
+        self.frames.get(&(sstable.descriptor.number, offset))
+    }
+
+    pub(super) fn cache(&self, sstable: &SsTable, offset: u64, frame: Cached) {
+        self.frames.insert((sstable.descriptor.number, offset), frame);
+    }
+
+    /// Closes an SSTable's file, so that removing it frees its space. Its frames age out of the cache.
+    pub(super) fn forget(&self, number: u64) {
+        self.open.remove(&number);
+    }
+
+    /// Removes a file that nothing needs. If that fails, the next start tries again.
+    pub fn remove(&self, path: &Path) {
+        if let Err(error) = self.disk.remove(path).at(path) {
+            tracing::warn!("could not remove {error}");
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Immutable, sorted files.
+//!
+//! An SSTable is a sequence of data blocks. After every so many comes an index page, which lists them and has a
+//! Bloom filter of their partitions. The summary at the end lists the pages. Only the summary stays in memory,
+//! and only once the file has been read; pages and blocks pass through the cache.
+
+mod block;
+mod bloom;
+mod files;
+mod frame;
+mod index;
+mod source;
+mod writer;
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+pub use files::Files;
+use index::{Extent, Index};
+use model::read::Pace;
+use model::varint::take_array;
+use serde::{Deserialize, Serialize};
+pub use source::FileSource;
+pub use writer::SsTableWriter;
+
+use crate::error::{ReadError, StorageError};
+use crate::layout::{FORMAT, check_format};
+
+/// What the manifest knows of an SSTable: enough to plan reads and compactions without opening it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Descriptor {
+    pub number: u64,
+    /// Random, and part of every checksum, so that no other file's bytes can pass for this one's.
+    pub salt: u32,
+    pub bytes: u64,
+    pub partitions: u64,
+    /// No write timestamp in the file is lower.
+    pub min_timestamp: i64,
+}
+
+pub struct SsTable {
+    pub descriptor: Descriptor,
+    path: PathBuf,
+    files: Arc<Files>,
+    summary: OnceLock<Index>,
+    obsolete: AtomicBool,
+}
+
+impl SsTable {
+    pub fn new(descriptor: Descriptor, path: PathBuf, files: Arc<Files>) -> Arc<Self> {
+        Arc::new(Self { descriptor, path, files, summary: OnceLock::new(), obsolete: AtomicBool::new(false) })
+    }
+
+    /// Has the file removed once its last reader is done.
+    pub fn retire(&self) {
+        self.obsolete.store(true, Relaxed);
+    }
+
+    #[cold]
+    pub fn damaged(&self, offset: u64, what: &str) -> ReadError {
+        StorageError::damaged(&self.path, offset, what).into()
+    }
+
+    #[inline]
+    fn summary(&self, pace: Pace) -> Result<&Index, ReadError> {
+        self.summary.get().map_or_else(|| self.load_summary(pace), Ok)
+    }
+
+    #[cold]
+    fn load_summary(&self, pace: Pace) -> Result<&Index, ReadError> {
+        let offset = self.descriptor.bytes.saturating_sub(Footer::BYTES as u64);
+        let mut bytes = [0; Footer::BYTES];
+        self.files.read(self, &mut bytes, offset, pace)?;
+        let footer = Footer::decode(&bytes).ok_or_else(|| self.damaged(offset, "bad footer"))?;
+        check_format(&self.path, footer.format)?;
+        let summary = self.read_index(footer.summary, pace)?;
+        Ok(self.summary.get_or_init(|| summary))
+    }
+
+    fn read_index(&self, extent: Extent, pace: Pace) -> Result<Index, ReadError> {
+        let bytes = self.unpack(extent, &self.read_frame(extent, pace)?)?;
+        Index::decode(bytes).ok_or_else(|| self.damaged(extent.offset, "malformed index"))
+    }
+
+    fn read_frame(&self, extent: Extent, pace: Pace) -> Result<Vec<u8>, ReadError> {
+        let mut frame = vec![0; extent.length as usize];
+        self.files.read(self, &mut frame, extent.offset, pace)?;
+        Ok(frame)
+    }
+
+    fn unpack(&self, extent: Extent, frame: &[u8]) -> Result<Vec<u8>, ReadError> {
+        frame::unpack(frame, self.descriptor.salt, extent.offset).map_err(|what| self.damaged(extent.offset, what))
+    }
+}
+
+impl Drop for SsTable {
+    fn drop(&mut self) {
+        if *self.obsolete.get_mut() {
+            self.files.forget(self.descriptor.number);
+            self.files.remove(&self.path);
+        }
+    }
+}
+
+/// The last bytes of the file.
+struct Footer {
+    summary: Extent,
+    salt: u32,
+    format: u32,
+}
+
+impl Footer {
+    const BYTES: usize = 32;
+    const MAGIC: &[u8; 8] = b"HLNS-SST";
+
+    fn new(summary: Extent, salt: u32) -> Self {
+        Self { summary, salt, format: FORMAT }
+    }
+
+    fn encode(&self) -> Vec<u8> {
+        let numbers = [self.summary.length, self.salt, self.format].map(u32::to_le_bytes);
+        let mut bytes = [&self.summary.offset.to_le_bytes(), numbers.as_flattened(), Self::MAGIC].concat();
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        bytes
+    }
+
+    fn decode(bytes: &[u8]) -> Option<Self> {
+        let input = &mut { bytes };
+        let offset = u64::from_le_bytes(take_array(input)?);
+        let mut number = || take_array(input).map(u32::from_le_bytes);
+        let footer = Self { summary: Extent { offset, length: number()? }, salt: number()?, format: number()? };
+        (footer.encode() == bytes).then_some(footer)
+    }
+}

@@ -1,0 +1,228 @@
+//! Reads partitions out of an SSTable.
+
+use std::sync::Arc;
+
+use model::key::position;
+use model::read::Pace;
+
+use super::SsTable;
+use super::block::{Block, CONTINUED, CONTINUES, HAS_HEAD, Piece};
+use super::files::Cached;
+use super::index::{Extent, Index, Start};
+use crate::error::ReadError;
+
+type Result<T> = std::result::Result<T, ReadError>;
+
+/// A scan reads ahead by an amount that doubles up to this.
+const MAX_READ_AHEAD: usize = 128 << 10;
+
+pub struct FileSource {
+    blocks: Blocks,
+    block: Arc<Block>,
+    piece: Piece,
+}
+
+/// A place in the file's list of blocks.
+struct Blocks {
+    sstable: Arc<SsTable>,
+    pace: Pace,
+    page: Arc<Index>,
+    page_number: usize,
+    block_number: usize,
+    /// Set for a scan, which reads past the cache so that it does not push out what point reads need.
+    ahead: Option<Box<ReadAhead>>,
+}
+
+#[derive(Default)]
+struct ReadAhead {
+    offset: u64,
+    bytes: Vec<u8>,
+}
+
+impl FileSource {
+    /// One partition, at the run in which `position` belongs, if `sstable` has it.
+    #[inline]
+    pub fn one(sstable: &Arc<SsTable>, key: &[u8], position: &[u8], pace: Pace) -> Result<Option<Self>> {
+        let (page_number, page) = find_page(sstable, (key, position), pace)?;
+        if !page.may_contain(key) {
+            return Ok(None);
+        }
+        let block_number = page.find((key, position));
+        let mut blocks = Blocks { sstable: sstable.clone(), pace, page, page_number, block_number, ahead: None };
+        let block = blocks.load()?;
+        Ok(block.seek(key).filter(|piece| block.key(piece) == key).map(|piece| Self { blocks, block, piece }))
+    }
+
+    /// The partitions from `start` on, if there are any.
+    pub fn scan(sstable: Arc<SsTable>, start: &[u8], pace: Pace) -> Result<Option<Self>> {
+        let (page_number, page) = find_page(&sstable, (start, position::HEAD), pace)?;
+        let block_number = page.find((start, position::HEAD));
+        let mut blocks = Blocks { sstable, pace, page, page_number, block_number, ahead: Some(Box::default()) };
+        loop {
+            let block = blocks.load()?;
+            if let Some(piece) = block.seek(start) {
+                return Ok(Some(Self { blocks, block, piece }));
+            }
+            if !blocks.step(false)? {
+                return Ok(None);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn key(&self) -> &[u8] {
+        self.block.key(&self.piece)
+    }
+
+    #[inline]
+    pub fn run(&self) -> &[u8] {
+        self.block.run(&self.piece)
+    }
+
+    #[inline]
+    pub fn has_head(&self) -> bool {
+        self.piece.flags & HAS_HEAD != 0
+    }
+
+    #[cold]
+    pub fn damaged(&self) -> ReadError {
+        self.blocks.sstable.damaged(self.blocks.extent().offset, "malformed block")
+    }
+
+    /// Moves a scan on, and says whether there was another partition.
+    #[inline]
+    pub fn next_partition(&mut self) -> Result<bool> {
+        if self.piece.flags & CONTINUES != 0 {
+            self.seek_run(position::LAST)?;
+        }
+        if let Some(piece) = self.block.piece(self.piece.end()) {
+            self.piece = piece;
+            return Ok(true);
+        }
+        if !self.blocks.step(false)? {
+            return Ok(false);
+        }
+        let block = self.blocks.load()?;
+        self.piece = block.piece(0).filter(|piece| block.key(piece) > self.key()).ok_or_else(|| self.damaged())?;
+        self.block = block;
+        Ok(true)
+    }
+
+    /// Moves to the run in which `position` belongs, and says whether that is another.
+    #[inline]
+    pub fn seek_run(&mut self, position: &[u8]) -> Result<bool> {
+        let moves = self.piece.flags & (CONTINUED | CONTINUES) != 0
+            && self.blocks.seek((self.block.key(&self.piece), position))?;
+        self.follow(moves)
+    }
+
+    /// Moves to the partition's next or previous run, and says whether there was one.
+    #[inline]
+    pub fn step_run(&mut self, reversed: bool) -> Result<bool> {
+        let moves = self.piece.flags & if reversed { CONTINUED } else { CONTINUES } != 0;
+        if moves && !self.blocks.step(reversed)? {
+            return Err(self.damaged());
+        }
+        self.follow(moves)
+    }
+
+    /// If `blocks` has `moved`, takes the current partition's piece in the block where it now stands.
+    #[inline]
+    fn follow(&mut self, moved: bool) -> Result<bool> {
+        if moved {
+            let (block, key) = (self.blocks.load()?, self.key());
+            self.piece = block.seek(key).filter(|piece| block.key(piece) == key).ok_or_else(|| self.damaged())?;
+            self.block = block;
+        }
+        Ok(moved)
+    }
+}
+
+#[inline]
+fn find_page(sstable: &SsTable, place: Start, pace: Pace) -> Result<(usize, Arc<Index>)> {
+    let number = sstable.summary(pace)?.find(place);
+    Ok((number, load_page(sstable, number, pace)?))
+}
+
+#[inline]
+fn load_page(sstable: &SsTable, number: usize, pace: Pace) -> Result<Arc<Index>> {
+    let extent = sstable.summary(pace)?.extent(number);
+    if let Some(Cached::Page(page)) = sstable.files.cached(sstable, extent.offset) {
+        return Ok(page);
+    }
+    let page = Arc::new(sstable.read_index(extent, pace)?);
+    sstable.files.cache(sstable, extent.offset, Cached::Page(page.clone()));
+    Ok(page)
+}
+
+impl Blocks {
+    #[inline]
+    fn extent(&self) -> Extent {
+        self.page.extent(self.block_number)
+    }
+
+    fn turn_to(&mut self, page_number: usize) -> Result<()> {
+        if page_number != self.page_number {
+            (self.page, self.page_number) = (load_page(&self.sstable, page_number, self.pace)?, page_number);
+        }
+        Ok(())
+    }
+
+    /// Moves to the block in which `place` belongs, and says whether that is another.
+    fn seek(&mut self, place: Start) -> Result<bool> {
+        let before = self.extent();
+        self.turn_to(self.sstable.summary(self.pace)?.find(place))?;
+        self.block_number = self.page.find(place);
+        Ok(self.extent() != before)
+    }
+
+    /// Moves to the next or previous block, and says whether there was one.
+    fn step(&mut self, reversed: bool) -> Result<bool> {
+        let beside = |number: usize| if reversed { number.wrapping_sub(1) } else { number + 1 };
+        if beside(self.block_number) < self.page.len() {
+            self.block_number = beside(self.block_number);
+        } else if beside(self.page_number) < self.sstable.summary(self.pace)?.len() {
+            self.turn_to(beside(self.page_number))?;
+            self.block_number = if reversed { self.page.len() - 1 } else { 0 };
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    #[inline]
+    fn load(&mut self) -> Result<Arc<Block>> {
+        match self.sstable.files.cached(&self.sstable, self.extent().offset) {
+            Some(Cached::Block(block)) => Ok(block),
+            _ => self.read(),
+        }
+    }
+
+    fn read(&mut self) -> Result<Arc<Block>> {
+        let (sstable, extent) = (&*self.sstable, self.extent());
+        let plain = match &mut self.ahead {
+            Some(ahead) => sstable.unpack(extent, ahead.frame(sstable, extent, self.pace)?)?,
+            None => sstable.unpack(extent, &sstable.read_frame(extent, self.pace)?)?,
+        };
+        let block = Arc::new(Block::decode(plain).ok_or_else(|| sstable.damaged(extent.offset, "malformed block"))?);
+        if self.ahead.is_none() {
+            sstable.files.cache(sstable, extent.offset, Cached::Block(block.clone()));
+        }
+        Ok(block)
+    }
+}
+
+impl ReadAhead {
+    fn frame(&mut self, sstable: &SsTable, extent: Extent, pace: Pace) -> Result<&[u8]> {
+        let (length, end) = (extent.length as usize, self.offset + self.bytes.len() as u64);
+        if extent.offset < self.offset || extent.offset + u64::from(extent.length) > end {
+            let in_sequence = (self.offset..=end + MAX_READ_AHEAD as u64 / 8).contains(&extent.offset);
+            let wanted = if in_sequence { (self.bytes.len() * 2).min(MAX_READ_AHEAD) } else { 0 };
+            let left = sstable.descriptor.bytes.saturating_sub(extent.offset);
+            self.bytes.resize((wanted as u64).min(left).max(length as u64) as usize, 0);
+            self.offset = extent.offset;
+            sstable.files.read(sstable, &mut self.bytes, extent.offset, pace)?;
+        }
+        Ok(&self.bytes[(extent.offset - self.offset) as usize..][..length])
+    }
+}

@@ -1,0 +1,225 @@
+//! Writes an SSTable from entries in order, in constant memory.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use env::File;
+use model::entry::Entry;
+use model::key::position;
+use model::row::Deletion;
+use model::schema::{Codec, StorageSettings};
+
+use super::block::{self, BLOCK_BYTES, CONTINUED, CONTINUES, HAS_HEAD};
+use super::frame::Packer;
+use super::index::{Extent, IndexWriter};
+use super::{Descriptor, Files, Footer, SsTable, bloom};
+use crate::error::{At, Result};
+use crate::run::{RunWriter, first_position, token};
+
+/// An index page ends once it has this many blocks, or this many bytes of keys.
+const PAGE_BLOCKS: usize = 256;
+const PAGE_BYTES: usize = 32 << 10;
+/// Frames are gathered into writes of this size.
+const WRITE_BYTES: usize = 256 << 10;
+/// The file is synced this often, so that no sync of the commit log waits behind a long write-back.
+const SYNC_BYTES: u64 = 16 << 20;
+
+pub struct SsTableWriter {
+    output: Output,
+    descriptor: Descriptor,
+    codec: Codec,
+    false_positive_chance: f64,
+    /// The current partition: its key, the flags of its current piece, and that piece's entries.
+    key: Vec<u8>,
+    flags: u8,
+    piece: RunWriter,
+    block: Vec<u8>,
+    block_start: (Vec<u8>, Vec<u8>),
+    page: IndexWriter,
+    page_tokens: Vec<u64>,
+    summary: IndexWriter,
+}
+
+/// The file being written. Unless it is finished, it is removed.
+struct Output {
+    file: Box<dyn File>,
+    path: PathBuf,
+    files: Arc<Files>,
+    packer: Packer,
+    buffer: Vec<u8>,
+    written: u64,
+    finished: bool,
+}
+
+impl SsTableWriter {
+    pub fn create(
+        files: Arc<Files>,
+        path: PathBuf,
+        number: u64,
+        salt: u32,
+        settings: &StorageSettings,
+    ) -> Result<Self> {
+        let (file, packer) = (files.disk.create(&path).at(&path)?, Packer::new(salt));
+        Ok(Self {
+            output: Output { file, path, files, packer, buffer: Vec::new(), written: 0, finished: false },
+            descriptor: Descriptor { number, salt, bytes: 0, partitions: 0, min_timestamp: i64::MAX },
+            codec: settings.codec,
+            false_positive_chance: settings.bloom_filter_fp_chance,
+            key: Vec::new(),
+            flags: 0,
+            piece: RunWriter::default(),
+            block: Vec::new(),
+            block_start: Default::default(),
+            page: IndexWriter::default(),
+            page_tokens: Vec::new(),
+            summary: IndexWriter::default(),
+        })
+    }
+
+    /// Starts a partition. If it gets no entry, nothing is written for it.
+    #[inline]
+    pub fn partition(&mut self, key: &[u8]) {
+        assert!(*self.key < *key && self.piece.run.is_empty(), "partitions are written in order");
+        self.key.clear();
+        self.key.extend_from_slice(key);
+        self.flags = 0;
+    }
+
+    /// Adds a row, or the head, whose lowest write timestamp is given.
+    #[inline]
+    pub fn row(&mut self, entry: Entry, min_timestamp: i64) -> Result<()> {
+        if entry.position == position::HEAD {
+            self.flags |= HAS_HEAD;
+        }
+        if self.piece.may_end() {
+            self.split_if_full()?;
+        }
+        self.piece.row(entry);
+        self.descriptor.min_timestamp = self.descriptor.min_timestamp.min(min_timestamp);
+        Ok(())
+    }
+
+    /// Puts a range tombstone, or none, in force from `bound` on.
+    pub fn delete_from(&mut self, bound: &[u8], deletion: Deletion) -> Result<()> {
+        if deletion != self.piece.open() {
+            self.split_if_full()?;
+            self.piece.delete_from(bound, deletion);
+            if !deletion.is_none() {
+                self.descriptor.min_timestamp = self.descriptor.min_timestamp.min(deletion.timestamp);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn end_partition(&mut self) -> Result<()> {
+        assert!(self.piece.open().is_none(), "every deleted range ends");
+        if !self.piece.run.is_empty() {
+            self.descriptor.partitions += 1;
+            self.end_piece(0);
+            if self.block.len() >= BLOCK_BYTES {
+                self.end_block()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the block inside a partition. Another entry of that partition must follow.
+    #[inline]
+    fn split_if_full(&mut self) -> Result<()> {
+        if !self.piece.run.is_empty() && self.block.len() + self.piece.run.len() >= BLOCK_BYTES {
+            self.end_piece(CONTINUES);
+            self.flags |= CONTINUED;
+            self.end_block()?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn end_piece(&mut self, continues: u8) {
+        if self.block.is_empty() {
+            let position = if self.flags & CONTINUED != 0 { first_position(&self.piece.run) } else { position::HEAD };
+            self.block_start.0.clone_from(&self.key);
+            position.clone_into(&mut self.block_start.1);
+        }
+        block::put_piece(&self.key, self.flags | continues, &self.piece.run, &mut self.block);
+        self.piece.run.clear();
+        if self.page_tokens.last() != Some(&token(&self.key)) {
+            self.page_tokens.push(token(&self.key));
+        }
+    }
+
+    fn end_block(&mut self) -> Result<()> {
+        let extent = self.output.frame(&self.block, self.codec)?;
+        self.block.clear();
+        self.page.push((&self.block_start.0, &self.block_start.1), extent);
+        if self.page.count() >= PAGE_BLOCKS || self.page.bytes() >= PAGE_BYTES {
+            self.end_page()?;
+        }
+        Ok(())
+    }
+
+    fn end_page(&mut self) -> Result<()> {
+        let page = std::mem::take(&mut self.page);
+        if let Some(start) = page.first() {
+            let mut bytes = page.encode();
+            bloom::build(&self.page_tokens, self.false_positive_chance, &mut bytes);
+            self.page_tokens.clear();
+            self.summary.push(start, self.output.frame(&bytes, self.codec)?);
+        }
+        Ok(())
+    }
+
+    /// Makes the file durable. If it would be empty there is none.
+    pub fn finish(mut self) -> Result<Option<Arc<SsTable>>> {
+        if self.descriptor.partitions == 0 {
+            return Ok(None);
+        }
+        if !self.block.is_empty() {
+            self.end_block()?;
+        }
+        self.end_page()?;
+        let output = &mut self.output;
+        let summary = output.frame(&self.summary.encode(), self.codec)?;
+        output.buffer.extend(Footer::new(summary, self.descriptor.salt).encode());
+        output.write()?;
+        output.file.sync().at(&output.path)?;
+        let folder = output.path.parent().expect("a file is in a folder");
+        output.files.disk.sync_folder(folder).at(folder)?;
+        output.finished = true;
+        let descriptor = Descriptor { bytes: output.written, ..self.descriptor };
+        Ok(Some(SsTable::new(descriptor, output.path.clone(), output.files.clone())))
+    }
+}
+
+impl Output {
+    fn frame(&mut self, plain: &[u8], codec: Codec) -> Result<Extent> {
+        let start = self.buffer.len();
+        let offset = self.written + start as u64;
+        self.packer.pack(plain, codec, offset, &mut self.buffer).at(&self.path)?;
+        let extent = Extent { offset, length: (self.buffer.len() - start) as u32 };
+        if self.buffer.len() >= WRITE_BYTES {
+            let before = self.written;
+            self.write()?;
+            if before / SYNC_BYTES != self.written / SYNC_BYTES {
+                self.file.sync().at(&self.path)?;
+            }
+        }
+        Ok(extent)
+    }
+
+    fn write(&mut self) -> Result<()> {
+        self.file.write_at(&self.buffer, self.written).at(&self.path)?;
+        self.written += self.buffer.len() as u64;
+        self.buffer.clear();
+        Ok(())
+    }
+}
+
+impl Drop for Output {
+    fn drop(&mut self) {
+        if !self.finished {
+            self.files.remove(&self.path);
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! The store's interface.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use env::Env;
+use model::read::{Pace, ReadCommand, ReadStats, RowSink};
+use model::schema::{StorageSettings, TableId};
+
+use crate::error::{Cause, ReadError, Result, StorageError};
+use crate::log::Commit;
+use crate::manifest::Edit;
+use crate::read::{self, Overlay};
+use crate::recover::{self, DataFolder};
+use crate::shared::{Shared, Tables};
+use crate::table::TableStore;
+
+/// The data of all of a node's tables. Ending without [`close`](Self::close) is a crash, and as safe as one.
+pub struct Store {
+    shared: Arc<Shared>,
+    _folder: DataFolder,
+}
+
+impl Store {
+    /// Recovers the data of `tables`. That of any other table was dropped, and is removed.
+    pub fn open(env: &Env, folder: DataFolder, tables: BTreeMap<TableId, StorageSettings>) -> Result<Self> {
+        Ok(Self { shared: recover::open(env, &folder.layout, tables)?, _folder: folder })
+    }
+
+    /// Adds a table, or changes its settings.
+    pub fn put_table(&self, id: TableId, settings: StorageSettings) {
+        match self.shared.table(id) {
+            Some(table) => {
+                table.update(|version| version.settings = Arc::new(settings.clone()));
+                self.shared.backlog.consider(id);
+            }
+            None => {
+                let table = TableStore::new(id, settings, Vec::new());
+                self.change_tables(|tables| _ = tables.insert(id, table.clone()));
+            }
+        }
+    }
+
+    /// Removes tables that the next [`open`](Self::open) will not name. Writes still on their way are discarded.
+    pub fn drop_tables(&self, ids: &[TableId]) {
+        let shared = &self.shared;
+        let tables: Vec<_> = ids.iter().filter_map(|&id| shared.table(id)).collect();
+        let mut memtables = shared.memtables.lock();
+        let mut manifest = shared.manifest.lock();
+        self.change_tables(|tables| ids.iter().for_each(|id| _ = tables.remove(id)));
+        ids.iter().for_each(|&id| memtables.discard(shared, id));
+        drop(memtables);
+        // Opening forgets these tables before it looks for their files, so those may go even if this edit fails.
+        if ids.iter().any(|id| manifest.contents().tables.contains_key(id))
+            && let Err(error) = manifest.record(Edit::Forget(ids.to_vec()))
+        {
+            tracing::warn!("{error}");
+        }
+        tables.iter().for_each(|table| table.empty());
+    }
+
+    fn change_tables(&self, change: impl Fn(&mut Tables)) {
+        self.shared.tables.rcu(|old| {
+            let mut tables = Tables::clone(old);
+            change(&mut tables);
+            tables
+        });
+    }
+
+    /// Logs [encoded mutations](model::mutation::Mutations::put), which a crash keeps or loses together. They
+    /// fail if any of the commits that they were `built_on` does.
+    pub fn write<'a>(&self, mutations: &[u8], built_on: impl IntoIterator<Item = &'a Commit>) -> Result<Commit> {
+        self.shared.queue.push(mutations, built_on)
+    }
+
+    /// Blocks until `commit` is over.
+    pub fn wait(&self, commit: &Commit) -> Result<()> {
+        self.shared.wait_for(|| commit.outcome().cloned())
+    }
+
+    /// Runs `command` on the table's data and on `overlays` of its one partition. A dropped table has no rows.
+    #[inline]
+    pub fn read(
+        &self,
+        command: &ReadCommand,
+        overlays: &[Overlay],
+        pace: Pace,
+        sink: &mut impl RowSink,
+    ) -> Result<ReadStats, ReadError> {
+        let Some(version) = self.shared.tables.load().get(&command.table).map(|table| table.version.load()) else {
+            return Ok(ReadStats::default());
+        };
+        read::read(&version, command, overlays, pace, sink)
+    }
+
+    /// Removes every write to a table that has been acknowledged, durably and at one stroke.
+    pub fn truncate(&self, id: TableId) -> Result<()> {
+        let shared = &self.shared;
+        let mut memtables = shared.memtables.lock();
+        let mut manifest = shared.manifest.lock();
+        let Some(table) = shared.table(id) else { return Ok(()) };
+        let old = table.version.load_full();
+        if !(old.memtables.is_empty() && old.sstables.is_empty()) {
+            let remove = old.sstables.iter().map(|sstable| sstable.descriptor.number).collect();
+            manifest.record(Edit::Table { id, flushed: memtables.applied, add: None, remove })?;
+            memtables.discard(shared, id);
+            table.empty();
+        }
+        // The files are removed with `old`, after writes have been let go on.
+        drop((manifest, memtables));
+        Ok(())
+    }
+
+    /// Blocks until the acknowledged writes of `tables` are in SSTables.
+    pub fn flush(&self, tables: &[TableId]) -> Result<()> {
+        let (shared, tables) = (&self.shared, BTreeSet::from_iter(tables));
+        let mut memtables = shared.memtables.lock();
+        tables.iter().for_each(|&&id| memtables.freeze(shared, id));
+        let Some(through) = memtables.queued_through(|id| tables.contains(&id)) else { return Ok(()) };
+        let failed_before = memtables.failed_flushes;
+        drop(memtables);
+        shared.flush.raise();
+        self.wait_for(|| {
+            let memtables = shared.memtables.lock();
+            let failure = memtables.flush_failure.as_ref().filter(|_| memtables.failed_flushes > failed_before);
+            memtables.flushed_through(through).then_some(Ok(())).or(failure.cloned().map(Err))
+        })
+    }
+
+    /// Blocks until the SSTables of `table` have been merged into one.
+    pub fn compact(&self, table: TableId) -> Result<()> {
+        let outcome = self.shared.backlog.ask(table);
+        self.wait_for(|| outcome.get().cloned())
+    }
+
+    fn wait_for(&self, mut outcome: impl FnMut() -> Option<Result<()>>) -> Result<()> {
+        self.shared.wait_for(|| outcome().or_else(|| self.shared.is_stopping().then(|| Err(self.closed()))))
+    }
+
+    fn closed(&self) -> StorageError {
+        StorageError::new(&self.shared.layout.root, Cause::Closed)
+    }
+
+    /// Refuses further writes, flushes everything so that the next start has nothing to replay, and stops.
+    pub fn close(&self) -> Result<()> {
+        if self.shared.is_stopping() {
+            return Ok(());
+        }
+        // If the last writes fail, their writers hear of it.
+        let _ = self.wait(&self.shared.queue.close(self.closed()));
+        let unflushed = Vec::from_iter(self.shared.tables.load().keys().copied());
+        let flushed = self.flush(&unflushed);
+        self.shared.stop();
+        flushed
+    }
+}
