@@ -1,0 +1,86 @@
+//! Orders the writes that depend on a read: counters and conditions.
+//!
+//! Such a write holds its partition's lock from its read until it is in the log's queue, and not through the
+//! sync. The next one must still see it, so until it is visible it stays here as an overlay.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use model::mutation::Mutation;
+use model::read::{Interrupt, Pace};
+use model::schema::TableId;
+use parking_lot::{Mutex, MutexGuard};
+use smallvec::SmallVec;
+use storage::{Commit, Overlay};
+
+const STRIPES: usize = 64;
+/// How long an inline request waits for a lock, whose holder may be waiting for a disk.
+const INLINE_WAIT: Duration = Duration::from_micros(100);
+
+pub struct KeyLocks([Mutex<Stripe>; STRIPES]);
+
+/// Overlays by key and table.
+type Writes = BTreeMap<Vec<u8>, SmallVec<[(TableId, Overlay); 1]>>;
+
+/// The writes of some keys, by the commit that they are part of, oldest first.
+#[derive(Default)]
+struct Stripe(VecDeque<(Commit, Writes)>);
+
+impl Default for KeyLocks {
+    fn default() -> Self {
+        Self(std::array::from_fn(|_| Mutex::default()))
+    }
+}
+
+/// Keys start with a hash of themselves.
+fn stripe_of(key: &[u8]) -> usize {
+    key.get(1).map_or(0, |&byte| usize::from(byte) % STRIPES)
+}
+
+impl KeyLocks {
+    pub fn lock<'k>(&self, keys: impl Iterator<Item = &'k [u8]>, pace: Pace) -> Result<Locked<'_>, Interrupt> {
+        // Everyone locks in one order, so nobody waits in a circle.
+        let mut numbers: SmallVec<[usize; 8]> = keys.map(stripe_of).collect();
+        numbers.sort_unstable();
+        numbers.dedup();
+        let lock = |number: usize| {
+            let mut stripe = match pace {
+                Pace::Inline => self.0[number].try_lock_for(INLINE_WAIT).ok_or(Interrupt::WouldBlock)?,
+                Pace::Blocking => self.0[number].lock(),
+            };
+            stripe.0.retain(|(commit, _)| commit.outcome().is_none());
+            Ok((number, stripe))
+        };
+        numbers.into_iter().map(lock).collect::<Result<_, _>>().map(Locked)
+    }
+}
+
+pub struct Locked<'a>(SmallVec<[(usize, MutexGuard<'a, Stripe>); 1]>);
+
+impl Locked<'_> {
+    fn index_of(&self, key: &[u8]) -> usize {
+        self.0.binary_search_by_key(&stripe_of(key), |&(number, _)| number).expect("the key is locked")
+    }
+
+    /// The writes to a locked partition that were not yet visible when it was locked, oldest first.
+    pub fn pending(&self, table: TableId, key: &[u8]) -> impl Iterator<Item = (&Commit, &Overlay)> {
+        self.0[self.index_of(key)].1.0.iter().filter_map(move |(commit, writes)| {
+            writes.get(key)?.iter().find(|(id, _)| *id == table).map(|(_, overlay)| (commit, overlay))
+        })
+    }
+
+    /// Keeps a write to a locked partition for those who come before `commit` is over.
+    pub fn remember(&mut self, commit: &Commit, mutation: &Mutation) {
+        let index = self.index_of(mutation.key);
+        let commits = &mut self.0[index].1.0;
+        if !commits.back().is_some_and(|(last, _)| last.is(commit)) {
+            commits.push_back((commit.clone(), BTreeMap::new()));
+        }
+        let tables = commits.back_mut().expect("there is one").1.entry(mutation.key.to_vec()).or_default();
+        let at = tables.iter().position(|(id, _)| *id == mutation.table).unwrap_or_else(|| {
+            tables.push((mutation.table, Overlay::default()));
+            tables.len() - 1
+        });
+        tables[at].1.add(mutation);
+    }
+}
