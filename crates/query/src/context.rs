@@ -1,0 +1,66 @@
+//! What stays the same throughout one request.
+
+use model::key::Partitioner;
+use model::read::{Interrupt, Pace, ReadCommand, ReadStats, RowSink};
+use model::request::Parameters;
+use model::schema::{Keyspace, Table};
+use model::{Consistency, CqlResult, invalid};
+
+use crate::database::Database;
+use crate::inputs::Shape;
+use crate::session::Request;
+
+pub(crate) struct Context<'a> {
+    pub database: &'a Database,
+    /// That of the request's first table.
+    pub keyspace: &'a Keyspace,
+    pub parameters: &'a Parameters<'a>,
+    pub pace: Pace,
+    pub tag: u64,
+    /// The second at which expiry is judged, and from which a TTL counts.
+    pub now: u32,
+}
+
+impl<'a> Context<'a> {
+    #[inline]
+    pub(crate) fn new(database: &'a Database, keyspace: &'a Keyspace, request: Request<'a>) -> Self {
+        let Request { parameters, pace, tag } = request;
+        let now = parameters.now_in_seconds.unwrap_or_else(|| database.clock().seconds());
+        Self { database, keyspace, parameters, pace, tag, now }
+    }
+
+    #[inline]
+    pub(crate) fn partitioner(&self) -> Partitioner {
+        self.database.coordinator().local().partitioner
+    }
+
+    #[inline]
+    pub(crate) fn shape<'t>(&self, table: &'t Table) -> Shape<'t> {
+        Shape { table, partitioner: self.partitioner(), now: self.now }
+    }
+
+    /// Holds even for a read that turns out to need no replica.
+    #[inline]
+    pub(crate) fn check_read_level(&self) -> CqlResult<()> {
+        match self.parameters.consistency {
+            Consistency::Any => Err(invalid!("ANY ConsistencyLevel is only supported for writes")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Reads `table`, which is in `keyspace`.
+    #[inline]
+    pub(crate) fn read(
+        &self,
+        keyspace: &Keyspace,
+        table: &Table,
+        command: &ReadCommand,
+        sink: &mut impl RowSink,
+    ) -> Result<ReadStats, Interrupt> {
+        let coordinator = self.database.coordinator();
+        if table.is_system() {
+            return self.database.system().rows(coordinator, table, command).read(command, sink);
+        }
+        coordinator.read(keyspace, command, self.parameters.consistency, self.pace, sink)
+    }
+}

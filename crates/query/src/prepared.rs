@@ -1,0 +1,201 @@
+//! Prepared statements: one bounded cache for the node, and in front of it each session's own, which takes no lock.
+//!
+//! Nothing is evicted when the schema changes. A session then forgets what it holds, and checks each statement against
+//! the new schema as it fetches it again. One whose tables have changed in a way that a client could notice is dropped
+//! at that moment, and the client is told to prepare it again.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use cql::Catalog;
+use cql::plan::{Plan, Work};
+use cql::syntax::ast::Statement;
+use foldhash::HashMap;
+use md5::{Digest, Md5};
+use model::error::ErrorKind;
+use model::request::{ColumnSpec, Signature};
+use model::schema::{Keyspace, Table};
+use model::{CqlError, CqlResult, invalid};
+use quick_cache::Weighter;
+
+use crate::database::Database;
+
+/// What the node's cache may hold, by the estimate of [`Prepared::new`].
+const CACHE_BYTES: u64 = 32 << 20;
+/// A session that holds more statements than this forgets them all before its next request.
+const SESSION_STATEMENTS: usize = 512;
+
+pub(crate) struct Prepared {
+    pub signature: Arc<Signature>,
+    pub body: Body,
+    bytes: u64,
+}
+
+#[expect(clippy::large_enum_variant, reason = "nearly every statement is a plan")]
+pub(crate) enum Body {
+    Plan(Plan),
+    /// Any statement that has no plan. It is parsed again whenever it is run.
+    Text {
+        text: String,
+        keyspace: Option<String>,
+    },
+}
+
+impl Prepared {
+    pub(crate) fn new(text: &str, keyspace: Option<&str>, statement: &Statement, plan: Option<Plan>) -> Self {
+        let is_qualified = match statement {
+            Statement::Select(select) => select.table.keyspace.is_some(),
+            Statement::Write(write) => write.table.keyspace.is_some(),
+            Statement::Batch(batch) => batch.writes.iter().all(|write| write.table.keyspace.is_some()),
+            Statement::Truncate(table) => table.keyspace.is_some(),
+            _ => false,
+        };
+        let id = Md5::new().chain_update(keyspace.filter(|_| !is_qualified).unwrap_or_default()).chain_update(text);
+        let columns = match &plan {
+            Some(Plan { work: Work::Select(select), .. }) => select.columns.clone(),
+            _ => Vec::new(),
+        };
+        let signature = Signature {
+            id: id.finalize().into(),
+            markers: plan.as_ref().map(|plan| plan.markers.clone()).unwrap_or_default(),
+            partition_key_markers: plan.as_ref().map(Plan::partition_key_markers).unwrap_or_default(),
+            result_metadata_id: digest(&columns),
+            columns,
+        };
+        // A plan has a node of some dozens of bytes for each item of a list, and holds the bytes of its constants.
+        let items =
+            text.bytes().filter(|&byte| byte == b',').count() + signature.columns.len() + signature.markers.len();
+        let bytes = (2 * size_of::<Self>() + text.len() + 200 * items) as u64;
+        let body =
+            plan.map_or_else(|| Body::Text { text: text.into(), keyspace: keyspace.map(Into::into) }, Body::Plan);
+        Self { signature: Arc::new(signature), body, bytes }
+    }
+
+    fn tables(&self) -> impl Iterator<Item = &Arc<Table>> {
+        let plan = match &self.body {
+            Body::Plan(plan) => Some(plan),
+            Body::Text { .. } => None,
+        };
+        plan.into_iter().flat_map(Plan::tables)
+    }
+
+    fn is_current(&self, catalog: Catalog) -> bool {
+        self.tables().all(|old| {
+            catalog.keyspace(&old.keyspace).and_then(|keyspace| keyspace.table(&old.name)).is_some_and(|new| {
+                Arc::ptr_eq(old, new)
+                    || (old.id, &old.columns, old.compact) == (new.id, &new.columns, new.compact)
+                        && old.options.default_time_to_live == new.options.default_time_to_live
+                        && old.options.gc_grace_seconds == new.options.gc_grace_seconds
+            })
+        })
+    }
+}
+
+fn digest(columns: &[ColumnSpec]) -> [u8; 16] {
+    // The debug form of a type, unlike its name, has the fields of user types.
+    let described = columns.iter().map(|column| format!("{:?}{:?}", column.name, column.ty));
+    described.fold(Md5::new(), Md5::chain_update).finalize().into()
+}
+
+#[derive(Clone)]
+struct ByBytes;
+
+impl Weighter<u128, Arc<Prepared>> for ByBytes {
+    fn weight(&self, _id: &u128, prepared: &Arc<Prepared>) -> u64 {
+        prepared.bytes
+    }
+}
+
+/// The node's statements, by id.
+pub(crate) struct Cache(quick_cache::sync::Cache<u128, Arc<Prepared>, ByBytes>);
+
+impl Cache {
+    pub(crate) fn new() -> Self {
+        let mut options = quick_cache::OptionsBuilder::new();
+        // One shard, so that a statement may be nearly as large as the cache.
+        let options = options.shards(1).estimated_items_capacity(1_024).weight_capacity(CACHE_BYTES).build();
+        let options = options.expect("both capacities are set");
+        Self(quick_cache::sync::Cache::with_options(options, ByBytes, Default::default(), Default::default()))
+    }
+
+    pub(crate) fn insert(&self, prepared: Prepared, text: &str) -> CqlResult<Arc<Signature>> {
+        if prepared.bytes > CACHE_BYTES / 2 {
+            let (bytes, limit, start) = (prepared.bytes, CACHE_BYTES >> 21, text.chars().take(200).collect::<String>());
+            return Err(invalid!(
+                "Prepared statement of size {bytes} bytes is larger than allowed maximum of {limit} MB: {start}..."
+            ));
+        }
+        let signature = prepared.signature.clone();
+        self.0.insert(u128::from_be_bytes(signature.id), Arc::new(prepared));
+        Ok(signature)
+    }
+}
+
+/// A statement that is known to fit the present schema.
+pub(crate) struct Checked {
+    pub prepared: Arc<Prepared>,
+    /// That of its first table.
+    pub keyspace: Option<Arc<Keyspace>>,
+}
+
+/// The statements that one session has run lately.
+#[derive(Default)]
+pub(crate) struct Recent {
+    schema_epoch: u64,
+    statements: HashMap<u128, Checked>,
+}
+
+impl Recent {
+    /// Starts a request. Statements that are then [fetched](Self::fetch) stay until the next.
+    #[inline]
+    pub(crate) fn refresh(&mut self, database: &Database) {
+        let schema_epoch = database.coordinator().schema_epoch();
+        if schema_epoch != self.schema_epoch || self.statements.len() > SESSION_STATEMENTS {
+            *self = Self { schema_epoch, statements: HashMap::default() };
+        }
+    }
+
+    #[inline]
+    pub(crate) fn fetch(&mut self, id: &[u8], database: &Database) -> CqlResult<&Checked> {
+        let key = key(id).ok_or_else(|| unprepared(id))?;
+        match self.statements.entry(key) {
+            Entry::Occupied(known) => Ok(known.into_mut()),
+            Entry::Vacant(slot) => Ok(slot.insert(check(key, database).ok_or_else(|| unprepared(id))?)),
+        }
+    }
+
+    /// A statement that has been fetched.
+    #[inline]
+    pub(crate) fn get(&self, id: &[u8]) -> CqlResult<&Checked> {
+        key(id).and_then(|key| self.statements.get(&key)).ok_or_else(|| unprepared(id))
+    }
+}
+
+#[inline]
+fn key(id: &[u8]) -> Option<u128> {
+    id.try_into().ok().map(u128::from_be_bytes)
+}
+
+#[cold]
+fn check(key: u128, database: &Database) -> Option<Checked> {
+    let Cache(cache) = database.prepared();
+    let prepared = cache.get(&key)?;
+    let schema = database.coordinator().schema();
+    let catalog = database.catalog(&schema);
+    if !prepared.is_current(catalog) {
+        cache.remove_if(&key, |cached| Arc::ptr_eq(cached, &prepared));
+        return None;
+    }
+    let keyspace = prepared.tables().next().and_then(|table| catalog.keyspace(&table.keyspace)).cloned();
+    Some(Checked { prepared, keyspace })
+}
+
+#[cold]
+fn unprepared(id: &[u8]) -> CqlError {
+    let hex: String = id.iter().map(|byte| format!("{byte:02x}")).collect();
+    let message = format!(
+        "Prepared query with ID {hex} not found (either the query was not prepared on this host (maybe the host has \
+         been restarted?) or you have prepared too many queries and it has been evicted from the internal cache)"
+    );
+    CqlError::new(ErrorKind::Unprepared { id: id.to_vec() }, message)
+}

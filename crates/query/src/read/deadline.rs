@@ -1,0 +1,41 @@
+//! Ends a read that takes longer than Cassandra would wait.
+
+use std::time::Duration;
+
+use cql::restriction::Partitions;
+use env::Clock;
+use model::error::{ErrorKind, Replies};
+use model::{Consistency, CqlError, CqlResult};
+
+/// Cassandra's `read_request_timeout` and `range_request_timeout`.
+const KEYS_TIMEOUT: Duration = Duration::from_secs(5);
+const SCAN_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub(super) struct Deadline<'a> {
+    clock: &'a dyn Clock,
+    consistency: Consistency,
+    timeout: Duration,
+    /// Set by the first check, so that a short read never looks at the clock.
+    at: Option<Duration>,
+}
+
+impl<'a> Deadline<'a> {
+    #[inline]
+    pub(super) fn new(clock: &'a dyn Clock, consistency: Consistency, partitions: &Partitions) -> Self {
+        let timeout = match partitions {
+            Partitions::Keys(_) => KEYS_TIMEOUT,
+            Partitions::Scan => SCAN_TIMEOUT,
+        };
+        Self { clock, consistency, timeout, at: None }
+    }
+
+    pub(super) fn check(&mut self) -> CqlResult<()> {
+        let now = self.clock.uptime();
+        if now <= *self.at.get_or_insert(now + self.timeout) {
+            return Ok(());
+        }
+        let replies = Replies { consistency: self.consistency, received: 0, required: 1 };
+        let timeout = ErrorKind::ReadTimeout { replies, data_present: false };
+        Err(CqlError::new(timeout, "Operation timed out - received only 0 responses."))
+    }
+}

@@ -1,0 +1,231 @@
+//! Runs a SELECT.
+//!
+//! This file binds the plan and walks its partitions: the named keys one by one, or a stretch of the ring. The
+//! coordinator feeds each partition's live rows to a `reader`, which has `seek` skip and the filters reject what is
+//! not wanted, `group` fold what is, and `page` write cells from where they lie into the response. When the page is
+//! full, `paging` says where the next one starts.
+
+mod deadline;
+mod group;
+mod page;
+mod paging;
+mod reader;
+mod seek;
+
+use std::ops::Bound;
+
+use cql::restriction::{self, Predicate, Restriction};
+use cql::select::{Grouping, SelectPlan};
+use cql::term::{Bindings, Term};
+use model::read::{Interrupt, Pace, Partitions, ReadCommand, ReadStats, Resume, Slices};
+use model::request::ResultSink;
+use model::{CqlResult, invalid};
+
+use self::deadline::Deadline;
+use self::page::Page;
+use self::paging::PagingState;
+use self::reader::{Limits, Progress, Reader};
+use self::seek::Seeker;
+use crate::bind::{BoundPredicate, Integer, KeyRange, Product, Spans};
+use crate::context::Context;
+
+/// Cassandra's `tombstone_warn_threshold`.
+const TOMBSTONE_WARNING: u64 = 1_000;
+/// A read of more keys than this moves to a worker thread, where it checks its deadline as often.
+const KEYS_AT_A_STRETCH: u64 = 256;
+/// A session's buffers are freed after a read that had or gave more bytes than this.
+const KEPT_BYTES: usize = 64 << 10;
+
+#[derive(Default)]
+pub(crate) struct Buffers {
+    key: Vec<u8>,
+    spans: Spans,
+    slices: Slices,
+    reader: reader::Buffers,
+}
+
+/// `metadata_id` is that of the prepared statement, if there is one.
+#[inline]
+pub(crate) fn select(
+    plan: &SelectPlan,
+    metadata_id: Option<&[u8; 16]>,
+    context: &Context,
+    bindings: Bindings,
+    buffers: &mut Buffers,
+    sink: &mut impl ResultSink,
+) -> Result<(), Interrupt> {
+    if let Some(warning) = plan.warning {
+        sink.warn(warning.into());
+    }
+    let answered = answer(plan, metadata_id, context, bindings, buffers, sink);
+    if !answered.as_ref().is_ok_and(|(_, bytes)| *bytes + buffers.spans.size() <= KEPT_BYTES) {
+        *buffers = Buffers::default();
+    }
+    let ReadStats { live_rows, tombstones } = answered?.0;
+    if tombstones > TOMBSTONE_WARNING {
+        let (keyspace, table) = (&plan.table.keyspace, &plan.table.name);
+        sink.warn(format!(
+            "Read {live_rows} live rows and {tombstones} tombstone cells for query on {keyspace}.{table} \
+             (see tombstone_warn_threshold)"
+        ));
+    }
+    Ok(())
+}
+
+/// Returns what was passed over, and the size of the answer.
+#[inline]
+fn answer(
+    plan: &SelectPlan,
+    metadata_id: Option<&[u8; 16]>,
+    context: &Context,
+    bindings: Bindings,
+    buffers: &mut Buffers,
+    sink: &mut impl ResultSink,
+) -> Result<(ReadStats, usize), Interrupt> {
+    let (table, access, parameters) = (&*plan.table, &plan.access, context.parameters);
+    let shape = context.shape(table);
+    context.check_read_level()?;
+    let one_row = matches!(plan.grouping, Some(Grouping::Everything));
+    let paging_state = parameters.paging_state.map(|bytes| PagingState::decode(bytes, table, shape.partitioner));
+    let resume = paging_state.transpose()?.filter(|_| !one_row && plan.sort_len.is_none());
+    let limits = limits(plan, &bindings, parameters.page_size, resume)?;
+
+    let bind_all = |filter| bind_filter(filter, plan, &bindings);
+    let (partition_filter, row_filter) = (bind_all(&access.partition_filter)?, bind_all(&access.row_filter)?);
+    let mut keys = Product::default();
+    let has_keys = keys.bind(key_restrictions(plan).unwrap_or_default(), table, &bindings)?;
+    let ring = KeyRange::bind(access.tokens.as_ref(), shape.partitioner, &bindings)?;
+    let seeker = Seeker::bind(access, table, &bindings, plan.reversed, &mut buffers.spans, &mut buffers.slices)?;
+    let ring = ring.filter(|_| has_keys && !buffers.slices.is_empty());
+    if plan.sort_len.is_some() && limits.page.is_some() && (ring.is_some() || plan.grouping.is_some()) {
+        return Err(invalid!(
+            "Cannot page queries with both ORDER BY and a IN restriction on the partition key; you must either remove \
+             the ORDER BY or the IN and sort client side, or disable paging for this query"
+        )
+        .into());
+    }
+
+    sink.begin(&plan.columns, metadata_id);
+    let mut reader = Reader {
+        plan,
+        shape,
+        bindings,
+        pace: context.pace,
+        deadline: Deadline::new(context.database.clock(), parameters.consistency, &access.partitions),
+        buffers: &mut buffers.reader,
+        seeker,
+        partition_filter,
+        row_filter,
+        limits,
+        resume,
+        page: Page::new(plan, bindings, sink),
+        progress: Progress::default(),
+    };
+    let command = ReadCommand {
+        table: table.id,
+        partitions: Partitions::One(&[]),
+        slices: &buffers.slices,
+        reversed: plan.reversed,
+        resume: resume.map(|PagingState { key, position, .. }| Resume { key, position }),
+        now: context.now,
+    };
+    let stats = match (&ring, key_restrictions(plan)) {
+        (None, _) => ReadStats::default(),
+        (Some(ring), Some(_)) => read_keys(context, command, &mut keys, ring, &mut buffers.key, &mut reader)?,
+        (Some(ring), None) => {
+            let resumed = resume.map(|state| state.key).filter(|key| !ring.is_after(key));
+            let start = resumed.map_or(ring.start(), Bound::Included);
+            let command = ReadCommand { partitions: Partitions::Range { start, end: ring.end() }, ..command };
+            let is_past_end = resumed.is_some_and(|key| !ring.contains(key));
+            if is_past_end {
+                ReadStats::default()
+            } else {
+                context.read(context.keyspace, table, &command, &mut reader)?
+            }
+        }
+    };
+    Ok((stats, reader.finish()?))
+}
+
+/// `None` for a scan.
+#[inline]
+fn key_restrictions(plan: &SelectPlan) -> Option<&[Restriction]> {
+    match &plan.access.partitions {
+        restriction::Partitions::Keys(restrictions) => Some(restrictions),
+        restriction::Partitions::Scan => None,
+    }
+}
+
+/// Runs `command` on each of `keys` that lies in `ring`, until the page is complete.
+#[inline]
+fn read_keys(
+    context: &Context,
+    command: ReadCommand,
+    keys: &mut Product,
+    ring: &KeyRange,
+    key: &mut Vec<u8>,
+    reader: &mut Reader<impl ResultSink>,
+) -> Result<ReadStats, Interrupt> {
+    let (table, partitioner) = (reader.shape.table, reader.shape.partitioner);
+    let mut stats = ReadStats::default();
+    if let Some(resume) = command.resume {
+        let values: Vec<_> = partitioner.components(resume.key, table.partition_key_len).collect();
+        if !keys.seek(table.partition_key(), &values) {
+            return Ok(stats);
+        }
+    }
+    for count in 1.. {
+        key.clear();
+        partitioner.encode(keys.current(), key)?;
+        if ring.contains(key) {
+            let read = context.read(
+                context.keyspace,
+                table,
+                &ReadCommand { partitions: Partitions::One(key), ..command },
+                reader,
+            )?;
+            stats.live_rows += read.live_rows;
+            stats.tombstones += read.tombstones;
+        }
+        if reader.progress.is_done || !keys.advance() {
+            break;
+        }
+        if count % KEYS_AT_A_STRETCH == 0 {
+            if context.pace == Pace::Inline {
+                return Err(Interrupt::WouldBlock);
+            }
+            reader.deadline.check()?;
+        }
+    }
+    Ok(stats)
+}
+
+#[inline]
+fn bind_filter<'a>(
+    filter: &'a [Predicate],
+    plan: &'a SelectPlan,
+    bindings: &Bindings<'a>,
+) -> CqlResult<Vec<BoundPredicate<'a>>> {
+    let mut bound = Vec::new();
+    for predicate in filter {
+        bound.push(BoundPredicate::filter(predicate, &plan.table, bindings)?);
+    }
+    Ok(bound)
+}
+
+#[inline]
+fn limits(plan: &SelectPlan, bindings: &Bindings, page: Option<u32>, resume: Option<PagingState>) -> CqlResult<Limits> {
+    let limit = |term: &Option<Term>| match Integer::bind(term.as_ref(), bindings)? {
+        Integer::Unset => Ok(u64::MAX),
+        Integer::Null => Err(invalid!("Invalid null value of limit")),
+        Integer::Is(limit @ 1..) => Ok(limit.unsigned_abs()),
+        Integer::Is(_) => Err(invalid!("LIMIT must be strictly positive")),
+    };
+    let (left, per_partition) = (limit(&plan.limit)?, limit(&plan.per_partition_limit)?);
+    Ok(Limits {
+        left: resume.map_or(left, |state| state.left.min(left)),
+        // Where partitions are merged, none can give more than the whole limit.
+        per_partition: if plan.sort_len.is_some() { per_partition.min(left) } else { per_partition },
+        page,
+    })
+}

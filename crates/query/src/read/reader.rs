@@ -1,0 +1,224 @@
+//! Takes stored rows as they come, and decides for each: skip it, filter it out, fold it into a group, or answer
+//! with it; and then whether the partition, the page or the whole query is over.
+
+use cql::select::{Grouping, SelectPlan};
+use cql::term::Bindings;
+use model::key::position;
+use model::read::{Flow, Interrupt, Pace, RowSink};
+use model::request::ResultSink;
+use model::row::LiveRow;
+use model::{CqlResult, invalid};
+
+use super::deadline::Deadline;
+use super::group::Group;
+use super::page::{Operands, Page};
+use super::paging::PagingState;
+use super::seek::Seeker;
+use crate::bind::BoundPredicate;
+use crate::inputs::{Loader, Shape, Values};
+
+/// A page ends with the row that takes it past this size, however many rows the client asked for.
+const PAGE_BYTES: usize = 4 << 20;
+/// The most that an answer which is not paged may take.
+const MAX_ANSWER_BYTES: usize = 256 << 20;
+/// A larger answer is built on a worker thread.
+const INLINE_BYTES: usize = 1 << 20;
+
+#[derive(Default)]
+pub(super) struct Buffers {
+    key: Vec<u8>,
+    outputs: Loader,
+    partition_filter: Loader,
+    row_filter: Loader,
+}
+
+/// How many rows, or groups, an answer may have.
+pub(super) struct Limits {
+    pub left: u64,
+    pub per_partition: u64,
+    pub page: Option<u32>,
+}
+
+pub(super) struct Reader<'a, S> {
+    pub plan: &'a SelectPlan,
+    pub shape: Shape<'a>,
+    pub bindings: Bindings<'a>,
+    pub pace: Pace,
+    pub deadline: Deadline<'a>,
+    pub buffers: &'a mut Buffers,
+    pub seeker: Seeker,
+    pub partition_filter: Vec<BoundPredicate<'a>>,
+    pub row_filter: Vec<BoundPredicate<'a>>,
+    pub limits: Limits,
+    pub resume: Option<PagingState<'a>>,
+    pub page: Page<'a, S>,
+    pub progress: Progress,
+}
+
+#[derive(Default)]
+pub(super) struct Progress {
+    left_in_partition: u64,
+    /// Whether the partition has static cells and, so far, no row.
+    is_bare: bool,
+    group: Option<Box<Group>>,
+    /// Whether the page is complete.
+    pub is_done: bool,
+    /// Set if more pages follow.
+    paging_state: Option<Vec<u8>>,
+}
+
+impl<S: ResultSink> RowSink for Reader<'_, S> {
+    #[inline]
+    fn partition(&mut self, key: &[u8], statics: Option<&LiveRow>) -> Result<Flow, Interrupt> {
+        let (plan, shape, buffers) = (self.plan, self.shape, &mut *self.buffers);
+        self.progress.is_bare = false;
+        if !self.partition_filter.is_empty() {
+            let (layout, mut values) = (&plan.partition_filter_layout, Values::new());
+            buffers.partition_filter.enter(layout, shape, key, statics);
+            buffers.partition_filter.load(layout, shape, position::HEAD, None, &mut values);
+            if !passes(&self.partition_filter, &values) {
+                return Ok(Flow::NextPartition);
+            }
+        }
+        let resumed = self.resume.as_ref().filter(|state| state.key == key);
+        self.progress.left_in_partition = resumed.map_or(self.limits.per_partition, |state| state.left_in_partition);
+        if self.progress.left_in_partition == 0 {
+            return Ok(Flow::NextPartition);
+        }
+        self.progress.is_bare = statics.is_some() && resumed.is_none();
+        key.clone_into(&mut buffers.key);
+        buffers.outputs.enter(&plan.layout, shape, key, statics);
+        // The static cells are all that DISTINCT needs, to know that the partition exists and to show it.
+        Ok(if plan.distinct && self.progress.is_bare { Flow::NextPartition } else { Flow::Next })
+    }
+
+    #[inline]
+    fn row(&mut self, position: &[u8], row: &LiveRow) -> Result<Flow, Interrupt> {
+        self.progress.is_bare = false;
+        if let Some(flow) = self.seeker.reject(position) {
+            return Ok(flow);
+        }
+        if !self.row_filter.is_empty() {
+            let mut values = Values::new();
+            self.buffers.row_filter.load(&self.plan.row_filter_layout, self.shape, position, Some(row), &mut values);
+            if !passes(&self.row_filter, &values) {
+                return Ok(Flow::Next);
+            }
+        }
+        if let Some(grouping) = &self.plan.grouping
+            && self.progress.group().ends_before(grouping, self.shape, &self.bindings, position, row)?
+        {
+            let mut before_row = Vec::new();
+            position::beside(
+                position,
+                if self.plan.reversed { position::AFTER } else { position::BEFORE },
+                &mut before_row,
+            );
+            self.close_group()?;
+            match self.count(Some(&before_row))? {
+                Flow::Next => {}
+                flow => return Ok(flow),
+            }
+        }
+        self.take(position, Some(row))
+    }
+
+    #[inline]
+    fn end_partition(&mut self) -> Result<Flow, Interrupt> {
+        if std::mem::take(&mut self.progress.is_bare) && self.plan.shows_bare_partitions {
+            self.take(position::HEAD, None)?;
+        }
+        if matches!(self.plan.grouping, Some(Grouping::ByKey { .. })) && self.progress.group().is_open {
+            self.close_group()?;
+            self.count(None)?;
+        }
+        Ok(if self.progress.is_done { Flow::Stop } else { Flow::Next })
+    }
+
+    fn progress(&mut self) -> Result<(), Interrupt> {
+        Ok(self.deadline.check()?)
+    }
+}
+
+impl<S: ResultSink> Reader<'_, S> {
+    /// Takes a row that has passed every test, or a partition that stands for one.
+    #[inline]
+    fn take(&mut self, position: &[u8], row: Option<&LiveRow>) -> Result<Flow, Interrupt> {
+        let plan = self.plan;
+        let is_last = plan.distinct || row.is_none();
+        let mut values = Values::new();
+        self.buffers.outputs.load(&plan.layout, self.shape, position, row, &mut values);
+        if plan.grouping.is_some() {
+            self.progress.group().add(plan, &self.bindings, position, &values)?;
+            return Ok(if is_last { Flow::NextPartition } else { Flow::Next });
+        }
+        self.page.add(position, &Operands::of_row(&values))?;
+        drop(values);
+        self.count(Some(position).filter(|_| !is_last))
+    }
+
+    fn close_group(&mut self) -> CqlResult<()> {
+        let group = self.progress.group();
+        let aggregates = group.close()?;
+        let inputs: Values = group.inputs.iter().collect();
+        self.page.add(&group.position, &Operands { inputs: &inputs, aggregates: &aggregates })
+    }
+
+    /// Counts a row of the answer against the limits. Reading would go on past `position`, or in the next partition.
+    #[inline]
+    fn count(&mut self, position: Option<&[u8]>) -> Result<Flow, Interrupt> {
+        let progress = &mut self.progress;
+        progress.left_in_partition = position.map_or(0, |_| progress.left_in_partition - 1);
+        self.limits.left -= u64::from(self.plan.sort_len.is_none());
+        let mut is_full = self.limits.page == Some(self.page.rows);
+        if self.page.bytes > INLINE_BYTES {
+            if self.pace == Pace::Inline {
+                return Err(Interrupt::WouldBlock);
+            } else if self.limits.page.is_none() && self.page.bytes > MAX_ANSWER_BYTES {
+                let limit = MAX_ANSWER_BYTES >> 20;
+                return Err(invalid!("The result is larger than {limit} MiB. Ask for it in pages.").into());
+            }
+            is_full |= self.limits.page.is_some() && self.page.bytes > PAGE_BYTES;
+        }
+        if self.limits.left > 0 && !is_full {
+            return Ok(if progress.left_in_partition == 0 { Flow::NextPartition } else { Flow::Next });
+        }
+        let (left, left_in_partition) = (self.limits.left, progress.left_in_partition);
+        let state = PagingState {
+            key: &self.buffers.key,
+            position: position.unwrap_or(position::LAST),
+            left,
+            left_in_partition,
+        };
+        progress.paging_state = (left > 0).then(|| state.encode());
+        progress.is_done = true;
+        Ok(Flow::Stop)
+    }
+
+    /// Ends the answer, and returns its size.
+    #[inline]
+    pub(super) fn finish(mut self) -> CqlResult<usize> {
+        if let Some(Grouping::Everything) = self.plan.grouping {
+            let group = self.progress.group();
+            if !group.is_open {
+                group.open(self.plan, position::HEAD, &Values::from_elem(None, self.plan.layout.sources.len()));
+            }
+            self.close_group()?;
+        }
+        let bytes = self.page.bytes;
+        self.page.finish(self.limits.left, self.progress.paging_state.as_deref());
+        Ok(bytes)
+    }
+}
+
+impl Progress {
+    #[inline]
+    fn group(&mut self) -> &mut Group {
+        self.group.get_or_insert_default()
+    }
+}
+
+#[inline]
+fn passes(filter: &[BoundPredicate], values: &Values) -> bool {
+    filter.iter().zip(values).all(|(predicate, value)| predicate.holds(*value))
+}

@@ -1,0 +1,281 @@
+//! One client's way into the database.
+
+use std::sync::Arc;
+
+use cluster::Writer;
+use cql::plan::{Plan, Work};
+use cql::syntax::{self, ast};
+use cql::term::Bindings;
+use cql::write::check_batch;
+use foldhash::HashMap;
+use model::read::{Interrupt, Pace};
+use model::request::{BatchEntry, BatchKind, ColumnSpec, Parameters, ResultSink, Signature, StatementRef};
+use model::schema::{Keyspace, Schema, SchemaEvent};
+use model::types::Bound;
+use model::{CqlError, CqlResult, invalid};
+use smallvec::SmallVec;
+
+use crate::context::Context;
+use crate::database::Database;
+use crate::prepared::{Body, Prepared, Recent};
+use crate::write::{self, Batch, Statement};
+use crate::{admin, ddl, describe, read, system};
+
+/// A longer statement is parsed on a worker thread.
+const INLINE_TEXT_BYTES: usize = 64 << 10;
+
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub parameters: &'a Parameters<'a>,
+    pub pace: Pace,
+    /// What the session's writer reports when this request's write is done.
+    pub tag: u64,
+}
+
+/// What to answer.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    Void,
+    /// The sink has them.
+    Rows,
+    /// Void, or the write's error, once the writer reports the tag.
+    VoidWhenDone,
+    /// The sink's rows, or the write's error, once the writer reports the tag.
+    RowsWhenDone,
+    SetKeyspace(Arc<str>),
+    SchemaChange(SchemaEvent),
+}
+
+pub struct Session {
+    database: Arc<Database>,
+    keyspace: Option<Arc<str>>,
+    recent: Recent,
+    executor: Executor,
+}
+
+/// Runs plans, in buffers that it keeps from one request to the next.
+struct Executor {
+    writer: Writer,
+    reads: read::Buffers,
+    writes: write::Buffers,
+}
+
+impl Session {
+    pub(crate) fn new(database: Arc<Database>) -> Self {
+        let writer = Writer::new(database.coordinator().clone());
+        let executor = Executor { writer, reads: Default::default(), writes: Default::default() };
+        Self { database, keyspace: None, recent: Recent::default(), executor }
+    }
+
+    /// A session in the same keyspace with a writer of its own, for running a request on another thread.
+    pub fn fork(&self) -> Self {
+        Self { keyspace: self.keyspace.clone(), ..Self::new(self.database.clone()) }
+    }
+
+    /// Reports the tags of this session's writes.
+    #[inline]
+    pub fn writer(&mut self) -> &mut Writer {
+        &mut self.executor.writer
+    }
+
+    /// `keyspace` overrides the session's.
+    pub fn prepare(&mut self, text: &str, keyspace: Option<&str>) -> CqlResult<Arc<Signature>> {
+        let (parsed, keyspace) = (syntax::parse(text)?, keyspace.or(self.keyspace.as_deref()));
+        let plan = self.database.plan(&parsed, &self.database.coordinator().schema(), keyspace)?;
+        self.database.prepared().insert(Prepared::new(text, keyspace, &parsed.statement, plan), text)
+    }
+
+    pub fn query(&mut self, text: &str, request: Request, sink: &mut impl ResultSink) -> Result<Outcome, Interrupt> {
+        if text.len() > INLINE_TEXT_BYTES {
+            request.may_block()?;
+        }
+        let (parsed, schema) = (syntax::parse(text)?, self.database.coordinator().schema());
+        let current = request.parameters.keyspace.or(self.keyspace.as_deref());
+        let plan = self.database.plan(&parsed, &schema, current)?;
+        let named = by_name(plan.as_ref().map_or(&[], |plan| &plan.markers), request.parameters);
+        let values = named.as_deref().unwrap_or(request.parameters.values);
+        if values.len() != parsed.marker_count {
+            return Err(invalid!("Invalid amount of bind variables").into());
+        }
+        match (plan, &parsed.statement) {
+            (Some(plan), _) => {
+                let catalog = self.database.catalog(&schema);
+                let keyspace = plan.tables().next().and_then(|table| catalog.keyspace(&table.keyspace));
+                self.executor.run(&plan, None, values, (&self.database, keyspace), request, sink)
+            }
+            (None, ast::Statement::Use(name)) => {
+                self.database
+                    .catalog(&schema)
+                    .keyspace(name)
+                    .ok_or_else(|| invalid!("Keyspace '{name}' does not exist"))?;
+                Ok(Outcome::SetKeyspace(self.keyspace.insert(name.as_ref().into()).clone()))
+            }
+            (None, statement) => {
+                request.may_block()?;
+                Ok(run_unplanned(statement, &self.database, &schema, current, request.parameters, sink)?)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn execute(&mut self, id: &[u8], request: Request, sink: &mut impl ResultSink) -> Result<Outcome, Interrupt> {
+        self.recent.refresh(&self.database);
+        let checked = self.recent.fetch(id, &self.database)?;
+        match &checked.prepared.body {
+            Body::Plan(plan) => {
+                let named = by_name(&plan.markers, request.parameters);
+                let values = named.as_deref().unwrap_or(request.parameters.values);
+                check_value_count("there", plan.markers.len(), values)?;
+                let (id, place) =
+                    (&checked.prepared.signature.result_metadata_id, (&*self.database, checked.keyspace.as_ref()));
+                self.executor.run(plan, Some(id), values, place, request, sink)
+            }
+            Body::Text { text, keyspace } => {
+                let (text, keyspace) = (text.clone(), keyspace.clone());
+                let parameters = &Parameters { keyspace: keyspace.as_deref(), ..*request.parameters };
+                self.query(&text, Request { parameters, ..request }, sink)
+            }
+        }
+    }
+
+    pub fn batch(
+        &mut self,
+        kind: BatchKind,
+        entries: &[BatchEntry],
+        request: Request,
+        sink: &mut impl ResultSink,
+    ) -> Result<Outcome, Interrupt> {
+        let (database, parameters) = (&*self.database, request.parameters);
+        self.recent.refresh(database);
+        let mut planned = Vec::new();
+        for entry in entries {
+            match entry.statement {
+                StatementRef::Prepared(id) => drop(self.recent.fetch(id, database)?),
+                StatementRef::Text(text) => {
+                    let (schema, current) =
+                        (database.coordinator().schema(), parameters.keyspace.or(self.keyspace.as_deref()));
+                    let plan = database.plan(&syntax::parse(text)?, &schema, current)?.ok_or_else(not_a_write)?;
+                    let keyspace =
+                        plan.tables().next().and_then(|table| database.catalog(&schema).keyspace(&table.keyspace));
+                    planned.push((keyspace.cloned(), plan));
+                }
+            }
+        }
+
+        let (mut planned, mut keyspace) = (planned.iter(), None);
+        let mut statements = SmallVec::<[Statement; 32]>::with_capacity(entries.len());
+        for entry in entries {
+            let (its_keyspace, plan) = match entry.statement {
+                StatementRef::Prepared(id) => {
+                    let checked = self.recent.get(id)?;
+                    let Body::Plan(plan) = &checked.prepared.body else { return Err(not_a_write().into()) };
+                    (&checked.keyspace, plan)
+                }
+                StatementRef::Text(_) => {
+                    planned.next().map(|(keyspace, plan)| (keyspace, plan)).ok_or_else(not_a_write)?
+                }
+            };
+            let values = parameters.values.get(entry.values.clone()).unwrap_or_default();
+            check_value_count("There", plan.markers.len(), values)?;
+            let Work::Write(plan) = &plan.work else { return Err(not_a_write().into()) };
+            keyspace = keyspace.or(its_keyspace.as_ref());
+            statements.push(Statement { plan, bindings: Bindings { values, surroundings: database } });
+        }
+        check_batch(kind, false, statements.iter().map(|statement| statement.plan))?;
+        let Some(keyspace) = keyspace else { return Ok(Outcome::Void) };
+        let (context, Executor { writer, writes, .. }) =
+            (Context::new(database, keyspace, request), &mut self.executor);
+        write::run(&statements, Some(Batch { kind, timestamp: None }), &context, writer, writes, sink)
+    }
+}
+
+impl Executor {
+    /// The keyspace is that of the plan's first table. Only an empty batch has none.
+    #[inline]
+    fn run(
+        &mut self,
+        plan: &Plan,
+        metadata_id: Option<&[u8; 16]>,
+        values: &[Bound],
+        (database, keyspace): (&Database, Option<&Arc<Keyspace>>),
+        request: Request,
+        sink: &mut impl ResultSink,
+    ) -> Result<Outcome, Interrupt> {
+        let Some(keyspace) = keyspace else { return Ok(Outcome::Void) };
+        let (context, bindings) =
+            (Context::new(database, keyspace, request), Bindings { values, surroundings: database });
+        let statement = |plan| Statement { plan, bindings };
+        match &plan.work {
+            Work::Select(select) => {
+                read::select(select, metadata_id, &context, bindings, &mut self.reads, sink).map(|()| Outcome::Rows)
+            }
+            Work::Write(plan) => {
+                write::run(&[statement(plan)], None, &context, &mut self.writer, &mut self.writes, sink)
+            }
+            Work::Batch(plan) => {
+                let statements: SmallVec<[_; 32]> = plan.writes.iter().map(statement).collect();
+                let batch =
+                    Batch { kind: plan.kind, timestamp: write::own_timestamp(plan.timestamp.as_ref(), &bindings)? };
+                write::run(&statements, Some(batch), &context, &mut self.writer, &mut self.writes, sink)
+            }
+        }
+    }
+}
+
+impl Request<'_> {
+    fn may_block(&self) -> Result<(), Interrupt> {
+        if self.pace == Pace::Inline { Err(Interrupt::WouldBlock) } else { Ok(()) }
+    }
+}
+
+/// Runs a statement that has no plan and may take long.
+fn run_unplanned(
+    statement: &ast::Statement,
+    database: &Database,
+    schema: &Schema,
+    current: Option<&str>,
+    parameters: &Parameters,
+    sink: &mut dyn ResultSink,
+) -> CqlResult<Outcome> {
+    let (coordinator, catalog) = (database.coordinator(), database.catalog(schema));
+    match statement {
+        ast::Statement::Truncate(name) => match catalog.table(name, current)? {
+            (_, table) if table.is_system() => Err(system::refuse_write(table)),
+            (_, table) => coordinator.truncate(table.id).map(|()| Outcome::Void),
+        },
+        ast::Statement::Ddl(statement) => {
+            let events = ddl::execute(coordinator, database.system(), database.env(), statement, current, sink)?;
+            events.iter().for_each(|event| database.announce(event));
+            Ok(events.into_iter().next().map_or(Outcome::Void, Outcome::SchemaChange))
+        }
+        ast::Statement::Describe(statement) => {
+            describe::execute(coordinator, &catalog, statement, current, parameters, sink).map(|()| Outcome::Rows)
+        }
+        ast::Statement::Admin(statement) => admin::execute(coordinator, &catalog, statement).map(|()| Outcome::Void),
+        _ => unreachable!("any other statement has a plan, or is USE"),
+    }
+}
+
+/// Values that came with names, in the order of `markers`. A marker whose name is missing is left out.
+#[inline]
+fn by_name<'a>(markers: &[ColumnSpec], parameters: &Parameters<'a>) -> Option<Vec<Bound<'a>>> {
+    if parameters.names.is_empty() {
+        return None;
+    }
+    // Reversed, so that the first of two values with one name counts.
+    let named: HashMap<_, _> = parameters.names.iter().copied().zip(parameters.values.iter().copied()).rev().collect();
+    Some(markers.iter().filter_map(|marker| named.get(marker.name.as_str()).copied()).collect())
+}
+
+/// Cassandra starts the message with a capital in a batch only.
+#[inline]
+fn check_value_count(there: &str, markers: usize, values: &[Bound]) -> CqlResult<()> {
+    if markers != values.len() {
+        return Err(invalid!("{there} were {markers} markers(?) in CQL but {} bound variables", values.len()));
+    }
+    Ok(())
+}
+
+fn not_a_write() -> CqlError {
+    invalid!("Invalid statement in batch: only UPDATE, INSERT and DELETE statements are allowed.")
+}

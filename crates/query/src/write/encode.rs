@@ -1,0 +1,250 @@
+//! Turns one bound statement into mutations: for each partition that it names, its rows, ranges and static cells.
+
+use std::borrow::Cow;
+
+use cql::restriction::Restriction;
+use cql::term::{Bindings, Value};
+use cql::value::json;
+use cql::write::{Change, Target, WritePlan};
+use model::key::{clustering, partition, position};
+use model::mutation::Mutations;
+use model::read::{Interrupt, Pace, Partitions, ReadCommand};
+use model::row::{Deletion, RowHeader, Stamp};
+use model::schema::{Keyspace, Table};
+use model::types::Bound;
+use model::{CqlResult, invalid};
+
+use super::Statement;
+use super::cells::{self, Cells, Present};
+use super::snapshot::{Sample, Snapshot};
+use crate::bind::{Integer, KeyRange, Product, Role, Spans};
+use crate::context::Context;
+
+/// Cassandra's longest TTL: twenty years.
+const MAX_TTL: i64 = 20 * 365 * 24 * 60 * 60;
+/// The most that the mutations of one request may take. Only a product of `IN` lists comes near it.
+const MAX_WRITE_BYTES: usize = 32 << 20;
+/// A statement that names more rows than this is run on a worker thread.
+const INLINE_ROWS: usize = 1_024;
+
+#[derive(Default)]
+pub(super) struct Buffers {
+    pub key: Vec<u8>,
+    pub position: Vec<u8>,
+    spelling: Vec<u8>,
+    path: Vec<u8>,
+    spans: Spans,
+}
+
+impl Buffers {
+    /// Sets `position` to that of the row with these clustering values. Any that are left out are null.
+    #[inline]
+    pub(super) fn locate(&mut self, table: &Table, values: &[Cow<[u8]>]) -> CqlResult<()> {
+        if table.compact && table.clustering_len == 1 && values.iter().all(|value| value.is_empty()) {
+            return Err(invalid!("Invalid empty or null value for column {}", table.clustering()[0].name));
+        }
+        partition::check_length(values.iter().map(|value| value.len()).sum())?;
+        self.position.clear();
+        self.spelling.clear();
+        for (column, value) in table.clustering().iter().zip(values) {
+            clustering::push(column, value, &mut self.position);
+            clustering::spell(column, value, &mut self.spelling);
+        }
+        (values.len()..table.clustering_len).for_each(|_| clustering::push_null(&mut self.position));
+        self.position.push(position::ROW);
+        Ok(())
+    }
+}
+
+/// Calls `run` with the values of the statement's key and changes: the client's, or those in its JSON document.
+#[inline]
+pub(super) fn with_values<T, E: From<model::CqlError>>(
+    Statement { plan, bindings }: Statement,
+    run: impl FnOnce(&Bindings) -> Result<T, E>,
+) -> Result<T, E> {
+    let (decoded, values): (Vec<Value>, Vec<Bound>);
+    let mut bindings = bindings;
+    if let Some(row) = &plan.json {
+        let document = row.document.bind(&bindings)?;
+        let document = document.bytes().ok_or_else(|| invalid!("Got null for INSERT JSON values"))?;
+        decoded = json::parse_row(&String::from_utf8_lossy(document), &plan.table.columns, bindings.surroundings)?;
+        let bound = decoded.iter().map(|value| match value {
+            Value::Bytes(bytes) => Bound::Bytes(bytes),
+            Value::Unset if row.default_unset => Bound::Unset,
+            Value::Unset | Value::Null => Bound::Null,
+        });
+        values = bound.collect();
+        bindings.values = &values;
+    }
+    run(&bindings)
+}
+
+pub(super) struct Encoder<'a> {
+    pub context: &'a Context<'a>,
+    /// That of the statement's table.
+    pub keyspace: &'a Keyspace,
+    pub buffers: &'a mut Buffers,
+    pub mutations: &'a mut Mutations,
+    /// The rows that a conditional write has read. Any other write reads what it needs as it goes.
+    pub snapshot: Option<&'a Snapshot>,
+}
+
+impl Encoder<'_> {
+    /// `timestamp` is for a statement that has none of its own.
+    #[inline]
+    pub(super) fn add(&mut self, statement: Statement, timestamp: i64) -> Result<(), Interrupt> {
+        with_values(statement, |bindings| {
+            let (plan, table) = (statement.plan, &*statement.plan.table);
+            let (mut keys, mut rows) = (Product::default(), Product::default());
+            let (listed, range) = match plan.clustering().split_last() {
+                Some((range, listed)) if range.is_range() => (listed, Some(range)),
+                _ => (plan.clustering(), None),
+            };
+            let names_rows = keys.bind(plan.partition_key(), table, bindings)? && rows.bind(listed, table, bindings)?;
+            let stamp = stamp(statement, timestamp, self.context.now)?;
+            let partitioner = self.context.partitioner();
+            let ring = KeyRange::bind(plan.tokens.as_ref(), partitioner, bindings)?;
+            let Some(ring) = ring.filter(|_| names_rows) else { return Ok(()) };
+
+            let mut count = 0;
+            loop {
+                self.buffers.key.clear();
+                partitioner.encode(keys.current(), &mut self.buffers.key)?;
+                if ring.contains(&self.buffers.key) {
+                    self.mutations.partition(table.id, &self.buffers.key);
+                    self.head(plan, bindings, stamp)?;
+                    loop {
+                        self.rows(plan, bindings, stamp, rows.current(), range)?;
+                        self.check_size(&mut count)?;
+                        if !rows.advance() {
+                            break;
+                        }
+                    }
+                } else {
+                    self.check_size(&mut count)?;
+                }
+                if !keys.advance() {
+                    return Ok(());
+                }
+            }
+        })
+    }
+
+    /// Counts one more row. Each is taken to cost a byte, so that even a product which writes nothing ends.
+    #[inline]
+    fn check_size(&self, rows: &mut usize) -> Result<(), Interrupt> {
+        *rows += 1;
+        if *rows > INLINE_ROWS && self.context.pace == Pace::Inline {
+            return Err(Interrupt::WouldBlock);
+        }
+        match self.mutations.len().max(*rows) {
+            size if size > MAX_WRITE_BYTES => {
+                let keyspace = &self.keyspace.name;
+                Err(invalid!("Rejected an oversized mutation ({size}/{MAX_WRITE_BYTES}) for keyspace: {keyspace}.")
+                    .into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Writes the partition's tombstone or its static cells.
+    #[inline]
+    fn head(&mut self, plan: &WritePlan, bindings: &Bindings, stamp: Stamp) -> Result<(), Interrupt> {
+        if plan.target == Target::DeletePartition || !plan.statics.is_empty() {
+            self.buffers.position.clear();
+            self.buffers.spelling.clear();
+            let deletion = if plan.target == Target::DeletePartition { self.deletion(stamp) } else { Deletion::NONE };
+            self.row(plan, bindings, RowHeader { deletion, ..RowHeader::default() }, stamp, &plan.statics)?;
+        }
+        Ok(())
+    }
+
+    /// Writes to the rows that start with these clustering `values` and, if there is one, pass the `range`.
+    #[inline]
+    fn rows(
+        &mut self,
+        plan: &WritePlan,
+        bindings: &Bindings,
+        stamp: Stamp,
+        values: &[Cow<[u8]>],
+        range: Option<&Restriction>,
+    ) -> Result<(), Interrupt> {
+        let (table, mut header) = (&*plan.table, RowHeader::default());
+        match plan.target {
+            Target::Nothing | Target::DeletePartition => return Ok(()),
+            Target::DeleteRanges => {
+                let (deletion, spans) = (self.deletion(stamp), &mut self.buffers.spans);
+                let prefix = spans.restart();
+                table
+                    .clustering()
+                    .iter()
+                    .zip(values)
+                    .for_each(|(column, value)| clustering::push(column, value, prefix));
+                spans.admit(range, table, bindings, Role::Key)?;
+                spans.iter().for_each(|(start, end)| self.mutations.delete_range(start, end, deletion));
+                return Ok(());
+            }
+            Target::InsertRows => header.liveness = Some(stamp),
+            Target::DeleteRows => header.deletion = self.deletion(stamp),
+            Target::ChangeRows => {}
+        }
+        self.buffers.locate(table, values)?;
+        self.row(plan, bindings, header, stamp, &plan.regular)
+    }
+
+    /// Writes the row that the buffers locate.
+    #[inline]
+    fn row(
+        &mut self,
+        plan: &WritePlan,
+        bindings: &Bindings,
+        header: RowHeader,
+        stamp: Stamp,
+        changes: &[Change],
+    ) -> Result<(), Interrupt> {
+        let present =
+            if plan.reads && changes.iter().any(Change::reads) { Some(self.present(&plan.table)?) } else { None };
+        let Buffers { position, spelling, path, .. } = &mut *self.buffers;
+        let row =
+            self.mutations.row(position, RowHeader { spelling, ..header }, (!changes.is_empty()).then_some(stamp));
+        let (database, now) = (self.context.database, self.context.now);
+        Ok(Cells { row, database, bindings, stamp, now, present, path }.write(&plan.table, changes)?)
+    }
+
+    fn present(&self, table: &Table) -> Result<Present, Interrupt> {
+        let Buffers { key, position, .. } = &*self.buffers;
+        if let Some(snapshot) = self.snapshot {
+            return Ok(cells::present(snapshot.get(position)));
+        }
+        let (level, now) = (self.context.parameters.consistency, self.context.now);
+        let unreadable =
+            |_| invalid!("Write operation require a read but consistency {level} is not supported on reads");
+        self.context.check_read_level().map_err(unreadable)?;
+        let mut snapshot = Snapshot::new([position.clone()].into(), Sample::None, now);
+        let (partitions, slices) = (Partitions::One(key), &snapshot.slices());
+        let command = ReadCommand { table: table.id, partitions, slices, reversed: false, resume: None, now };
+        self.context.read(self.keyspace, table, &command, &mut snapshot)?;
+        Ok(cells::present(snapshot.get(position)))
+    }
+
+    #[inline]
+    fn deletion(&self, stamp: Stamp) -> Deletion {
+        Deletion { timestamp: stamp.timestamp, at: self.context.now }
+    }
+}
+
+#[inline]
+fn stamp(Statement { plan, bindings }: Statement, timestamp: i64, now: u32) -> CqlResult<Stamp> {
+    let timestamp = super::own_timestamp(plan.timestamp.as_ref(), &bindings)?.unwrap_or(timestamp);
+    let ttl = match Integer::bind(plan.ttl.as_ref(), &bindings)? {
+        Integer::Unset => plan.table.options.default_time_to_live,
+        Integer::Null => 0,
+        Integer::Is(ttl @ ..0) => return Err(invalid!("A TTL must be greater or equal to 0, but was {ttl}")),
+        Integer::Is(ttl @ ..=MAX_TTL) => ttl as u32,
+        Integer::Is(ttl) => return Err(invalid!("ttl is too large. requested ({ttl}) maximum ({MAX_TTL})")),
+    };
+    if timestamp == i64::MIN {
+        return Err(invalid!("Out of bound timestamp, must be in [{}, {}]", i64::MIN + 1, i64::MAX));
+    }
+    Ok(Stamp::write(timestamp, ttl, now))
+}

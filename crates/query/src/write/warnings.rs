@@ -1,0 +1,65 @@
+//! Cassandra's guards on batches that span partitions, which a ring has to coordinate as many writes.
+
+use std::collections::BTreeSet;
+
+use cql::syntax::ast::Joined;
+use model::mutation::Mutations;
+use model::request::{BatchKind, ResultSink};
+use model::schema::Table;
+use model::{CqlResult, invalid};
+
+use super::Statement;
+
+/// Cassandra's `batch_size_warn_threshold`, `batch_size_fail_threshold` and
+/// `unlogged_batch_across_partitions_warn_threshold`.
+const WARN_BYTES: usize = 5 << 10;
+const FAIL_BYTES: usize = 50 << 10;
+const WARN_UNLOGGED_PARTITIONS: usize = 10;
+
+#[inline]
+pub(super) fn check_batch(
+    kind: BatchKind,
+    statements: &[Statement],
+    mutations: &Mutations,
+    sink: &mut impl ResultSink,
+) -> CqlResult<()> {
+    let unguarded = |table: &Table| table.options.gc_grace_seconds == 0;
+    if kind == BatchKind::Logged && statements.iter().any(|statement| unguarded(&statement.plan.table)) {
+        let (s, tables) = tables(statements, unguarded);
+        sink.warn(format!(
+            "Executing a LOGGED BATCH on table{s} {tables}, configured with a gc_grace_seconds of 0. The \
+             gc_grace_seconds is used to TTL batchlog entries, so setting gc_grace_seconds too low on tables involved \
+             in an atomic batch might cause batchlog entries to expire before being replayed."
+        ));
+    }
+    let size = mutations.len();
+    if size <= WARN_BYTES && (kind == BatchKind::Logged || mutations.iter().count() <= WARN_UNLOGGED_PARTITIONS) {
+        return Ok(());
+    }
+
+    let partitions = mutations.iter().map(|mutation| mutation.key).collect::<BTreeSet<_>>().len();
+    if partitions > 1 && size > FAIL_BYTES {
+        return Err(invalid!("Batch too large"));
+    } else if partitions > 1 && size > WARN_BYTES {
+        let ((_, tables), over) = (tables(statements, |_| true), size - WARN_BYTES);
+        sink.warn(format!(
+            "Batch for {tables} is of size {size}, exceeding specified threshold of {WARN_BYTES} by {over}."
+        ));
+    }
+    if kind != BatchKind::Logged && partitions > WARN_UNLOGGED_PARTITIONS {
+        let (s, tables) = tables(statements, |_| true);
+        sink.warn(format!(
+            "Unlogged batch covering {partitions} partitions detected against table{s} {tables}. You should use a \
+             logged batch for atomicity, or asynchronous writes for performance."
+        ));
+    }
+    Ok(())
+}
+
+/// The ending of "table" and the list of the `wanted` ones.
+fn tables(statements: &[Statement], wanted: impl Fn(&Table) -> bool) -> (&'static str, String) {
+    let tables = statements.iter().map(|statement| &*statement.plan.table).filter(|table| wanted(table));
+    let names: BTreeSet<_> = tables.map(|table| (&table.keyspace, &table.name)).collect();
+    let list = Joined(names.iter().map(|(keyspace, name)| format!("{keyspace}.{name}")));
+    (if names.len() == 1 { "" } else { "s" }, format!("[{list}]"))
+}
