@@ -9,6 +9,8 @@ mod constant;
 mod evaluate;
 mod markers;
 mod prepare;
+#[cfg(test)]
+mod tests;
 mod typing;
 
 use model::key::Partitioner;
