@@ -13,9 +13,10 @@ use crate::value::decimal::Decimal;
 pub type Computed<T> = Result<T, &'static str>;
 
 pub const OVERFLOW: &str = "the result is out of range for its type";
+/// In the order in which overloads that fit equally well are preferred.
 pub const NUMBERS: [CqlType; 9] = {
     use CqlType::*;
-    [TinyInt, SmallInt, Int, BigInt, Float, Double, Decimal, VarInt, Counter]
+    [Int, BigInt, VarInt, Double, Decimal, Float, SmallInt, TinyInt, Counter]
 };
 
 /// Every integer up to this size is also a double.

@@ -106,13 +106,13 @@ impl Request<'_> {
 
     /// The positions of the overloads that fit best.
     fn best(&self, overloads: &[Signature]) -> CqlResult<Vec<usize>> {
-        let mut weak = Vec::new();
+        let (mut best_fit, mut best) = (Fit::Weak, Vec::new());
         for (index, overload) in overloads.iter().enumerate() {
             if self.receiver.is_none_or(|receiver| Fit::value(&overload.returns, receiver).is_assignable()) {
                 match self.fit_arguments(overload)? {
-                    Fit::Exact => return Ok(vec![index]),
-                    Fit::Weak => weak.push(index),
-                    Fit::No => {}
+                    fit if fit > best_fit => (best_fit, best) = (fit, vec![index]),
+                    fit if fit == best_fit => best.push(index),
+                    _ => {}
                 }
             }
         }
@@ -121,10 +121,10 @@ impl Request<'_> {
             matches!(overload.body, Body::Operator(_)) && overload.parameters.iter().all(|ty| Some(ty) == self.receiver)
         };
         let has_marker = self.arguments.iter().any(|argument| argument.shape() == Shape::Marker);
-        match weak.iter().find(|&&index| !has_marker && in_receivers_type(&overloads[index])) {
-            Some(&index) => Ok(vec![index]),
-            None => Ok(weak),
-        }
+        let preferred = best.iter().find(|&&index| !has_marker && in_receivers_type(&overloads[index]));
+        // Such an operation therefore fits many types exactly. Cassandra takes any of them, and we the first.
+        let chosen = preferred.or(best.first().filter(|_| best_fit == Fit::Exact));
+        Ok(chosen.copied().map_or(best, |index| vec![index]))
     }
 
     fn check_arguments(&self, name: &str, only: &Signature) -> CqlResult<()> {
