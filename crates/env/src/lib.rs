@@ -6,6 +6,7 @@
 mod clock;
 mod disk;
 mod memory;
+pub mod net;
 mod random;
 pub mod sim;
 mod workers;

@@ -1,0 +1,55 @@
+//! The network: listening for connections, and the byte streams that they are.
+
+use std::io;
+use std::net::SocketAddr;
+use std::task::{Context, Poll, ready};
+
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpSocket};
+
+pub trait Network: Send + Sync {
+    /// Port 0 picks a free one.
+    fn listen(&self, address: SocketAddr) -> io::Result<Box<dyn Listener>>;
+}
+
+pub trait Listener: Send {
+    fn address(&self) -> io::Result<SocketAddr>;
+
+    /// An error concerns one connection or a passing shortage, and the listener stays usable.
+    fn poll_accept(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<Box<dyn Stream>>>;
+}
+
+/// A reliable, ordered stream of bytes that sends what it is given without delay.
+pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+
+/// The operating system's TCP. Its methods must be called within a tokio runtime.
+pub struct Tcp;
+
+/// Enough for every driver of a large application to reconnect at once.
+const BACKLOG: u32 = 4096;
+
+impl Network for Tcp {
+    fn listen(&self, address: SocketAddr) -> io::Result<Box<dyn Listener>> {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
+        // A restart must not wait for the last run's connections to time out.
+        socket.set_reuseaddr(true)?;
+        // Accepted sockets inherit this, so a client that vanished is dropped in the end.
+        socket.set_keepalive(true)?;
+        socket.bind(address)?;
+        Ok(Box::new(socket.listen(BACKLOG)?))
+    }
+}
+
+impl Listener for TcpListener {
+    fn address(&self) -> io::Result<SocketAddr> {
+        self.local_addr()
+    }
+
+    fn poll_accept(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<Box<dyn Stream>>> {
+        let (stream, _) = ready!(TcpListener::poll_accept(self, cx))?;
+        stream.set_nodelay(true)?;
+        Poll::Ready(Ok(Box::new(stream)))
+    }
+}
