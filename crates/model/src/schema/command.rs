@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Replication, Table, TableId, flat_type};
+use super::{Replication, Schema, Table, TableId, flat_type};
 use crate::types::UserType;
 
 /// One change, already validated. It carries whole new definitions, so applying it takes no decision and cannot fail.
@@ -40,6 +40,41 @@ pub enum SchemaCommand {
 }
 
 impl SchemaCommand {
+    /// What clients are told when this is applied to `before`. The first event is about what the statement named.
+    pub fn events(&self, before: &Schema) -> Vec<SchemaEvent> {
+        let event = |change, keyspace: &str, object| SchemaEvent { change, keyspace: keyspace.into(), object };
+        let put = |existed: bool| if existed { Change::Updated } else { Change::Created };
+        let mut events = match self {
+            Self::PutKeyspace { name, .. } => {
+                vec![event(put(before.keyspace(name).is_some()), name, SchemaObject::Keyspace)]
+            }
+            Self::DropKeyspace { name, .. } => {
+                let contents = before.keyspace(name).into_iter().flat_map(|keyspace| {
+                    let tables = keyspace.tables.keys().cloned().map(SchemaObject::Table);
+                    tables.chain(keyspace.types.keys().cloned().map(SchemaObject::Type))
+                });
+                let objects = [SchemaObject::Keyspace].into_iter().chain(contents);
+                objects.map(|object| event(Change::Dropped, name, object)).collect()
+            }
+            Self::PutTable(_) => Vec::new(),
+            Self::DropTable { keyspace, name, .. } => {
+                vec![event(Change::Dropped, keyspace, SchemaObject::Table(name.clone()))]
+            }
+            Self::PutTypes { types, .. } => (types.iter())
+                .map(|ty| {
+                    let old = before.keyspace(&ty.keyspace).and_then(|keyspace| keyspace.user_type(&ty.name));
+                    event(put(old.is_some()), &ty.keyspace, SchemaObject::Type(ty.name.clone()))
+                })
+                .collect(),
+            Self::DropType { keyspace, name } => vec![event(Change::Dropped, keyspace, SchemaObject::Type(name.clone()))],
+        };
+        events.extend(self.changed_tables().iter().map(|table| {
+            let existed = before.table(&table.keyspace, &table.name).is_some();
+            event(put(existed), &table.keyspace, SchemaObject::Table(table.name.clone()))
+        }));
+        events
+    }
+
     /// The tables that this creates or redefines.
     pub fn changed_tables(&self) -> &[Arc<Table>] {
         match self {

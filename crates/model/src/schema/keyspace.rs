@@ -1,12 +1,12 @@
 //! A keyspace: its replication, tables and user types.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ByName, OptionMap, Table};
-use crate::types::UserType;
+use super::{ByName, OptionMap, Table, TableKind};
+use crate::types::{CqlType, UserType};
 
 #[derive(Clone, Debug)]
 pub struct Keyspace {
@@ -26,8 +26,32 @@ impl Keyspace {
         self.tables.get(name)
     }
 
+    pub fn is_virtual(&self) -> bool {
+        self.tables.first().is_some_and(|(_, table)| table.kind == TableKind::Virtual)
+    }
+
     pub fn user_type(&self, name: &str) -> Option<&Arc<UserType>> {
         self.types.get(name)
+    }
+
+    /// The user types in order of name, except that each comes after those that it contains.
+    pub fn types_in_dependency_order(&self) -> Vec<&UserType> {
+        fn visit<'a>(ty: &'a UserType, seen: &mut HashSet<&'a str>, order: &mut Vec<&'a UserType>) {
+            if !seen.insert(&ty.name) {
+                return;
+            }
+            let mut pending: Vec<_> = ty.fields.iter().rev().map(|(_, field)| field).collect();
+            while let Some(part) = pending.pop() {
+                match part {
+                    CqlType::User { definition, .. } => visit(definition, seen, order),
+                    _ => pending.extend(part.children().collect::<Vec<_>>().into_iter().rev()),
+                }
+            }
+            order.push(ty);
+        }
+        let (mut seen, mut order) = (HashSet::new(), Vec::new());
+        self.types.values().for_each(|ty| visit(ty, &mut seen, &mut order));
+        order
     }
 
     pub fn put_table(&mut self, table: Arc<Table>) {

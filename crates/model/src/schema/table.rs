@@ -1,9 +1,12 @@
 //! A table's definition.
 
+use std::borrow::Cow;
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{TableOptions, flat_type};
+use super::{Quoted, TableOptions, flat_type};
 use crate::CqlType;
 
 /// Names a table in stored data. Never reused, so data of a dropped table cannot reach its successor.
@@ -128,6 +131,11 @@ impl Table {
         table
     }
 
+    /// Numbers a new table's columns in their order, so that rows written in that order need no sorting.
+    pub fn number_columns(&mut self) {
+        (0..).zip(&mut self.columns).for_each(|(id, column)| column.id = ColumnId(id));
+    }
+
     /// Restores the order of `columns` after some were added.
     pub fn sort_columns(&mut self) {
         self.columns.sort_by(|a, b| a.rank().cmp(&b.rank()));
@@ -182,6 +190,28 @@ impl Table {
         })
     }
 
+    /// The columns as Cassandra's schema has them. It keeps a compact table without clustering as static columns
+    /// beside a hidden clustering column and value, a remnant of Thrift that drivers expect to find.
+    pub fn thrift_columns(&self) -> Cow<'_, [Column]> {
+        if !self.compact || self.clustering_len > 0 {
+            return Cow::Borrowed(&self.columns);
+        }
+        let mut columns = self.columns.clone();
+        columns[self.partition_key_len..].iter_mut().for_each(|column| column.kind = ColumnKind::Static);
+        let clustering = ColumnKind::Clustering { position: 0, order: Order::Ascending };
+        let value = if self.counter { CqlType::Counter } else { CqlType::Blob };
+        for (stem, ty, kind) in [("column", CqlType::Text, clustering), ("value", value, ColumnKind::Regular)] {
+            columns.push(Column { id: ColumnId(u32::MAX), name: self.hidden_column_name(stem), ty, kind });
+        }
+        Cow::Owned(columns)
+    }
+
+    /// The first free name of `column1`, `column2`, … or of `value`, `value1`, ….
+    pub fn hidden_column_name(&self, stem: &str) -> String {
+        let name = |number: usize| if number == 0 { stem.into() } else { format!("{stem}{number}") };
+        (usize::from(stem == "column")..).map(name).find(|name| self.column(name).is_none()).unwrap_or_default()
+    }
+
     pub fn storage_settings(&self) -> StorageSettings {
         let options = &self.options;
         StorageSettings {
@@ -193,6 +223,13 @@ impl Table {
             max_threshold: options.compaction.max_threshold,
             dropped: self.dropped.iter().map(|dropped| (dropped.column.id, dropped.dropped_at_micros)).collect(),
         }
+    }
+}
+
+/// Its qualified name, quoted where CQL needs it.
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", Quoted(&self.keyspace), Quoted(&self.name))
     }
 }
 

@@ -1,0 +1,149 @@
+//! ALTER TABLE.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use model::schema::{Column, ColumnId, ColumnKind, DroppedColumn, SchemaCommand, Table};
+use model::{CqlResult, CqlType, invalid};
+
+use super::create_table::STATIC_NEEDS_CLUSTERING;
+use super::{Context, Planned, column_type, config, options};
+use crate::syntax::ast::{ColumnDefinition, Name, TableChange};
+
+pub fn plan(old: &Table, change: &TableChange, context: &Context, warnings: &mut Vec<String>) -> Planned {
+    let mut table = old.clone();
+    match change {
+        TableChange::Add { columns, if_not_exists } => add(&mut table, columns, *if_not_exists, context)?,
+        TableChange::Drop { columns, if_exists, timestamp_micros } => {
+            drop(&mut table, columns, *if_exists, timestamp_micros.unwrap_or(context.now_micros))?;
+        }
+        TableChange::Rename { renames, if_exists } => rename(&mut table, old, renames, *if_exists)?,
+        TableChange::Options(properties) => {
+            options::apply(properties, &mut table.options, warnings)?;
+            if options::table_id(properties)?.is_some() {
+                return Err(config!("Cannot alter table id."));
+            }
+            options::check_counter_ttl(old, &table.options)?;
+        }
+        TableChange::AlterColumnType => return Err(invalid!("Altering column types is no longer supported")),
+        TableChange::DropCompactStorage => {
+            return Err(invalid!("DROP COMPACT STORAGE is disabled. Enable in cassandra.yaml to use."));
+        }
+    }
+    Ok((table != *old).then(|| SchemaCommand::PutTable(Arc::new(table))))
+}
+
+fn add(table: &mut Table, definitions: &[ColumnDefinition], if_not_exists: bool, context: &Context) -> CqlResult<()> {
+    let dropped: HashMap<_, _> = table.dropped.iter().map(|dropped| (&*dropped.column.name, &dropped.column)).collect();
+    let ids = table.columns.iter().chain(dropped.values().copied()).map(|column| column.id.0);
+    let mut last_id = ids.max().unwrap_or(0);
+    let mut added = BTreeMap::new();
+    for ColumnDefinition { name, ty, is_static } in definitions {
+        let ty = column_type::resolve(ty, &table.keyspace, context)?;
+        if table.column(name).is_some() || added.contains_key(name) {
+            if if_not_exists {
+                continue;
+            }
+            return Err(invalid!("Column with name '{name}' already exists"));
+        }
+        let kind = if *is_static { ColumnKind::Static } else { ColumnKind::Regular };
+        let mut column = Column { id: ColumnId(last_id + 1), name: name.to_string(), ty, kind };
+        check_addition(table, &column)?;
+        match dropped.get(&**name) {
+            Some(earlier) => {
+                check_return(table, &column, earlier)?;
+                column.id = earlier.id;
+            }
+            None => last_id += 1,
+        }
+        added.insert(name, column);
+    }
+    if let Some(Column { name, .. }) = added.values().find(|column| (column.ty == CqlType::Counter) != table.counter) {
+        let (column, kind) = if table.counter { ("non counter", "counter") } else { ("counter", "non counter") };
+        let Table { keyspace, name: table, .. } = table;
+        return Err(config!("{keyspace}.{table}: Cannot have a {column} column (\"{name}\") in a {kind} table"));
+    }
+    table.columns.extend(added.into_values());
+    table.sort_columns();
+    Ok(())
+}
+
+fn check_addition(table: &Table, column: &Column) -> CqlResult<()> {
+    if table.compact {
+        Err(invalid!("Cannot add new column to a COMPACT STORAGE table"))
+    } else if column.is_static() && table.clustering().is_empty() {
+        Err(invalid!("{STATIC_NEEDS_CLUSTERING}"))
+    } else if column_type::has_multi_cell_fields(&column.ty) {
+        Err(invalid!("Non-frozen UDTs with nested non-frozen collections are not supported for column {}", column.name))
+    } else {
+        Ok(())
+    }
+}
+
+/// Cells of the `earlier` column that were stamped after its drop will be read as cells of the new one.
+fn check_return(table: &Table, Column { name, ty, kind, .. }: &Column, earlier: &Column) -> CqlResult<()> {
+    if !column_type::can_replace(ty, &earlier.ty) {
+        Err(invalid!(
+            "Cannot add a column '{name}' of type {ty}, incompatible with previously dropped column '{name}' of type {}",
+            earlier.ty
+        ))
+    } else if *kind != earlier.kind {
+        let (now, then) = if earlier.is_static() { ("REGULAR", "STATIC") } else { ("STATIC", "REGULAR") };
+        Err(invalid!(
+            "Cannot re-add previously dropped column '{name}' of kind {now}, incompatible with previous kind {then}"
+        ))
+    } else if table.counter {
+        Err(invalid!("Cannot re-add previously dropped counter column {name}"))
+    } else {
+        Ok(())
+    }
+}
+
+fn drop(table: &mut Table, names: &[Name], if_exists: bool, at_micros: i64) -> CqlResult<()> {
+    let mut dropped: BTreeMap<_, _> = table.dropped.drain(..).map(|dropped| (dropped.column.id, dropped)).collect();
+    let mut ids = HashSet::new();
+    for name in names {
+        let column = match table.column(name) {
+            Some(column) => column,
+            None if if_exists => continue,
+            None => return Err(invalid!("Column {name} was not found in table '{table}'")),
+        };
+        if column.is_primary_key() {
+            return Err(invalid!("Cannot drop PRIMARY KEY column {name}"));
+        }
+        if let CqlType::User { frozen: false, .. } = column.ty {
+            return Err(invalid!("Cannot drop non-frozen column {name} of user type {}", column.ty));
+        }
+        if table.compact && !table.clustering().is_empty() {
+            return Err(invalid!("Cannot drop the only value column {name} of a COMPACT STORAGE table"));
+        }
+        // A drop time never goes back, since compaction may already have acted on it.
+        let dropped_at_micros = dropped.get(&column.id).map_or(at_micros, |old| old.dropped_at_micros.max(at_micros));
+        let column = Column { ty: column_type::without_user_types(&column.ty), ..column.clone() };
+        ids.insert(column.id);
+        dropped.insert(column.id, DroppedColumn { column, dropped_at_micros });
+    }
+    table.columns.retain(|column| !ids.contains(&column.id));
+    table.dropped = dropped.into_values().collect();
+    Ok(())
+}
+
+fn rename(table: &mut Table, old: &Table, renames: &[(Name, Name)], if_exists: bool) -> CqlResult<()> {
+    for (from, to) in renames {
+        let index = match old.column_index(from) {
+            Some(index) => index,
+            None if if_exists => continue,
+            None => return Err(invalid!("Column {from} was not found in table {old}")),
+        };
+        if !old.columns[index].is_primary_key() {
+            return Err(invalid!("Cannot rename non PRIMARY KEY column {from}"));
+        }
+        if old.column(to).is_some() || table.column(to).is_some() {
+            return Err(invalid!(
+                "Cannot rename column {from} to {to} in table '{old}'; another column with that name already exists"
+            ));
+        }
+        table.columns[index].name = to.to_string();
+    }
+    Ok(())
+}

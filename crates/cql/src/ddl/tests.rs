@@ -1,0 +1,127 @@
+//! Cassandra's answers to DDL are in tests/cases. These tests cover what its answers cannot show.
+
+use model::schema::{Change, Codec, Schema, SchemaCommand, SchemaObject};
+use uuid::Uuid;
+
+use super::{Context, plan};
+use crate::Catalog;
+use crate::describe::{Description, describe};
+use crate::syntax::ast::{DescribeTarget, Statement};
+use crate::syntax::{MAX_DEPTH, parse};
+
+/// A schema with a keyspace `ks`, and what the last statement did to it.
+#[derive(Default)]
+struct Fixture {
+    schema: Schema,
+    warnings: Vec<String>,
+    events: Vec<(Change, SchemaObject)>,
+}
+
+impl Fixture {
+    fn new(statements: &[&str]) -> Self {
+        let mut fixture = Self::default();
+        fixture.run("CREATE KEYSPACE ks WITH replication = {'class': 'SimpleStrategy'}").unwrap();
+        statements.iter().for_each(|statement| fixture.run(statement).unwrap());
+        fixture
+    }
+
+    /// Applies each command as it reads back from the schema log.
+    fn run(&mut self, text: &str) -> Result<(), String> {
+        let Statement::Ddl(statement) = parse(text).unwrap().statement else { panic!("not DDL: {text}") };
+        let context = Context {
+            catalog: Catalog::new(&self.schema, &self.schema),
+            current: Some("ks"),
+            data_centers: &[("datacenter1".into(), 1)].into(),
+            table_uuid: Uuid::from_u128(self.schema.epoch.into()),
+            now_micros: 1000,
+        };
+        self.warnings.clear();
+        if let Some(command) = plan(&statement, &context, &mut self.warnings).map_err(|error| error.to_string())? {
+            let logged: SchemaCommand = serde_json::from_str(&serde_json::to_string(&command).unwrap()).unwrap();
+            assert_eq!(logged, command);
+            self.events = logged.events(&self.schema).into_iter().map(|event| (event.change, event.object)).collect();
+            self.schema = self.schema.apply(&logged);
+        }
+        Ok(())
+    }
+
+    fn described(&self) -> String {
+        let catalog = Catalog::new(&self.schema, &self.schema);
+        let target = DescribeTarget::Keyspace { name: None, only: false };
+        let Ok(Description::Statements(items)) = describe(&target, &catalog, Some("ks")) else { panic!("no statements") };
+        items.iter().map(|item| item.create_statement(true)).collect()
+    }
+}
+
+#[test]
+fn ids_of_tables_are_never_reused_and_those_of_columns_only_by_the_same_name() {
+    let create = "CREATE TABLE t (k int PRIMARY KEY, z text)";
+    let first = Fixture::new(&[create]).schema.table("ks", "t").unwrap().clone();
+    let fixture = Fixture::new(&[create, "DROP TABLE t", create, "ALTER TABLE t DROP z", "ALTER TABLE t ADD (a int, z blob)"]);
+    let table = fixture.schema.table("ks", "t").unwrap();
+    let z = first.column("z").unwrap().id;
+    assert!(table.id > first.id);
+    assert_eq!(table.column("z").unwrap().id, z);
+    assert!(table.column("a").unwrap().id > z);
+    assert_eq!(table.storage_settings().dropped, [(z, 1000)]);
+}
+
+#[test]
+fn storage_gets_the_options_that_it_honours() {
+    let fixture = Fixture::new(&["CREATE TABLE t (k int PRIMARY KEY) WITH gc_grace_seconds = 5 \
+         AND compression = {'class': 'ZstdCompressor', 'compression_level': 7} \
+         AND compaction = {'class': 'LeveledCompactionStrategy', 'enabled': false, 'min_threshold': 2}"]);
+    let settings = fixture.schema.table("ks", "t").unwrap().storage_settings();
+    assert_eq!((settings.codec, settings.gc_grace_seconds, settings.bloom_filter_fp_chance), (Codec::Zstd { level: 7 }, 5, 0.1));
+    assert_eq!((settings.auto_compaction, settings.min_threshold, settings.max_threshold), (false, 2, 32));
+    assert!(matches!(&fixture.warnings[..], [warning] if warning.contains("compacts the table as SizeTiered")));
+}
+
+#[test]
+fn retired_options_load_with_a_warning_each_and_cdc_is_refused() {
+    let mut fixture = Fixture::new(&["CREATE TABLE t (k int PRIMARY KEY) WITH read_repair_chance = 0.0 \
+         AND dclocal_read_repair_chance = 0.1 AND compression = {'sstable_compression': 'SnappyCompressor'} \
+         AND compaction = {'class': 'DateTieredCompactionStrategy', 'base_time_seconds': 60}"]);
+    assert_eq!(fixture.warnings.iter().filter(|warning| warning.contains("retired")).count(), 4);
+    assert_eq!(fixture.schema.table("ks", "t").unwrap().options.compression.codec, Codec::Snappy);
+    assert!(fixture.run("ALTER TABLE t WITH cdc = true").unwrap_err().contains("does not support change data capture"));
+}
+
+#[test]
+fn altering_a_type_announces_all_that_contain_it() {
+    let fixture = Fixture::new(&[
+        "CREATE TYPE z (n int)",
+        "CREATE TYPE a (z frozen<z>)",
+        "CREATE TABLE t (k int PRIMARY KEY, v list<frozen<a>>)",
+        "CREATE TABLE bystander (k int PRIMARY KEY)",
+        "ALTER TYPE z ADD m int",
+    ]);
+    let objects = [SchemaObject::Type("z".into()), SchemaObject::Type("a".into()), SchemaObject::Table("t".into())];
+    assert_eq!(fixture.events, objects.map(|object| (Change::Updated, object)));
+}
+
+#[test]
+fn a_description_replays_to_itself() {
+    let described = Fixture::new(&[
+        "CREATE TYPE z (\"select\" int)",
+        "CREATE TYPE \"A\" (z map<int, frozen<z>>)",
+        "CREATE TABLE \"T\" (a int, b int, c date, s int STATIC, u frozen<\"A\">, v text, PRIMARY KEY ((a, b), c)) \
+         WITH CLUSTERING ORDER BY (c DESC) AND comment = 'it''s' AND bloom_filter_fp_chance = 0.0001",
+        "ALTER TABLE \"T\" DROP (s, v)",
+        "ALTER TABLE \"T\" ADD v blob",
+    ])
+    .described();
+    let statements: Vec<_> = described.split_inclusive(';').skip(1).collect();
+    assert_eq!(Fixture::new(&statements).described(), described);
+}
+
+#[test]
+fn types_built_from_user_types_are_bounded_in_depth_and_size() {
+    let longest_chain = |fields: &str| {
+        let mut fixture = Fixture::new(&["CREATE TYPE t0 (a int)"]);
+        let create = |n: usize| format!("CREATE TYPE t{n} ({})", fields.replace('#', &(n - 1).to_string()));
+        (1..1000).take_while(|&n| fixture.run(&create(n)).is_ok()).count()
+    };
+    assert_eq!(longest_chain("a frozen<t#>"), MAX_DEPTH - 2);
+    assert_eq!(longest_chain("a frozen<t#>, b frozen<t#>"), 16);
+}

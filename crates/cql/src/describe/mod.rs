@@ -1,0 +1,126 @@
+//! What DESCRIBE lists, and the statements that would create each item again.
+
+mod create;
+
+use model::schema::{Keyspace, Quoted, Replication, Table};
+use model::types::UserType;
+use model::{CqlError, CqlResult, CqlType, invalid};
+
+use crate::Catalog;
+use crate::syntax::ast::{DescribeTarget, QualifiedName};
+use crate::value::Text;
+
+pub enum Description<'a> {
+    /// The node answers this one: the schema has no part in it.
+    Cluster,
+    /// A list without statements.
+    Names(Vec<Item<'a>>),
+    Statements(Vec<Item<'a>>),
+}
+
+/// One row of a description.
+#[derive(Clone, Copy)]
+pub enum Item<'a> {
+    Keyspace(&'a Keyspace),
+    Type(&'a UserType),
+    Table(&'a Table),
+}
+
+impl<'a> Item<'a> {
+    /// The `keyspace_name`, `type` and `name` columns.
+    pub fn label(self) -> [String; 3] {
+        let (keyspace, kind) = match self {
+            Self::Keyspace(keyspace) => (&keyspace.name, "keyspace"),
+            Self::Type(ty) => (&ty.keyspace, "type"),
+            Self::Table(table) => (&table.keyspace, "table"),
+        };
+        [Quoted(keyspace).to_string(), kind.into(), Quoted(self.name()).to_string()]
+    }
+
+    /// With `internals`, a table's statement also restores its id and its dropped columns.
+    pub fn create_statement(self, internals: bool) -> String {
+        match self {
+            Self::Keyspace(keyspace) => create::keyspace(keyspace),
+            Self::Type(ty) => create::user_type(ty),
+            Self::Table(table) => create::table(table, internals),
+        }
+    }
+
+    fn name(self) -> &'a str {
+        match self {
+            Self::Keyspace(Keyspace { name, .. }) | Self::Type(UserType { name, .. }) | Self::Table(Table { name, .. }) => name,
+        }
+    }
+}
+
+pub fn describe<'a>(target: &DescribeTarget, catalog: &Catalog<'a>, current: Option<&str>) -> CqlResult<Description<'a>> {
+    let find = |name: Option<&str>| -> CqlResult<&'a Keyspace> {
+        let name = name.or(current).ok_or_else(|| invalid!("No keyspace specified and no current keyspace"))?;
+        catalog.keyspace(name).map(|keyspace| &**keyspace).ok_or_else(|| invalid!("'{name}' not found in keyspaces"))
+    };
+    let all = || {
+        let mut keyspaces: Vec<&'a Keyspace> = catalog.keyspaces().into_iter().map(|keyspace| &**keyspace).collect();
+        keyspaces.sort_by_cached_key(|keyspace| keyspace.name.to_lowercase());
+        keyspaces
+    };
+    let list = |items: fn(&'a Keyspace) -> Vec<Item<'a>>| {
+        let keyspaces = if current.is_some() { vec![find(None)?] } else { all() };
+        Ok(Description::Names(keyspaces.into_iter().flat_map(items).collect()))
+    };
+    let missing = |what: &str, name: &QualifiedName| -> CqlResult<CqlError> {
+        Ok(invalid!("{what} '{}' not found in '{}'", name.name, find(name.keyspace.as_deref())?.name))
+    };
+    let table = |keyspace: &'a Keyspace, name: &str, what: &str| match keyspace.table(name) {
+        Some(table) => Ok(vec![Item::Table(table)]),
+        None => Err(invalid!("{what}'{name}' not found in keyspace '{}'", keyspace.name)),
+    };
+    Ok(Description::Statements(match target {
+        DescribeTarget::Cluster => return Ok(Description::Cluster),
+        DescribeTarget::Keyspaces => return Ok(Description::Names(all().into_iter().map(Item::Keyspace).collect())),
+        DescribeTarget::Tables => return list(tables),
+        DescribeTarget::Types => return list(|keyspace| by_name(keyspace.types.values().map(|ty| Item::Type(ty)))),
+        DescribeTarget::Functions | DescribeTarget::Aggregates => return list(|_| Vec::new()),
+        DescribeTarget::Schema { full } => {
+            let wanted = |keyspace: &&Keyspace| *full || keyspace.replication != Replication::Local;
+            all().into_iter().filter(wanted).flat_map(contents).collect()
+        }
+        DescribeTarget::Keyspace { name, only: true } => vec![Item::Keyspace(find(name.as_deref())?)],
+        DescribeTarget::Keyspace { name, only: false } => contents(find(name.as_deref())?),
+        DescribeTarget::Table(name) => table(find(name.keyspace.as_deref())?, &name.name, "Table ")?,
+        DescribeTarget::Type(name) => match find(name.keyspace.as_deref())?.user_type(&name.name) {
+            Some(ty) => vec![Item::Type(ty)],
+            None => return Err(missing("User defined type", name)?),
+        },
+        DescribeTarget::Index(name) => return Err(missing("Table for existing index", name)?),
+        DescribeTarget::View(name) => return Err(missing("Materialized view", name)?),
+        DescribeTarget::Function(name) => return Err(missing("User defined function", name)?),
+        DescribeTarget::Aggregate(name) => return Err(missing("User defined aggregate", name)?),
+        DescribeTarget::Any(QualifiedName { keyspace: None, name })
+            if current.is_none() || catalog.keyspace(name).is_some() =>
+        {
+            contents(find(Some(name))?)
+        }
+        DescribeTarget::Any(name) => table(find(name.keyspace.as_deref())?, &name.name, "")?,
+    }))
+}
+
+/// The keyspace and all that is in it, in an order in which they can be created.
+fn contents(keyspace: &Keyspace) -> Vec<Item<'_>> {
+    let types = keyspace.types_in_dependency_order().into_iter().map(Item::Type);
+    [Item::Keyspace(keyspace)].into_iter().chain(types).chain(tables(keyspace)).collect()
+}
+
+fn tables(keyspace: &Keyspace) -> Vec<Item<'_>> {
+    by_name(keyspace.tables.values().map(|table| Item::Table(table)))
+}
+
+fn by_name<'a>(items: impl Iterator<Item = Item<'a>>) -> Vec<Item<'a>> {
+    let mut items: Vec<_> = items.collect();
+    items.sort_by_cached_key(|item| item.name().to_lowercase());
+    items
+}
+
+/// An option's number, as Java prints it.
+pub(crate) fn double(value: f64) -> String {
+    Text(&CqlType::Double, &value.to_be_bytes()).to_string()
+}
