@@ -4,9 +4,13 @@
 //! [`plan`], by way of [`select`] or [`write`](mod@write). Both leave the WHERE clause to [`restriction`], which
 //! holds the key rules, and values to [`term`] and [`selector`], which check types and choose each [`function`].
 //!
+//! One that changes the schema becomes a command through [`ddl`], and [`describe`] prints the schema back as CQL.
+//!
 //! Nothing here does I/O or keeps state, and what comes out is plain data.
 
 mod catalog;
+pub mod ddl;
+pub mod describe;
 pub mod function;
 pub mod plan;
 pub mod restriction;

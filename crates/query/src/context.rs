@@ -59,7 +59,7 @@ impl<'a> Context<'a> {
     ) -> Result<ReadStats, Interrupt> {
         let coordinator = self.database.coordinator();
         if table.is_system() {
-            return self.database.system().rows(coordinator, table, command).read(command, sink);
+            return self.database.system().rows(coordinator, table, command, self.pace)?.read(command, sink);
         }
         coordinator.read(keyspace, command, self.parameters.consistency, self.pace, sink)
     }

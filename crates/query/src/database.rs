@@ -86,7 +86,7 @@ impl Database {
     ) -> CqlResult<Option<Plan>> {
         let plan = Plan::new(parsed, self.catalog(schema), keyspace, self.coordinator.local().partitioner)?;
         let written = plan.iter().flat_map(Plan::writes).find(|write| write.table.is_system());
-        written.map_or(Ok(()), |write| Err(system::refuse_write(&write.table)))?;
+        written.map_or(Ok(()), |write| Err(system::refuse("Modification", &write.table)))?;
         Ok(plan)
     }
 

@@ -9,69 +9,20 @@
 //! [`Interrupt::WouldBlock`] having changed nothing, and the caller runs it again on a worker thread. A write is
 //! answered later, when the session's [`Writer`](cluster::Writer) reports its tag.
 
+mod admin;
 mod bind;
 mod context;
 mod database;
+mod ddl;
+mod describe;
 mod inputs;
 mod prepared;
 mod read;
 mod session;
+mod system;
 mod write;
 
 pub use cluster::{NodeConfig, OpenError};
 pub use database::Database;
 pub use model::read::{Interrupt, Pace};
 pub use session::{Outcome, Request, Session};
-
-// Until their modules land, these refuse by name.
-mod system {
-    pub struct SystemTables(model::schema::Schema);
-    impl SystemTables {
-        pub fn new() -> Self {
-            Self(Default::default())
-        }
-        pub fn schema(&self) -> &model::schema::Schema {
-            &self.0
-        }
-        pub fn rows(
-            &self,
-            _: &cluster::Coordinator,
-            _: &model::schema::Table,
-            _: &model::read::ReadCommand,
-        ) -> std::sync::Arc<cluster::StaticRows> {
-            cluster::StaticRows::new(&Default::default()).into()
-        }
-    }
-    pub fn refuse_write(_: &model::schema::Table) -> model::CqlError {
-        model::CqlError::unsupported("writes to system tables")
-    }
-}
-mod ddl {
-    pub fn execute(
-        _: &cluster::Coordinator,
-        _: &crate::system::SystemTables,
-        _: &env::Env,
-        _: &cql::syntax::ast::Ddl,
-        _: Option<&str>,
-        _: &mut dyn model::request::ResultSink,
-    ) -> model::CqlResult<Vec<model::schema::SchemaEvent>> {
-        Err(model::CqlError::unsupported("schema changes"))
-    }
-}
-mod describe {
-    pub fn execute(
-        _: &cluster::Coordinator,
-        _: &cql::Catalog,
-        _: &cql::syntax::ast::Describe,
-        _: Option<&str>,
-        _: &model::request::Parameters,
-        _: &mut dyn model::request::ResultSink,
-    ) -> model::CqlResult<()> {
-        Err(model::CqlError::unsupported("DESCRIBE"))
-    }
-}
-mod admin {
-    pub fn execute(_: &cluster::Coordinator, _: &cql::Catalog, _: &cql::syntax::ast::Admin) -> model::CqlResult<()> {
-        Err(model::CqlError::unsupported("ADMIN"))
-    }
-}

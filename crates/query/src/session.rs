@@ -240,11 +240,11 @@ fn run_unplanned(
     let (coordinator, catalog) = (database.coordinator(), database.catalog(schema));
     match statement {
         ast::Statement::Truncate(name) => match catalog.table(name, current)? {
-            (_, table) if table.is_system() => Err(system::refuse_write(table)),
+            (_, table) if table.is_system() => Err(system::refuse("Truncation", table)),
             (_, table) => coordinator.truncate(table.id).map(|()| Outcome::Void),
         },
         ast::Statement::Ddl(statement) => {
-            let events = ddl::execute(coordinator, database.system(), database.env(), statement, current, sink)?;
+            let events = ddl::execute(coordinator, catalog.system, statement, current, sink)?;
             events.iter().for_each(|event| database.announce(event));
             Ok(events.into_iter().next().map_or(Outcome::Void, Outcome::SchemaChange))
         }

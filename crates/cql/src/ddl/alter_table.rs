@@ -39,7 +39,7 @@ fn add(table: &mut Table, definitions: &[ColumnDefinition], if_not_exists: bool,
     let mut last_id = ids.max().unwrap_or(0);
     let mut added = BTreeMap::new();
     for ColumnDefinition { name, ty, is_static } in definitions {
-        let ty = column_type::resolve(ty, &table.keyspace, context)?;
+        let ty = column_type::resolve(ty, &table.keyspace, &context.catalog)?;
         if table.column(name).is_some() || added.contains_key(name) {
             if if_not_exists {
                 continue;

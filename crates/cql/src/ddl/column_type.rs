@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use model::{CqlResult, CqlType, invalid};
 
-use super::Context;
+use crate::Catalog;
 use crate::syntax::MAX_DEPTH;
 use crate::syntax::ast::TypeName;
 
@@ -12,8 +12,8 @@ use crate::syntax::ast::TypeName;
 /// types that each hold the last one twice would have a million.
 const MAX_PARTS: usize = 1 << 18;
 
-pub fn resolve(ty: &TypeName, keyspace: &str, context: &Context) -> CqlResult<CqlType> {
-    let ty = context.catalog.resolve_type(ty, keyspace)?;
+pub fn resolve(ty: &TypeName, keyspace: &str, catalog: &Catalog) -> CqlResult<CqlType> {
+    let ty = catalog.resolve_type(ty, keyspace)?;
     check_size(&ty)?;
     Ok(ty)
 }
@@ -24,7 +24,9 @@ pub fn check_size(ty: &CqlType) -> CqlResult<()> {
     while let Some((ty, depth)) = pending.pop() {
         parts += 1;
         if depth > MAX_DEPTH || parts > MAX_PARTS {
-            return Err(invalid!("A type cannot be more than {MAX_DEPTH} levels deep or have more than {MAX_PARTS} parts"));
+            return Err(invalid!(
+                "A type cannot be more than {MAX_DEPTH} levels deep or have more than {MAX_PARTS} parts"
+            ));
         }
         pending.extend(ty.children().map(|child| (child, depth + 1)));
     }
@@ -52,7 +54,9 @@ pub fn map_user_types(ty: &CqlType, replace: &impl Fn(&CqlType) -> CqlType) -> C
 
 /// `ty` with tuples for its user types, which lets a dropped column outlive them.
 pub fn without_user_types(ty: &CqlType) -> CqlType {
-    map_user_types(ty, &|user| CqlType::Tuple(user.children().map(|field| without_user_types(&field.freeze())).collect()))
+    map_user_types(ty, &|user| {
+        CqlType::Tuple(user.children().map(|field| without_user_types(&field.freeze())).collect())
+    })
 }
 
 /// Whether a column of type `new` may take the name of a dropped one of type `old`.

@@ -3,10 +3,14 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use model::schema::{Column, ColumnId, ColumnKind, Keyspace, Order, SchemaCommand, Table, TableOptions};
+use model::schema::{
+    Column, ColumnId, ColumnKind, Keyspace, Order, Quoted, Schema, SchemaCommand, Table, TableId, TableOptions,
+};
 use model::{CqlResult, CqlType, invalid};
+use uuid::Uuid;
 
 use super::{Context, Planned, already_exists, column_type, config, is_word, options, unless};
+use crate::Catalog;
 use crate::syntax::ast::{CreateTable, Joined};
 
 /// Cassandra's limit, which comes from the length of its folder names.
@@ -24,14 +28,13 @@ pub fn plan(statement: &CreateTable, keyspace: &Keyspace, context: &Context, war
         return unless(statement.if_not_exists, already_exists(&keyspace.name, name));
     }
     let options = options::for_new_table(&statement.properties, warnings)?;
-    let mut columns = columns(statement, &keyspace.name, context)?;
+    let mut columns = columns(statement, &keyspace.name, &context.catalog)?;
     mark_primary_key(statement, &keyspace.name, &mut columns)?;
     check_clustering_order(statement)?;
 
     let chosen_uuid = options::table_id(&statement.properties)?;
     let (id, uuid) = (context.catalog.user.next_table_id(), chosen_uuid.unwrap_or(context.table_uuid));
     let mut table = Table::new(id, uuid, keyspace.name.clone(), name.into(), columns.into_values().collect());
-    table.number_columns();
     table.compact = statement.compact_storage;
     if table.compact {
         check_compact(&table)?;
@@ -47,11 +50,20 @@ pub fn plan(statement: &CreateTable, keyspace: &Keyspace, context: &Context, war
     Ok(Some(SchemaCommand::PutTable(Arc::new(table))))
 }
 
+/// The table that `statement` defines, for a keyspace that is built in. The caller gives it its ids and options.
+pub fn built_in_table(statement: &CreateTable, keyspace: &str) -> CqlResult<Table> {
+    let empty = Schema::default();
+    let mut columns = columns(statement, keyspace, &Catalog::new(&empty, &empty))?;
+    mark_primary_key(statement, keyspace, &mut columns)?;
+    let (name, columns) = (statement.name.name.to_string(), columns.into_values().collect());
+    Ok(Table::new(TableId(0), Uuid::nil(), keyspace.into(), name, columns))
+}
+
 /// The declared columns by name, none of them yet in the key.
-fn columns<'s>(statement: &'s CreateTable, keyspace: &str, context: &Context) -> CqlResult<BTreeMap<&'s str, Column>> {
+fn columns<'s>(statement: &'s CreateTable, keyspace: &str, catalog: &Catalog) -> CqlResult<BTreeMap<&'s str, Column>> {
     let mut columns = BTreeMap::new();
     for definition in &statement.columns {
-        let ty = column_type::resolve(&definition.ty, keyspace, context)?;
+        let ty = column_type::resolve(&definition.ty, keyspace, catalog)?;
         if column_type::has_multi_cell_fields(&ty) {
             return Err(invalid!("Non-frozen UDTs with nested non-frozen collections are not supported"));
         }
@@ -64,8 +76,11 @@ fn columns<'s>(statement: &'s CreateTable, keyspace: &str, context: &Context) ->
 fn mark_primary_key(statement: &CreateTable, keyspace: &str, columns: &mut BTreeMap<&str, Column>) -> CqlResult<()> {
     let table = &statement.name.name;
     let orders: BTreeMap<_, _> = statement.clustering_order.iter().cloned().collect();
-    let partition_key =
-        statement.partition_key.iter().enumerate().map(|(position, name)| (name, ColumnKind::PartitionKey { position }));
+    let partition_key = statement
+        .partition_key
+        .iter()
+        .enumerate()
+        .map(|(position, name)| (name, ColumnKind::PartitionKey { position }));
     let clustering = statement.clustering.iter().enumerate().map(|(position, name)| {
         (name, ColumnKind::Clustering { position, order: orders.get(name).copied().unwrap_or(Order::Ascending) })
     });
@@ -78,11 +93,15 @@ fn mark_primary_key(statement: &CreateTable, keyspace: &str, columns: &mut BTree
             }
             CqlType::User { definition, frozen: false } => invalid!(
                 "Invalid non-frozen user-defined type {} for PRIMARY KEY column '{name}'",
-                model::schema::Quoted(&format!("{keyspace}.{}", definition.name))
+                Quoted(&format!("{keyspace}.{}", definition.name))
             ),
-            ty if ty.is_multi_cell() => invalid!("Invalid non-frozen collection type {ty} for PRIMARY KEY column '{name}'"),
+            ty if ty.is_multi_cell() => {
+                invalid!("Invalid non-frozen collection type {ty} for PRIMARY KEY column '{name}'")
+            }
             CqlType::Counter => invalid!("counter type is not supported for PRIMARY KEY column '{name}'"),
-            ty if ty.references_duration() => invalid!("duration type is not supported for PRIMARY KEY column '{name}'"),
+            ty if ty.references_duration() => {
+                invalid!("duration type is not supported for PRIMARY KEY column '{name}'")
+            }
             _ if column.is_static() => invalid!("Static column '{name}' cannot be part of the PRIMARY KEY"),
             _ => {
                 column.kind = kind;
@@ -145,7 +164,9 @@ fn check_name(Table { keyspace, name, .. }: &Table) -> CqlResult<()> {
             format!("must not be empty or not contain non-alphanumeric-underscore characters (got \"{name}\")")
         }
         ..=MAX_TABLE_NAME_LEN => return Ok(()),
-        len => format!("must not be more than {MAX_TABLE_NAME_LEN} characters long (got {len} characters for \"{name}\")"),
+        len => {
+            format!("must not be more than {MAX_TABLE_NAME_LEN} characters long (got {len} characters for \"{name}\")")
+        }
     };
     Err(config!("{keyspace}.{name}: Table name {complaint}"))
 }

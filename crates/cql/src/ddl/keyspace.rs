@@ -67,9 +67,8 @@ fn replication(
 ) -> CqlResult<Replication> {
     let class = options.remove("class").ok_or_else(|| config!("Missing replication strategy class"))?;
     let class = class_name(&class, PACKAGE);
-    let unrecognized = |option: &str| {
-        config!("Unrecognized strategy option {{{option}}} passed to {class} for keyspace {keyspace}")
-    };
+    let unrecognized =
+        |option: &str| config!("Unrecognized strategy option {{{option}}} passed to {class} for keyspace {keyspace}");
     let default_factor = if let Some(Replication::Simple { factor }) = old { *factor } else { 1 };
     let factor = options.remove(FACTOR).map(|text| parse_factor(&text)).transpose();
     match class {
@@ -85,7 +84,9 @@ fn replication(
                 None => Ok(Replication::NetworkTopology { factors }),
             }
         }
-        "LocalStrategy" => Err(invalid!("Unable to use given strategy class: LocalStrategy is reserved for internal use.")),
+        "LocalStrategy" => {
+            Err(invalid!("Unable to use given strategy class: LocalStrategy is reserved for internal use."))
+        }
         "OldNetworkTopologyStrategy" => Err(config!(
             "The support for the OldNetworkTopologyStrategy has been removed in C* version 4.0. \
              The keyspace strategy should be switch to NetworkTopologyStrategy"
@@ -112,7 +113,11 @@ fn data_center_factors(
         factors.insert(name, parse_factor(&text)?);
     }
     factors.retain(|_, factor| *factor > 0);
-    if factors.is_empty() { Err(config!("Configuration for at least one datacenter must be present")) } else { Ok(factors) }
+    if factors.is_empty() {
+        Err(config!("Configuration for at least one datacenter must be present"))
+    } else {
+        Ok(factors)
+    }
 }
 
 /// `replicas`, or `replicas/transient`.

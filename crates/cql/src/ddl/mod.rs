@@ -20,14 +20,23 @@ use model::schema::{Keyspace, SchemaCommand};
 use model::{CqlError, CqlResult, invalid};
 use uuid::Uuid;
 
+pub use create_table::built_in_table;
+
 use crate::Catalog;
 use crate::syntax::ast::Ddl;
 
 const MAX_KEYSPACE_NAME_LEN: usize = 48;
 
 /// Cassandra's own keyspaces. Their names are kept free even where Helenus has no such keyspace.
-const SYSTEM_KEYSPACES: [&str; 7] =
-    ["system", "system_auth", "system_distributed", "system_schema", "system_traces", "system_views", "system_virtual_schema"];
+const SYSTEM_KEYSPACES: [&str; 7] = [
+    "system",
+    "system_auth",
+    "system_distributed",
+    "system_schema",
+    "system_traces",
+    "system_views",
+    "system_virtual_schema",
+];
 
 pub struct Context<'a> {
     pub catalog: Catalog<'a>,

@@ -48,7 +48,9 @@ impl Fixture {
     fn described(&self) -> String {
         let catalog = Catalog::new(&self.schema, &self.schema);
         let target = DescribeTarget::Keyspace { name: None, only: false };
-        let Ok(Description::Statements(items)) = describe(&target, &catalog, Some("ks")) else { panic!("no statements") };
+        let Ok(Description::Statements(items)) = describe(&target, &catalog, Some("ks")) else {
+            panic!("no statements")
+        };
         items.iter().map(|item| item.create_statement(true)).collect()
     }
 }
@@ -57,7 +59,8 @@ impl Fixture {
 fn ids_of_tables_are_never_reused_and_those_of_columns_only_by_the_same_name() {
     let create = "CREATE TABLE t (k int PRIMARY KEY, z text)";
     let first = Fixture::new(&[create]).schema.table("ks", "t").unwrap().clone();
-    let fixture = Fixture::new(&[create, "DROP TABLE t", create, "ALTER TABLE t DROP z", "ALTER TABLE t ADD (a int, z blob)"]);
+    let fixture =
+        Fixture::new(&[create, "DROP TABLE t", create, "ALTER TABLE t DROP z", "ALTER TABLE t ADD (a int, z blob)"]);
     let table = fixture.schema.table("ks", "t").unwrap();
     let z = first.column("z").unwrap().id;
     assert!(table.id > first.id);
@@ -72,7 +75,10 @@ fn storage_gets_the_options_that_it_honours() {
          AND compression = {'class': 'ZstdCompressor', 'compression_level': 7} \
          AND compaction = {'class': 'LeveledCompactionStrategy', 'enabled': false, 'min_threshold': 2}"]);
     let settings = fixture.schema.table("ks", "t").unwrap().storage_settings();
-    assert_eq!((settings.codec, settings.gc_grace_seconds, settings.bloom_filter_fp_chance), (Codec::Zstd { level: 7 }, 5, 0.1));
+    assert_eq!(
+        (settings.codec, settings.gc_grace_seconds, settings.bloom_filter_fp_chance),
+        (Codec::Zstd { level: 7 }, 5, 0.1)
+    );
     assert_eq!((settings.auto_compaction, settings.min_threshold, settings.max_threshold), (false, 2, 32));
     assert!(matches!(&fixture.warnings[..], [warning] if warning.contains("compacts the table as SizeTiered")));
 }

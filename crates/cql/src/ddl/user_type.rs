@@ -40,7 +40,8 @@ pub fn alter(keyspace: &Keyspace, old: &UserType, change: &TypeChange, context: 
         TypeChange::Add { field, ty, if_not_exists } => {
             check_field(ty)?;
             if old.field(field).is_some() {
-                let error = invalid!("Cannot add field {field} to type {name}: a field with name {field} already exists");
+                let error =
+                    invalid!("Cannot add field {field} to type {name}: a field with name {field} already exists");
                 return unless(*if_not_exists, error);
             }
             new.fields.push((field.to_string(), added_field(keyspace, old, field, ty, context)?));
@@ -141,9 +142,10 @@ fn redefine(keyspace: &Keyspace, changed: UserType) -> CqlResult<SchemaCommand> 
 
 fn refreshed(ty: &CqlType, definitions: &HashMap<String, Arc<UserType>>) -> CqlType {
     column_type::map_user_types(ty, &|user| match user {
-        CqlType::User { definition, frozen } => {
-            CqlType::User { definition: definitions.get(&definition.name).unwrap_or(definition).clone(), frozen: *frozen }
-        }
+        CqlType::User { definition, frozen } => CqlType::User {
+            definition: definitions.get(&definition.name).unwrap_or(definition).clone(),
+            frozen: *frozen,
+        },
         _ => user.clone(),
     })
 }

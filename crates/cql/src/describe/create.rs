@@ -20,7 +20,10 @@ pub fn keyspace(keyspace: &Keyspace) -> String {
     let class = options.remove("class").unwrap_or_default();
     let class = format!("'class': {}", string(class.rsplit('.').next().unwrap_or_default()));
     let replication = [class].into_iter().chain(entries(&options)).collect::<Vec<_>>().join(", ");
-    format!("CREATE KEYSPACE {name} WITH replication = {{{replication}}}  AND durable_writes = {};", keyspace.durable_writes)
+    format!(
+        "CREATE KEYSPACE {name} WITH replication = {{{replication}}}  AND durable_writes = {};",
+        keyspace.durable_writes
+    )
 }
 
 pub fn user_type(UserType { keyspace, name, fields }: &UserType) -> String {
@@ -36,7 +39,8 @@ pub fn table(table: &Table, internals: bool) -> String {
         properties(table, internals).join("\n    AND ")
     );
     for DroppedColumn { column, dropped_at_micros } in dropped {
-        statement += &format!("\nALTER TABLE {table} DROP {} USING TIMESTAMP {dropped_at_micros};", Quoted(&column.name));
+        statement +=
+            &format!("\nALTER TABLE {table} DROP {} USING TIMESTAMP {dropped_at_micros};", Quoted(&column.name));
         if let Some(again) = table.column(&column.name).filter(|again| again.id == column.id) {
             statement += &format!("\nALTER TABLE {table} ADD {};", definition(again));
         }
@@ -63,7 +67,8 @@ fn definitions(table: &Table, dropped: &[DroppedColumn]) -> Vec<String> {
     let mut columns: Vec<_> = table.columns.iter().filter(|column| !dropped_ids.contains(&column.id)).collect();
     // Unlike in `SELECT *`, the columns of one cell come before those of many.
     columns[table.primary_key().len()..].sort_by_key(|column| (!column.is_static(), column.ty.is_multi_cell()));
-    let mut lines: Vec<_> = columns.into_iter().chain(dropped.iter().map(|dropped| &dropped.column)).map(definition).collect();
+    let mut lines: Vec<_> =
+        columns.into_iter().chain(dropped.iter().map(|dropped| &dropped.column)).map(definition).collect();
     let names = |columns: &[Column]| Joined(columns.iter().map(|column| Quoted(&column.name))).to_string();
     match (table.partition_key(), table.clustering()) {
         ([_], []) if !table.compact => lines[0] += " PRIMARY KEY",

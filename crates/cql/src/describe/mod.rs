@@ -48,12 +48,18 @@ impl<'a> Item<'a> {
 
     fn name(self) -> &'a str {
         match self {
-            Self::Keyspace(Keyspace { name, .. }) | Self::Type(UserType { name, .. }) | Self::Table(Table { name, .. }) => name,
+            Self::Keyspace(Keyspace { name, .. })
+            | Self::Type(UserType { name, .. })
+            | Self::Table(Table { name, .. }) => name,
         }
     }
 }
 
-pub fn describe<'a>(target: &DescribeTarget, catalog: &Catalog<'a>, current: Option<&str>) -> CqlResult<Description<'a>> {
+pub fn describe<'a>(
+    target: &DescribeTarget,
+    catalog: &Catalog<'a>,
+    current: Option<&str>,
+) -> CqlResult<Description<'a>> {
     let find = |name: Option<&str>| -> CqlResult<&'a Keyspace> {
         let name = name.or(current).ok_or_else(|| invalid!("No keyspace specified and no current keyspace"))?;
         catalog.keyspace(name).map(|keyspace| &**keyspace).ok_or_else(|| invalid!("'{name}' not found in keyspaces"))

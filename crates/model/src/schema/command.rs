@@ -66,7 +66,9 @@ impl SchemaCommand {
                     event(put(old.is_some()), &ty.keyspace, SchemaObject::Type(ty.name.clone()))
                 })
                 .collect(),
-            Self::DropType { keyspace, name } => vec![event(Change::Dropped, keyspace, SchemaObject::Type(name.clone()))],
+            Self::DropType { keyspace, name } => {
+                vec![event(Change::Dropped, keyspace, SchemaObject::Type(name.clone()))]
+            }
         };
         events.extend(self.changed_tables().iter().map(|table| {
             let existed = before.table(&table.keyspace, &table.name).is_some();

@@ -110,7 +110,8 @@ pub struct Table {
 }
 
 impl Table {
-    /// A user table with default options. The columns may come in any order.
+    /// A user table with default options. The columns may come in any order, and are numbered anew in the order of
+    /// `columns`, so that rows written in that order need no sorting.
     pub fn new(id: TableId, uuid: Uuid, keyspace: String, name: String, columns: Vec<Column>) -> Self {
         let count = |kind: fn(&ColumnKind) -> bool| columns.iter().filter(|column| kind(&column.kind)).count();
         let mut table = Self {
@@ -128,12 +129,8 @@ impl Table {
             options: TableOptions::default(),
         };
         table.sort_columns();
+        (0..).zip(&mut table.columns).for_each(|(id, column)| column.id = ColumnId(id));
         table
-    }
-
-    /// Numbers a new table's columns in their order, so that rows written in that order need no sorting.
-    pub fn number_columns(&mut self) {
-        (0..).zip(&mut self.columns).for_each(|(id, column)| column.id = ColumnId(id));
     }
 
     /// Restores the order of `columns` after some were added.

@@ -24,7 +24,8 @@ pub fn is_leveled(compaction: &Compaction) -> bool {
 
 pub fn parse(written: &OptionMap, warnings: &mut Vec<String>) -> CqlResult<Compaction> {
     let mut options = written.clone();
-    let class = options.remove("class").ok_or_else(|| config!("Missing sub-option 'class' for the 'compaction' option"))?;
+    let class =
+        options.remove("class").ok_or_else(|| config!("Missing sub-option 'class' for the 'compaction' option"))?;
     let mut class = class_name(&class, PACKAGE);
     if class == DATE_TIERED {
         warnings.push(format!("{DATE_TIERED} was retired in Cassandra 5.0; the table uses {SIZE_TIERED}"));
@@ -72,9 +73,9 @@ fn thresholds(options: &OptionMap) -> CqlResult<(usize, usize)> {
              set the compaction option 'enabled' to false instead."
         )),
         (1, _) => Err(config!("Min compaction threshold cannot be less than 2 (got 1)")),
-        (min, max) if min > max => {
-            Err(config!("Min compaction threshold (got {min}) cannot be greater than max compaction threshold (got {max})"))
-        }
+        (min, max) if min > max => Err(config!(
+            "Min compaction threshold (got {min}) cannot be greater than max compaction threshold (got {max})"
+        )),
         thresholds => Ok(thresholds),
     }
 }
@@ -154,7 +155,9 @@ impl Unchecked {
 
     fn time_window(&mut self) -> CqlResult<()> {
         let resolutions = &["SECONDS", "MILLISECONDS", "MICROSECONDS", "NANOSECONDS"][..];
-        for (name, units) in [("timestamp_resolution", resolutions), ("compaction_window_unit", &["MINUTES", "HOURS", "DAYS"])] {
+        for (name, units) in
+            [("timestamp_resolution", resolutions), ("compaction_window_unit", &["MINUTES", "HOURS", "DAYS"])]
+        {
             if let Some(unit) = self.bad(name, |unit| units.contains(&unit)) {
                 return Err(config!("{unit} is not valid for {name}"));
             }
@@ -166,7 +169,9 @@ impl Unchecked {
             return Err(config!("expired_sstable_check_frequency_seconds must not be negative, but was {seconds}"));
         }
         match self.bad("unsafe_aggressive_sstable_expiration", |text| is_any(text, &["false"])) {
-            Some(text) if is_boolean(&text) => Err(config!("unsafe_aggressive_sstable_expiration is requested but not allowed")),
+            Some(text) if is_boolean(&text) => {
+                Err(config!("unsafe_aggressive_sstable_expiration is requested but not allowed"))
+            }
             Some(text) => Err(config!("unsafe_aggressive_sstable_expiration is not 'true' or 'false' ({text})")),
             None => self.size_tiered(),
         }
@@ -174,7 +179,8 @@ impl Unchecked {
 
     fn unified(&mut self) -> CqlResult<()> {
         let scaling = self.0.remove("scaling_parameters");
-        if let Some(bad) = scaling.iter().flat_map(|list| list.split(',')).map(str::trim).find(|text| !is_scaling(text)) {
+        if let Some(bad) = scaling.iter().flat_map(|list| list.split(',')).map(str::trim).find(|text| !is_scaling(text))
+        {
             return Err(config!("Scaling parameter {bad} must match N|L[0-9]+|T[0-9]+|[+-]?[0-9]+"));
         }
         for name in ["base_shard_count", "expired_sstable_check_frequency_seconds"] {
@@ -189,8 +195,11 @@ impl Unchecked {
         }
         self.number::<i32>("max_sstables_to_compact", "int (base10)")?;
         self.boolean("unsafe_aggressive_sstable_expiration", "unsafe_aggressive_sstable_expiration")?;
-        if let Some(text) = self.bad("overlap_inclusion_method", |text| is_any(text, &["none", "single", "transitive"])) {
-            return Err(config!("Invalid overlap inclusion method {text}. The valid options are [NONE, SINGLE, TRANSITIVE]."));
+        if let Some(text) = self.bad("overlap_inclusion_method", |text| is_any(text, &["none", "single", "transitive"]))
+        {
+            return Err(config!(
+                "Invalid overlap inclusion method {text}. The valid options are [NONE, SINGLE, TRANSITIVE]."
+            ));
         }
         let growth = self.bad("sstable_growth", |text| {
             let (number, most) = text.strip_suffix('%').map_or((text, 1.0), |percent| (percent.trim(), 100.0));

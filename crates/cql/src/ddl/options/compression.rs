@@ -23,7 +23,8 @@ pub fn parse(written: &OptionMap, warnings: &mut Vec<String>) -> CqlResult<Compr
         }
         return Ok(Compression { options: [("enabled".into(), "false".into())].into(), codec: Codec::None });
     }
-    let class = rest.remove("class").ok_or_else(|| config!("Missing sub-option 'class' for the 'compression' option."))?;
+    let class =
+        rest.remove("class").ok_or_else(|| config!("Missing sub-option 'class' for the 'compression' option."))?;
     if class.is_empty() {
         return Err(config!("The 'class' option must not be empty. To disable compression use 'enabled' : false"));
     }
@@ -80,7 +81,9 @@ fn codec(class: &str, options: &OptionMap) -> CqlResult<Codec> {
         "ZstdCompressor" => {
             let text = options.get("compression_level").map_or("3", String::as_str);
             let level = text.parse().ok().filter(|level| ZSTD_LEVELS.contains(level));
-            let level = level.ok_or_else(|| config!("ZstdCompressor.create() threw an error: compression_level={text} is invalid"))?;
+            let level = level.ok_or_else(|| {
+                config!("ZstdCompressor.create() threw an error: compression_level={text} is invalid")
+            })?;
             (Codec::Zstd { level }, &["compression_level"])
         }
         "SnappyCompressor" => (Codec::Snappy, &[]),

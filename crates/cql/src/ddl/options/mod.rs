@@ -167,9 +167,9 @@ fn memtable(name: &str) -> CqlResult<String> {
 }
 
 fn read_repair(written: &str) -> CqlResult<String> {
-    Some(written.to_uppercase())
-        .filter(|strategy| strategy == "BLOCKING" || strategy == "NONE")
-        .ok_or_else(|| config!("Invalid value {written} for option 'read_repair': only 'BLOCKING' and 'NONE' are allowed"))
+    Some(written.to_uppercase()).filter(|strategy| strategy == "BLOCKING" || strategy == "NONE").ok_or_else(|| {
+        config!("Invalid value {written} for option 'read_repair': only 'BLOCKING' and 'NONE' are allowed")
+    })
 }
 
 /// A number of nothing but digits.

@@ -42,9 +42,10 @@ fn threshold(text: &str, written: &str) -> CqlResult<Threshold> {
     let amount: f64 = text[..text.len() - unit.len()].parse().map_err(|_| refusal(written))?;
     match unit {
         "ms" => Ok(Threshold::Fixed(format!("{}ms", amount as i32))),
-        "p" | "percentile" if amount > 0.0 && amount < 100.0 => {
-            Ok(Threshold::Percentile(format!("{}p", format!("{amount:.4}").trim_end_matches('0').trim_end_matches('.'))))
-        }
+        "p" | "percentile" if amount > 0.0 && amount < 100.0 => Ok(Threshold::Percentile(format!(
+            "{}p",
+            format!("{amount:.4}").trim_end_matches('0').trim_end_matches('.')
+        ))),
         "p" | "percentile" => Err(config!(
             "Invalid value {written} for PERCENTILE option 'speculative_retry': must be between (0.0 and 100.0)"
         )),

@@ -1,0 +1,55 @@
+//! Writes the rows of a system table.
+
+use std::sync::Arc;
+
+use cluster::StaticRows;
+use model::key::{Partitioner, clustering, position, sortable};
+use model::mutation::Mutations;
+use model::row::{Cell, Deletion, RowHeader, Stamp};
+use model::schema::{Order, Table};
+use model::types::composite::elements;
+use model::{CqlResult, CqlType};
+
+pub struct Rows<'a> {
+    pub table: &'a Table,
+    partitioner: Partitioner,
+    mutations: Mutations,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(table: &'a Table, partitioner: Partitioner) -> Self {
+        Self { table, partitioner, mutations: Mutations::default() }
+    }
+
+    /// Adds a row. `key` is all of its primary key, which is text. Cells that are not given are null.
+    pub fn put<'v>(&mut self, key: &[&str], cells: impl IntoIterator<Item = (&'v str, &'v [u8])>) -> CqlResult<()> {
+        let (mut partition, mut at) = (Vec::new(), Vec::new());
+        self.partitioner.encode(&key[..1], &mut partition)?;
+        for (column, value) in self.table.clustering().iter().zip(&key[1..]) {
+            clustering::push(column, value.as_bytes(), &mut at);
+        }
+        at.push(position::ROW);
+
+        let stamp = Stamp::write(0, 0, 0);
+        self.mutations.partition(self.table.id, &partition);
+        let header = RowHeader { liveness: Some(stamp), deletion: Deletion::NONE, spelling: &[] };
+        let mut row = self.mutations.row(&at, header, None);
+        for (name, value) in cells {
+            let column = self.table.column(name).expect("system rows are written with their tables' columns");
+            if let CqlType::Set { element: ty, frozen: false } = &column.ty {
+                for element in elements(value) {
+                    let mut path = Vec::new();
+                    sortable::encode(ty, Order::Ascending, element, &mut path);
+                    row.cell(Cell { path: &path, ..Cell::whole(column.id, stamp, &[]) });
+                }
+            } else {
+                row.cell(Cell::whole(column.id, stamp, value));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(&self) -> Arc<StaticRows> {
+        Arc::new(StaticRows::new(&self.mutations))
+    }
+}
