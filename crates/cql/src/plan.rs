@@ -132,6 +132,8 @@ impl Plan {
                 Partitions::Keys(key) => key,
                 Partitions::Scan => &[][..],
             },
+            // Cassandra gives none unless all markers are of one table, which a batch's own is not.
+            Work::Batch(BatchPlan { timestamp: Some(timestamp), .. }) if timestamp.marker().is_some() => &[],
             _ => match self.writes().split_last() {
                 Some((last, rest)) if rest.iter().all(|write| write.table.id == last.table.id) => last.routing_key(),
                 _ => &[],

@@ -39,6 +39,12 @@ impl<'a> Context<'a> {
         Shape { table, partitioner: self.partitioner(), now: self.now }
     }
 
+    /// Called before work that may take long.
+    #[inline]
+    pub(crate) fn may_block(&self) -> Result<(), Interrupt> {
+        Request { parameters: self.parameters, pace: self.pace, tag: self.tag }.may_block()
+    }
+
     /// Holds even for a read that turns out to need no replica.
     #[inline]
     pub(crate) fn check_read_level(&self) -> CqlResult<()> {
@@ -48,7 +54,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Reads `table`, which is in `keyspace`.
+    /// `table` is in `keyspace`.
     #[inline]
     pub(crate) fn read(
         &self,

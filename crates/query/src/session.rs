@@ -147,11 +147,15 @@ impl Session {
     ) -> Result<Outcome, Interrupt> {
         let (database, parameters) = (&*self.database, request.parameters);
         self.recent.refresh(database);
-        let mut planned = Vec::new();
+        let (mut planned, mut text_bytes) = (Vec::new(), 0);
         for entry in entries {
             match entry.statement {
                 StatementRef::Prepared(id) => drop(self.recent.fetch(id, database)?),
                 StatementRef::Text(text) => {
+                    text_bytes += text.len();
+                    if text_bytes > INLINE_TEXT_BYTES {
+                        request.may_block()?;
+                    }
                     let (schema, current) =
                         (database.coordinator().schema(), parameters.keyspace.or(self.keyspace.as_deref()));
                     let plan = database.plan(&syntax::parse(text)?, &schema, current)?.ok_or_else(not_a_write)?;
@@ -223,7 +227,7 @@ impl Executor {
 }
 
 impl Request<'_> {
-    fn may_block(&self) -> Result<(), Interrupt> {
+    pub(crate) fn may_block(&self) -> Result<(), Interrupt> {
         if self.pace == Pace::Inline { Err(Interrupt::WouldBlock) } else { Ok(()) }
     }
 }

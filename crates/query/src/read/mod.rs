@@ -17,7 +17,7 @@ use std::ops::Bound;
 use cql::restriction::{self, Predicate, Restriction};
 use cql::select::{Grouping, SelectPlan};
 use cql::term::{Bindings, Term};
-use model::read::{Interrupt, Pace, Partitions, ReadCommand, ReadStats, Resume, Slices};
+use model::read::{Interrupt, Partitions, ReadCommand, ReadStats, Resume, Slices};
 use model::request::ResultSink;
 use model::{CqlResult, invalid};
 
@@ -33,6 +33,8 @@ use crate::context::Context;
 const TOMBSTONE_WARNING: u64 = 1_000;
 /// A read of more keys than this moves to a worker thread, where it checks its deadline as often.
 const KEYS_AT_A_STRETCH: u64 = 256;
+/// So does one that has passed more rows than this, or is likely to.
+const INLINE_ROWS: u64 = 2_048;
 /// A session's buffers are freed after a read that had or gave more bytes than this.
 const KEPT_BYTES: usize = 64 << 10;
 
@@ -90,6 +92,12 @@ fn answer(
     let resume = paging_state.transpose()?.filter(|_| !one_row && plan.sort_len.is_none());
     let limits = limits(plan, &bindings, parameters.page_size, resume)?;
 
+    // Rather than find out after reading half a page that it has to start again elsewhere.
+    let has_many_rows = resume.is_some() || (key_restrictions(plan).is_none() && !table.is_system());
+    if has_many_rows && limits.page.map_or(u64::MAX, u64::from).min(limits.left) > INLINE_ROWS {
+        context.may_block()?;
+    }
+
     let bind_all = |filter| bind_filter(filter, plan, &bindings);
     let (partition_filter, row_filter) = (bind_all(&access.partition_filter)?, bind_all(&access.row_filter)?);
     let mut keys = Product::default();
@@ -110,7 +118,7 @@ fn answer(
         plan,
         shape,
         bindings,
-        pace: context.pace,
+        context,
         deadline: Deadline::new(context.database.clock(), parameters.consistency, &access.partitions),
         buffers: &mut buffers.reader,
         seeker,
@@ -190,10 +198,8 @@ fn read_keys(
         if reader.progress.is_done || !keys.advance() {
             break;
         }
-        if count % KEYS_AT_A_STRETCH == 0 {
-            if context.pace == Pace::Inline {
-                return Err(Interrupt::WouldBlock);
-            }
+        if count % KEYS_AT_A_STRETCH == 0 || stats.live_rows + stats.tombstones > INLINE_ROWS {
+            context.may_block()?;
             reader.deadline.check()?;
         }
     }

@@ -4,7 +4,7 @@
 use cql::select::{Grouping, SelectPlan};
 use cql::term::Bindings;
 use model::key::position;
-use model::read::{Flow, Interrupt, Pace, RowSink};
+use model::read::{Flow, Interrupt, RowSink};
 use model::request::ResultSink;
 use model::row::LiveRow;
 use model::{CqlResult, invalid};
@@ -15,6 +15,7 @@ use super::page::{Operands, Page};
 use super::paging::PagingState;
 use super::seek::Seeker;
 use crate::bind::BoundPredicate;
+use crate::context::Context;
 use crate::inputs::{Loader, Shape, Values};
 
 /// A page ends with the row that takes it past this size, however many rows the client asked for.
@@ -43,7 +44,7 @@ pub(super) struct Reader<'a, S> {
     pub plan: &'a SelectPlan,
     pub shape: Shape<'a>,
     pub bindings: Bindings<'a>,
-    pub pace: Pace,
+    pub context: &'a Context<'a>,
     pub deadline: Deadline<'a>,
     pub buffers: &'a mut Buffers,
     pub seeker: Seeker,
@@ -172,9 +173,8 @@ impl<S: ResultSink> Reader<'_, S> {
         self.limits.left -= u64::from(self.plan.sort_len.is_none());
         let mut is_full = self.limits.page == Some(self.page.rows);
         if self.page.bytes > INLINE_BYTES {
-            if self.pace == Pace::Inline {
-                return Err(Interrupt::WouldBlock);
-            } else if self.limits.page.is_none() && self.page.bytes > MAX_ANSWER_BYTES {
+            self.context.may_block()?;
+            if self.limits.page.is_none() && self.page.bytes > MAX_ANSWER_BYTES {
                 let limit = MAX_ANSWER_BYTES >> 20;
                 return Err(invalid!("The result is larger than {limit} MiB. Ask for it in pages.").into());
             }

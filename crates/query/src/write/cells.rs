@@ -111,11 +111,12 @@ impl Cells<'_> {
                 }
             }
             Action::AtKey { key, value } => {
-                let noun = if let CqlType::Set { .. } = column.ty { "set element" } else { "map key" };
+                let is_set = matches!(column.ty, CqlType::Set { .. });
+                let noun = if is_set { "set element" } else { "map key" };
                 match (key.bind(bindings)?, value.as_ref().map_or(Ok(Value::Null), |value| value.bind(bindings))?) {
                     (Value::Null, _) => return Err(invalid!("Invalid null {noun}")),
-                    (Value::Unset, _) => return Err(invalid!("Invalid unset {noun}")),
-                    (_, Value::Unset) => {}
+                    (Value::Unset, _) if !is_set => return Err(invalid!("Invalid unset {noun}")),
+                    (Value::Unset, _) | (_, Value::Unset) => {}
                     (Value::Bytes(key), value) => self.put_at_key(column, &key, value.bytes()),
                 }
             }

@@ -8,7 +8,7 @@ use cql::value::json;
 use cql::write::{Change, Target, WritePlan};
 use model::key::{clustering, partition, position};
 use model::mutation::Mutations;
-use model::read::{Interrupt, Pace, Partitions, ReadCommand};
+use model::read::{Interrupt, Partitions, ReadCommand};
 use model::row::{Deletion, RowHeader, Stamp};
 use model::schema::{Keyspace, Table};
 use model::types::Bound;
@@ -134,8 +134,8 @@ impl Encoder<'_> {
     #[inline]
     fn check_size(&self, rows: &mut usize) -> Result<(), Interrupt> {
         *rows += 1;
-        if *rows > INLINE_ROWS && self.context.pace == Pace::Inline {
-            return Err(Interrupt::WouldBlock);
+        if *rows > INLINE_ROWS {
+            self.context.may_block()?;
         }
         match self.mutations.len().max(*rows) {
             size if size > MAX_WRITE_BYTES => {

@@ -103,7 +103,7 @@ fn write(
     if let Some(batch) = batch {
         warnings::check_batch(batch.kind, statements, mutations, sink)?;
     }
-    if mutations.is_empty() {
+    if mutations.is_empty() && !level.is_serial() {
         return Ok(Outcome::Void);
     } else if first.counter {
         writer.add(context.keyspace, mutations, level, context.now, context.pace, context.tag)?;

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use cql::syntax::ast::Joined;
-use model::mutation::Mutations;
+use model::mutation::{Change, Mutation, Mutations};
 use model::request::{BatchKind, ResultSink};
+use model::row::Row;
 use model::schema::Table;
 use model::{CqlResult, invalid};
 
@@ -32,7 +33,10 @@ pub(super) fn check_batch(
              in an atomic batch might cause batchlog entries to expire before being replayed."
         ));
     }
-    let size = mutations.len();
+    if mutations.iter().nth(1).is_none() {
+        return Ok(());
+    }
+    let size: usize = mutations.iter().map(|mutation| nominal_size(&mutation)).sum();
     if size <= WARN_BYTES && (kind == BatchKind::Logged || mutations.iter().count() <= WARN_UNLOGGED_PARTITIONS) {
         return Ok(());
     }
@@ -54,6 +58,25 @@ pub(super) fn check_batch(
         ));
     }
     Ok(())
+}
+
+/// About what Cassandra counts for a mutation, which is what the thresholds are of: its values, and a fixed amount for
+/// each partition, row and cell. Ours is smaller.
+fn nominal_size(mutation: &Mutation) -> usize {
+    const PARTITION: usize = 33;
+    const ROW: usize = 21;
+    const CELL: usize = 16;
+    // A position has at least two bytes besides its values.
+    let clustering = |position: &[u8]| position.len().saturating_sub(2);
+    let changes = mutation.changes().map(|change| match change {
+        Change::DeleteRange { start, end, .. } => CELL + clustering(start) + clustering(end),
+        Change::Row(entry) => {
+            let cells = Row::decode(entry.body).into_iter().flat_map(|row| row.cells());
+            ROW + clustering(entry.position)
+                + cells.map(|cell| CELL + cell.path.len() + cell.value.len()).sum::<usize>()
+        }
+    });
+    PARTITION + changes.sum::<usize>()
 }
 
 /// The ending of "table" and the list of the `wanted` ones.

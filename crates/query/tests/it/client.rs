@@ -1,0 +1,138 @@
+//! A session on a simulated node, driven as the server drives it.
+
+use std::sync::Arc;
+
+use env::Env;
+use env::sim::{Sim, SimDisk};
+use helenus_query::{Database, Interrupt, NodeConfig, Outcome, Pace, Request, Session};
+use model::key::Partitioner;
+use model::request::{BatchEntry, BatchKind, ColumnSpec, Parameters, ResultSink, Signature};
+use model::types::{Bound, composite, number};
+use model::{CqlError, CqlResult};
+
+pub struct Client {
+    pub session: Session,
+}
+
+#[derive(Debug, Default)]
+pub struct Answer {
+    pub cells: Vec<Option<Vec<u8>>>,
+    pub rows: u32,
+    pub paging_state: Option<Vec<u8>>,
+    pub warnings: Vec<String>,
+}
+
+impl Answer {
+    /// Every cell as an integer, with -1 for null.
+    pub fn integers(&self) -> Vec<i64> {
+        self.cells.iter().map(|cell| cell.as_deref().and_then(number::integer).unwrap_or(-1)).collect()
+    }
+}
+
+impl ResultSink for Answer {
+    fn begin(&mut self, _columns: &[ColumnSpec], _prepared_id: Option<&[u8; 16]>) {}
+
+    fn cell(&mut self, value: Option<&[u8]>) {
+        self.cells.push(value.map(<[u8]>::to_vec));
+    }
+
+    fn finish(&mut self, rows: u32, paging_state: Option<&[u8]>) {
+        (self.rows, self.paging_state) = (rows, paging_state.map(<[u8]>::to_vec));
+    }
+
+    fn warn(&mut self, warning: String) {
+        self.warnings.push(warning);
+    }
+}
+
+impl Client {
+    /// In a keyspace `dml` that has these tables and types.
+    pub fn new(schema: &[&str]) -> Self {
+        Self::in_env(schema, |_| {})
+    }
+
+    pub fn in_env(schema: &[&str], adjust: impl FnOnce(&mut Env)) -> Self {
+        let mut env = Sim::new(1).env(&SimDisk::default(), 256 << 20);
+        adjust(&mut env);
+        let config = NodeConfig {
+            data: "data".into(),
+            address: ([127, 0, 0, 1], 9042).into(),
+            cluster_name: "test".into(),
+            data_center: "datacenter1".into(),
+            rack: "rack1".into(),
+            partitioner: Partitioner::Murmur3,
+        };
+        let mut client = Self { session: Database::open(env, config).unwrap().session() };
+        client.run("CREATE KEYSPACE dml WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}");
+        client.run("USE dml");
+        schema.iter().for_each(|statement| drop(client.run(statement)));
+        client
+    }
+
+    pub fn run(&mut self, text: &str) -> Answer {
+        self.query(text, &Parameters::default()).unwrap_or_else(|error| panic!("{text}: {error}"))
+    }
+
+    pub fn bind(&mut self, text: &str, values: &[Bound]) -> CqlResult<Answer> {
+        self.query(text, &Parameters { values, ..Parameters::default() })
+    }
+
+    pub fn query(&mut self, text: &str, parameters: &Parameters) -> CqlResult<Answer> {
+        self.request(parameters, |session, request, answer| session.query(text, request, answer))
+    }
+
+    pub fn prepare(&mut self, text: &str) -> Arc<Signature> {
+        self.session.prepare(text, None).unwrap()
+    }
+
+    pub fn execute(&mut self, id: &[u8], values: &[Bound]) -> CqlResult<Answer> {
+        let parameters = Parameters { values, ..Parameters::default() };
+        self.request(&parameters, |session, request, answer| session.execute(id, request, answer))
+    }
+
+    pub fn batch(&mut self, kind: BatchKind, entries: &[BatchEntry], values: &[Bound]) -> CqlResult<Answer> {
+        let parameters = Parameters { values, ..Parameters::default() };
+        self.request(&parameters, |session, request, answer| session.batch(kind, entries, request, answer))
+    }
+
+    /// Every page of a query.
+    pub fn pages(&mut self, text: &str, values: &[Bound], size: u32) -> Vec<Answer> {
+        let mut pages: Vec<Answer> = Vec::new();
+        while pages.last().is_none_or(|last| last.paging_state.is_some()) {
+            let paging_state = pages.last().and_then(|last| last.paging_state.as_deref());
+            let parameters = Parameters { values, page_size: Some(size), paging_state, ..Parameters::default() };
+            pages.push(self.query(text, &parameters).unwrap_or_else(|error| panic!("{text}: {error}")));
+        }
+        pages
+    }
+
+    fn request(
+        &mut self,
+        parameters: &Parameters,
+        run: impl Fn(&mut Session, Request, &mut Answer) -> Result<Outcome, Interrupt>,
+    ) -> CqlResult<Answer> {
+        for pace in [Pace::Inline, Pace::Blocking] {
+            let mut answer = Answer::default();
+            match run(&mut self.session, Request { parameters, pace, tag: 0 }, &mut answer) {
+                Err(Interrupt::WouldBlock) => assert!(self.session.writer().is_idle(), "it has changed something"),
+                Err(Interrupt::Failed(error)) => return Err(error),
+                Ok(_) => {
+                    self.session.writer().wait(|_, written| written.unwrap());
+                    return Ok(answer);
+                }
+            }
+        }
+        unreachable!("work that may block does")
+    }
+}
+
+pub const ONE: Bound = Bound::Bytes(&1_i32.to_be_bytes());
+pub const TWO: Bound = Bound::Bytes(&2_i32.to_be_bytes());
+
+pub fn int_list(values: impl IntoIterator<Item = i32>) -> Vec<u8> {
+    composite::build_list(values.into_iter().map(i32::to_be_bytes))
+}
+
+pub fn refusal(result: CqlResult<Answer>) -> CqlError {
+    result.expect_err("it is refused")
+}

@@ -1,0 +1,9 @@
+//! What CQL scripts cannot show: bound values, prepared statements, page boundaries, limits and cost.
+//! Expected ids, names, texts and page sizes are those of Cassandra 5.0.9.
+
+mod allocation;
+mod binding;
+mod client;
+mod limits;
+mod paging;
+mod prepared;
