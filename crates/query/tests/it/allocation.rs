@@ -6,8 +6,9 @@ use model::types::Bound::{self, Bytes};
 
 use crate::client::{Client, ONE, TWO, int_list};
 
-/// A read of the memtable makes its list of cursors, and copies a small partition out from under its lock.
-const BY_STORAGE: u64 = 2;
+/// A read makes its list of cursors, copies a small partition out from under the memtable's lock, and in reverse
+/// notes where the entries of a run start.
+const BY_STORAGE: u64 = 4;
 
 #[derive(Default)]
 struct RowCount(u32);
