@@ -1,1 +1,40 @@
-fn main() {}
+//! The `helenus` command.
+
+mod admin;
+mod serve;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[derive(Parser)]
+#[command(name = "helenus", version, about)]
+enum Command {
+    /// Run a node
+    Serve(serve::Args),
+    /// Write a running node's memtables to SSTables
+    Flush(admin::Args),
+    /// Merge a running node's SSTables
+    Compact(admin::Args),
+    /// Put load on any CQL server, and check its answers
+    Bench(bench::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Serve(args) => serve::run(args),
+        Command::Flush(args) => admin::run("FLUSH", &args),
+        Command::Compact(args) => admin::run("COMPACT", &args),
+        Command::Bench(args) => bench::run(args),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

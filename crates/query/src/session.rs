@@ -72,6 +72,11 @@ impl Session {
         Self { keyspace: self.keyspace.clone(), ..Self::new(self.database.clone()) }
     }
 
+    /// Takes the keyspace that `other` is in.
+    pub fn adopt_keyspace(&mut self, other: &Self) {
+        self.keyspace.clone_from(&other.keyspace);
+    }
+
     /// Reports the tags of this session's writes.
     #[inline]
     pub fn writer(&mut self) -> &mut Writer {

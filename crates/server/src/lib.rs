@@ -1,1 +1,84 @@
 //! Client connections.
+//!
+//! Each connection is one task, and a request is a plain function call within it. On every turn the task
+//! reads once, handles every complete request in its buffer, and sends all the answers with one write:
+//!
+//! ```text
+//! connection   socket ⇄ protocol's decoder and encoder; flow control; memory
+//! dispatch     the handshake, and what each kind of request needs
+//! executor     runs a statement, and holds back a write's answer until the write is durable
+//! workers      reruns on a thread the statements that would have blocked the task
+//! clients      tells connections of schema changes, and of the server's stop
+//! ```
+//!
+//! Answers therefore leave in any order. A connection with too much unanswered work or unsent output is no
+//! longer read from, so TCP slows its client down.
+
+mod clients;
+mod connection;
+mod dispatch;
+mod executor;
+mod workers;
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use env::Pool;
+use env::net::{Listener, Stream};
+use query::Database;
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+
+use crate::clients::Clients;
+use crate::connection::Connection;
+
+/// How long a stopping server waits for its answers to be computed and read.
+const STOP_GRACE: Duration = Duration::from_secs(5);
+
+/// The longest pause after a failure to accept.
+const MAX_ACCEPT_PAUSE: Duration = Duration::from_secs(1);
+
+/// Serves clients until `stop` completes, then answers the requests already received and returns.
+///
+/// The connections' buffers are charged to `memory`. This must run in a tokio runtime that has timers.
+pub async fn serve(mut listener: Box<dyn Listener>, database: &Arc<Database>, memory: Pool, stop: impl Future) {
+    let clients = Clients::default();
+    let registered = clients.clone();
+    database.on_schema_change(move |event| registered.announce(event));
+
+    let mut connections = JoinSet::new();
+    let mut stop = pin!(stop);
+    loop {
+        tokio::select! {
+            _ = &mut stop => break,
+            Some(_) = connections.join_next() => {}
+            stream = accept(&mut *listener) => {
+                connections.spawn(Connection::new(stream, database.session(), clients.join(), memory.clone()).run());
+            }
+        }
+    }
+
+    drop(listener);
+    clients.stop();
+    if timeout(STOP_GRACE, async { while connections.join_next().await.is_some() {} }).await.is_err() {
+        tracing::warn!("closing {} connections that are still busy", connections.len());
+        connections.shutdown().await;
+    }
+}
+
+/// The next connection. Failures pass: out of file descriptors, the listener stays ready until one is
+/// closed, so retrying at once would spin.
+async fn accept(listener: &mut dyn Listener) -> Box<dyn Stream> {
+    let mut pause = Duration::from_millis(5);
+    loop {
+        match poll_fn(|cx| listener.poll_accept(cx)).await {
+            Ok(stream) => return stream,
+            Err(error) if pause == MAX_ACCEPT_PAUSE => tracing::warn!("cannot accept connections: {error}"),
+            Err(_) => {}
+        }
+        sleep(pause).await;
+        pause = MAX_ACCEPT_PAUSE.min(2 * pause);
+    }
+}

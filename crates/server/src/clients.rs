@@ -1,0 +1,76 @@
+//! The list of open connections, through which the server reaches them.
+
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use model::schema::SchemaEvent;
+use parking_lot::Mutex;
+use slab::Slab;
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+
+pub enum Notice {
+    SchemaChanged(Arc<SchemaEvent>),
+    Stop,
+}
+
+#[derive(Clone, Default)]
+pub struct Clients(Arc<Mutex<Slab<Client>>>);
+
+struct Client {
+    /// Needs no bound: a connection takes its notices even while its client reads nothing.
+    notices: UnboundedSender<Notice>,
+    follows_schema: bool,
+}
+
+impl Clients {
+    pub fn join(&self) -> Membership {
+        let (sender, notices) = mpsc::unbounded_channel();
+        let key = self.0.lock().insert(Client { notices: sender, follows_schema: false });
+        Membership { clients: self.clone(), key, notices }
+    }
+
+    pub fn announce(&self, event: &SchemaEvent) {
+        let event = Arc::new(event.clone());
+        self.notify(|client| client.follows_schema.then(|| Notice::SchemaChanged(event.clone())));
+    }
+
+    pub fn stop(&self) {
+        self.notify(|_| Some(Notice::Stop));
+    }
+
+    fn notify(&self, notice: impl Fn(&Client) -> Option<Notice>) {
+        for (_, client) in self.0.lock().iter() {
+            if let Some(notice) = notice(client) {
+                // This cannot fail: a receiver outlives its entry.
+                let _ = client.notices.send(notice);
+            }
+        }
+    }
+}
+
+/// One connection's place in the list, which it leaves by dropping this.
+pub struct Membership {
+    clients: Clients,
+    key: usize,
+    notices: UnboundedReceiver<Notice>,
+}
+
+impl Membership {
+    pub fn follow_schema(&self) {
+        self.clients.0.lock()[self.key].follows_schema = true;
+    }
+
+    /// The next notice. After `None`, the task is woken when there is one.
+    pub fn poll_notice(&mut self, cx: &mut Context<'_>) -> Option<Notice> {
+        match self.notices.poll_recv(cx) {
+            Poll::Ready(notice) => notice,
+            Poll::Pending => None,
+        }
+    }
+}
+
+impl Drop for Membership {
+    fn drop(&mut self) {
+        self.clients.0.lock().remove(self.key);
+    }
+}

@@ -1,0 +1,143 @@
+//! Takes each request of a connection to whatever answers it.
+
+use std::task::Context;
+
+use model::CqlError;
+use protocol::{Envelope, Format, Header, Opcode, Request, Response, Scratch};
+use query::{Pace, Session};
+
+use crate::executor::{Executor, Progress};
+use crate::workers::Workers;
+
+/// With this many writes on their way to the disk, no further request is taken.
+const MAX_HELD_ANSWERS: usize = 8192;
+
+/// Nor while the unanswered requests add up to this.
+const MAX_UNANSWERED_BYTES: usize = 4 << 20;
+
+/// A request longer than this leaves the session's own buffers too large to keep.
+const LARGE_REQUEST_BYTES: usize = 64 << 10;
+
+/// What a request asks of its connection, beyond sending the answer.
+pub enum Effect {
+    None,
+    /// The handshake is over.
+    Start(Format),
+    FollowSchema,
+    Close,
+}
+
+pub struct Dispatcher {
+    executor: Executor,
+    workers: Workers,
+    scratch: Scratch<'static>,
+    saw_large_request: bool,
+}
+
+impl Dispatcher {
+    pub fn new(session: Session) -> Self {
+        Self {
+            executor: Executor::new(session),
+            workers: Workers::default(),
+            scratch: Scratch::default(),
+            saw_large_request: false,
+        }
+    }
+
+    /// Appends the answer to `out`, or else arranges for [`Self::poll`] to do so.
+    #[inline]
+    pub fn handle(&mut self, envelope: Envelope<'_>, started: bool, out: &mut Vec<u8>) -> Effect {
+        let header = envelope.header;
+        match (header.opcode, started) {
+            (Opcode::Startup, true) => {
+                let error = CqlError::protocol("Unexpected message STARTUP, the connection is already initialized");
+                respond(header, out).error(&error);
+                return Effect::None;
+            }
+            (Opcode::Startup | Opcode::Options, false) | (_, true) => {}
+            (opcode, false) => {
+                let error = CqlError::protocol(format!("Unexpected message {opcode}, expecting STARTUP or OPTIONS"));
+                respond(header, out).error(&error);
+                return Effect::Close;
+            }
+        }
+
+        self.saw_large_request |= envelope.body.len() > LARGE_REQUEST_BYTES;
+        let mut scratch = std::mem::take(&mut self.scratch);
+        let mut effect = Effect::None;
+        match Request::decode(envelope, &mut scratch) {
+            Ok(Request::Run(statement)) => match self.executor.run(envelope, &statement, Pace::Inline, out) {
+                Progress::Taken | Progress::SetKeyspace => {}
+                Progress::WouldBlock => self.workers.push(envelope, &self.executor),
+            },
+            Ok(Request::Prepare { text, keyspace }) => self.executor.prepare(header, text, keyspace, out),
+            Ok(Request::Options) => respond(header, out).supported(),
+            Ok(Request::Startup(format)) => {
+                respond(header, out).ready();
+                effect = Effect::Start(format);
+            }
+            Ok(Request::Register(events)) => {
+                respond(header, out).ready();
+                // A ring of one has no changes of topology or status to tell of.
+                if events.schema {
+                    effect = Effect::FollowSchema;
+                }
+            }
+            // No login was asked for, so anyone is let in, as by Cassandra's AllowAllAuthenticator.
+            Ok(Request::AuthResponse) => respond(header, out).auth_success(),
+            Err(error) => respond(header, out).error(&error),
+        }
+        self.scratch = scratch.recycle();
+        effect
+    }
+
+    /// Appends the answers that have become ready. The task is woken when more do.
+    pub fn poll(&mut self, cx: &mut Context<'_>, out: &mut Vec<u8>) {
+        self.executor.poll_held(cx, out);
+        self.workers.poll(cx, &mut self.executor, out);
+    }
+
+    /// See [`Workers::start`].
+    pub fn start_workers(&mut self) -> bool {
+        self.workers.start()
+    }
+
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.executor.held() >= MAX_HELD_ANSWERS
+            || self.unanswered_bytes() >= MAX_UNANSWERED_BYTES
+            || self.workers.is_full()
+    }
+
+    /// Whether every request has been answered.
+    pub fn is_idle(&self) -> bool {
+        self.executor.held() == 0 && self.workers.is_idle()
+    }
+
+    #[inline]
+    fn unanswered_bytes(&self) -> usize {
+        self.executor.held_bytes() + self.workers.request_bytes()
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.unanswered_bytes() + self.scratch.capacity()
+    }
+
+    /// Whether [`Self::trim`] would free memory that [`Self::memory_bytes`] cannot see.
+    pub fn wants_trim(&self) -> bool {
+        self.saw_large_request || self.workers.has_spares()
+    }
+
+    pub fn trim(&mut self) {
+        self.scratch = Scratch::default();
+        self.workers.trim();
+        if self.saw_large_request && self.executor.held() == 0 {
+            self.executor = self.executor.fork();
+            self.saw_large_request = false;
+        }
+    }
+}
+
+fn respond(header: Header, out: &mut Vec<u8>) -> Response<'_> {
+    Response::new(out, header.version, header.stream)
+}
