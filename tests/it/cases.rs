@@ -1,0 +1,197 @@
+//! Runs every script in `tests/cases` and compares the answers with Cassandra's, which `scripts/replay`
+//! recorded beside it. That script describes the format. `CASE=paging` runs only those with such a name.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
+use std::{env, fs, thread};
+
+use crate::client::{Client, SYNTAX_ERROR};
+use crate::node::Node;
+use crate::render::{Page, join};
+
+/// How many scripts run at once, each on a new server.
+const SERVERS: usize = 4;
+
+const DEFAULT_PAGE_SIZE: i32 = 5000;
+
+#[test]
+fn answers_are_cassandras() {
+    check_all(false);
+}
+
+#[test]
+fn answers_are_cassandras_with_a_flush_after_every_write() {
+    check_all(true);
+}
+
+fn check_all(flush: bool) {
+    let wanted = env::var("CASE").unwrap_or_default();
+    let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases")).unwrap();
+    let mut scripts: Vec<PathBuf> = folder.map(|entry| entry.unwrap().path()).collect();
+    scripts.retain(|path| {
+        path.extension().is_some_and(|ending| ending == "cql")
+            && path.file_stem().unwrap().to_string_lossy().contains(&wanted)
+    });
+    scripts.sort();
+    assert!(!scripts.is_empty(), "there is no script to run");
+
+    let (queue, differences) = (Mutex::new(scripts), Mutex::new(Vec::new()));
+    let next = || queue.lock().unwrap().pop();
+    thread::scope(|scope| {
+        for _ in 0..SERVERS {
+            scope.spawn(|| {
+                while let Some(script) = next() {
+                    // The thread's name tells which script was running if the server fails.
+                    let named = thread::Builder::new().name(script.display().to_string());
+                    let failed = vec![format!("{}: did not finish", script.display())];
+                    let found = named.spawn(move || check(&script, flush)).unwrap().join().unwrap_or(failed);
+                    differences.lock().unwrap().extend(found);
+                }
+            });
+        }
+    });
+    let differences = differences.into_inner().unwrap();
+    assert!(differences.is_empty(), "{}\n\n{} answers differ", differences.join("\n\n"), differences.len());
+}
+
+/// Describes each answer that differs from the recorded one.
+fn check(script: &Path, flush: bool) -> Vec<String> {
+    let recorded = fs::read_to_string(script.with_extension("out")).unwrap();
+    let node = Node::ephemeral();
+    let actual =
+        Replay { client: node.connect(), flush, keyspaces: Vec::new() }.run(&fs::read_to_string(script).unwrap());
+
+    let mut recorded = recorded.trim_end().split("\n\n");
+    let mut differences = Vec::new();
+    for actual in actual {
+        let expected = recorded.next().unwrap_or("nothing");
+        // A recorded error is cut short where it would quote a Java exception.
+        let is_cut_short = expected.strip_suffix('…').is_some_and(|start| actual.starts_with(start));
+        if actual.trim_end() != expected.trim_end() && !is_cut_short {
+            differences.push(format!("{}, Cassandra:\n{expected}\nHelenus:\n{actual}", script.display()));
+        }
+    }
+    differences.extend(recorded.map(|expected| format!("{}, only Cassandra:\n{expected}", script.display())));
+    differences
+}
+
+struct Replay {
+    client: Client,
+    flush: bool,
+    /// Those that the script has created.
+    keyspaces: Vec<String>,
+}
+
+impl Replay {
+    /// Each statement with its answer.
+    fn run(mut self, script: &str) -> Vec<String> {
+        self.client
+            .run("CREATE KEYSPACE replay WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}");
+        self.client.run("USE replay");
+        let (mut transcript, mut page_size) = (Vec::new(), DEFAULT_PAGE_SIZE);
+        for step in steps(script) {
+            match step {
+                Step::PageSize(size) => page_size = size,
+                Step::Sleep(pause) => thread::sleep(pause),
+                Step::Statement(text) => {
+                    transcript.push(self.exchange(&text, page_size));
+                    if self.flush && ["insert", "update", "delete", "begin"].iter().any(|word| starts_with(&text, word))
+                    {
+                        self.client.run("ADMIN FLUSH");
+                    }
+                }
+            }
+        }
+        for keyspace in self.keyspaces.clone().iter().filter(|&keyspace| keyspace != "replay") {
+            transcript.push(self.exchange(&format!("DESCRIBE KEYSPACE \"{keyspace}\""), DEFAULT_PAGE_SIZE));
+            self.client.run(&format!("DROP KEYSPACE IF EXISTS \"{keyspace}\""));
+        }
+        transcript
+    }
+
+    fn exchange(&mut self, statement: &str, page_size: i32) -> String {
+        format!("> {}\n{}", one_line(statement), self.answer(statement, page_size))
+    }
+
+    fn answer(&mut self, statement: &str, page_size: i32) -> String {
+        let (mut rows, mut state) = (Vec::new(), None);
+        for _ in 0..10_000 {
+            let reply = self.client.query_page(statement, page_size, state.as_deref());
+            let page = match reply.error() {
+                Some((SYNTAX_ERROR, _)) => return "syntax error".into(),
+                Some((code, text)) => return format!("error {code:#06x}: {}", one_line(text)),
+                None => match reply.result() {
+                    (2, body) => Page::read(body),
+                    (3, mut body) => return format!("using {}", body.string()),
+                    (5, mut body) => {
+                        let (change, target, keyspace) = (body.string(), body.string(), body.string());
+                        if (change, target) == ("CREATED", "KEYSPACE") {
+                            self.keyspaces.push(keyspace.into());
+                        }
+                        let name = if target == "KEYSPACE" { String::new() } else { format!(".{}", body.string()) };
+                        return format!("{change} {target} {keyspace}{name}");
+                    }
+                    _ => return "ok".into(),
+                },
+            };
+            assert!(page.rows.len() <= page_size as usize, "a page of {} rows: {statement}", page.rows.len());
+            rows.extend(page.rows);
+            state = page.paging_state;
+            if state.is_none() {
+                let count = format!("({} rows)", rows.len());
+                return join([page.header].into_iter().chain(rows).chain([count]), "\n");
+            }
+        }
+        "paging does not end".into()
+    }
+}
+
+enum Step {
+    Statement(String),
+    PageSize(i32),
+    Sleep(Duration),
+}
+
+fn steps(mut script: &str) -> Vec<Step> {
+    let (mut steps, mut pending) = (Vec::new(), String::new());
+    while !script.is_empty() {
+        let token;
+        (token, script) = script.split_at(token_length(script));
+        let argument =
+            |directive| token.strip_prefix(directive).and_then(|number: &str| number.trim().parse::<f64>().ok());
+        if let Some(size) = argument("-- page ") {
+            steps.push(Step::PageSize(size as i32));
+        } else if let Some(seconds) = argument("-- sleep ") {
+            steps.push(Step::Sleep(Duration::from_secs_f64(seconds)));
+        } else if !["--", "//", "/*"].iter().any(|comment| token.starts_with(comment)) {
+            pending += token;
+        }
+        let ends_batch = || join(pending.to_lowercase().split_whitespace(), "").ends_with("applybatch;");
+        if token == ";" && (!starts_with(&pending, "begin") || ends_batch()) {
+            steps.push(Step::Statement(pending.trim().into()));
+            pending.clear();
+        }
+    }
+    steps
+}
+
+/// The length of the comment, quoted text or single character that `script` starts with.
+fn token_length(script: &str) -> usize {
+    if script.starts_with("--") || script.starts_with("//") {
+        return script.find('\n').unwrap_or(script.len());
+    }
+    let enclosed = [("/*", "*/"), ("'", "'"), ("\"", "\""), ("$$", "$$")]
+        .iter()
+        .find_map(|(open, close)| Some(open.len() + script.strip_prefix(open)?.find(close)? + close.len()));
+    enclosed.unwrap_or_else(|| script.ceil_char_boundary(1))
+}
+
+fn starts_with(statement: &str, keyword: &str) -> bool {
+    let first = statement.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next();
+    first.is_some_and(|word| word.eq_ignore_ascii_case(keyword))
+}
+
+fn one_line(text: &str) -> String {
+    join(text.split_whitespace(), " ")
+}

@@ -1,0 +1,313 @@
+//! A blocking client that sends whatever it is told to. It shares no code with the server's protocol.
+
+use std::collections::VecDeque;
+use std::io::{self, BufReader, Read, Write};
+use std::net::{SocketAddr, TcpStream};
+
+use crate::node::PATIENCE;
+use crate::render::Page;
+
+pub const ERROR: u8 = 0x00;
+pub const STARTUP: u8 = 0x01;
+pub const READY: u8 = 0x02;
+pub const OPTIONS: u8 = 0x05;
+pub const SUPPORTED: u8 = 0x06;
+pub const QUERY: u8 = 0x07;
+pub const RESULT: u8 = 0x08;
+pub const PREPARE: u8 = 0x09;
+pub const EXECUTE: u8 = 0x0A;
+pub const REGISTER: u8 = 0x0B;
+pub const EVENT: u8 = 0x0C;
+pub const BATCH: u8 = 0x0D;
+
+pub const PROTOCOL_ERROR: i32 = 0x000A;
+pub const OVERLOADED: i32 = 0x1001;
+pub const SYNTAX_ERROR: i32 = 0x2000;
+pub const INVALID: i32 = 0x2200;
+
+const MAX_SEGMENT: usize = (1 << 17) - 1;
+
+pub fn string(text: &str) -> Vec<u8> {
+    short_bytes(text.as_bytes())
+}
+
+pub fn short_bytes(bytes: &[u8]) -> Vec<u8> {
+    [&u16::try_from(bytes.len()).unwrap().to_be_bytes(), bytes].concat()
+}
+
+/// Both `[bytes]` and `[long string]`.
+pub fn bytes(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    [&i32::try_from(bytes.as_ref().len()).unwrap().to_be_bytes(), bytes.as_ref()].concat()
+}
+
+pub fn values(values: &[&[u8]]) -> Vec<u8> {
+    (values.len() as u16).to_be_bytes().into_iter().chain(values.iter().flat_map(bytes)).collect()
+}
+
+pub fn envelope(version: u8, flags: u8, stream: i16, opcode: u8, body: &[u8]) -> Vec<u8> {
+    [&[version, flags][..], &stream.to_be_bytes(), &[opcode], &bytes(body)].concat()
+}
+
+/// A cursor over the body of a response.
+#[derive(Clone, Copy)]
+pub struct Body<'a>(pub &'a [u8]);
+
+impl<'a> Body<'a> {
+    pub fn take(&mut self, length: usize) -> &'a [u8] {
+        self.0.split_off(..length).expect("the message ends early")
+    }
+
+    pub fn short(&mut self) -> u16 {
+        u16::from_be_bytes(self.take(2).try_into().unwrap())
+    }
+
+    pub fn int(&mut self) -> i32 {
+        i32::from_be_bytes(self.take(4).try_into().unwrap())
+    }
+
+    pub fn short_bytes(&mut self) -> &'a [u8] {
+        let length = self.short();
+        self.take(length.into())
+    }
+
+    pub fn string(&mut self) -> &'a str {
+        str::from_utf8(self.short_bytes()).unwrap()
+    }
+
+    pub fn bytes(&mut self) -> Option<&'a [u8]> {
+        usize::try_from(self.int()).ok().map(|length| self.take(length))
+    }
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub stream: i16,
+    pub opcode: u8,
+    pub warnings: Vec<String>,
+    pub body: Vec<u8>,
+}
+
+impl Reply {
+    /// The code and text, if this is an error.
+    pub fn error(&self) -> Option<(i32, &str)> {
+        let mut body = Body(&self.body);
+        (self.opcode == ERROR).then(|| (body.int(), body.string()))
+    }
+
+    pub fn error_code(&self) -> Option<i32> {
+        self.error().map(|(code, _)| code)
+    }
+
+    /// The kind of a result, and what follows it.
+    #[track_caller]
+    pub fn result(&self) -> (i32, Body<'_>) {
+        assert_eq!(self.opcode, RESULT, "{:?}", self.error());
+        let mut body = Body(&self.body);
+        (body.int(), body)
+    }
+
+    #[track_caller]
+    pub fn page(&self) -> Page {
+        let (kind, body) = self.result();
+        assert_eq!(kind, 2, "the result has no rows");
+        Page::read(body)
+    }
+}
+
+pub struct Client {
+    pub socket: BufReader<TcpStream>,
+    pub version: u8,
+    compression: Option<&'static str>,
+    has_segments: bool,
+    unpacked: VecDeque<u8>,
+}
+
+impl Client {
+    /// A connection on which nothing has been sent.
+    pub fn open(address: SocketAddr, version: u8) -> Self {
+        let socket = TcpStream::connect(address).unwrap();
+        socket.set_nodelay(true).unwrap();
+        socket.set_read_timeout(Some(PATIENCE)).unwrap();
+        socket.set_write_timeout(Some(PATIENCE)).unwrap();
+        Self { socket: BufReader::new(socket), version, compression: None, has_segments: false, unpacked: [].into() }
+    }
+
+    pub fn connect(address: SocketAddr) -> Self {
+        Self::connect_with(address, 4, None)
+    }
+
+    pub fn connect_with(address: SocketAddr, version: u8, compression: Option<&'static str>) -> Self {
+        let mut client = Self::open(address, version);
+        let mut options = [&[0, 1][..], &string("CQL_VERSION"), &string("3.0.0")].concat();
+        if let Some(name) = compression {
+            options[1] = 2;
+            options.extend([string("COMPRESSION"), string(name)].concat());
+        }
+        client.send(0, STARTUP, &options).unwrap();
+        client.compression = compression;
+        assert_eq!(client.receive().unwrap().opcode, READY);
+        client.has_segments = version >= 5;
+        client
+    }
+
+    /// Creates the keyspace `test` afresh and uses it.
+    pub fn in_new_keyspace(mut self) -> Self {
+        self.run("DROP KEYSPACE IF EXISTS test");
+        self.run("CREATE KEYSPACE test WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}");
+        self.run("USE test");
+        self
+    }
+
+    /// Consistency ONE, then the flags and the fields that they announce.
+    pub fn parameters(&self, flags: u8, fields: &[u8]) -> Vec<u8> {
+        let wide_flags: &[u8] = if self.version >= 5 { &[0, 0, 0] } else { &[] };
+        [&[0, 1], wide_flags, &[flags], fields].concat()
+    }
+
+    pub fn query_body(&self, text: &str) -> Vec<u8> {
+        [bytes(text), self.parameters(0, &[])].concat()
+    }
+
+    /// `prepared` is what [`Self::prepare`] returned.
+    pub fn execute_body(&self, prepared: &[u8], bound: &[&[u8]]) -> Vec<u8> {
+        [prepared, &self.parameters(0x01, &values(bound))].concat()
+    }
+
+    pub fn query(&mut self, text: &str) -> Reply {
+        self.request(QUERY, &self.query_body(text))
+    }
+
+    pub fn query_page(&mut self, text: &str, size: i32, state: Option<&[u8]>) -> Reply {
+        let fields = [&size.to_be_bytes()[..], &state.map(bytes).unwrap_or_default()].concat();
+        let parameters = self.parameters(if state.is_some() { 0x0C } else { 0x04 }, &fields);
+        self.request(QUERY, &[bytes(text), parameters].concat())
+    }
+
+    /// Runs a statement that must succeed.
+    #[track_caller]
+    pub fn run(&mut self, text: &str) {
+        assert_eq!(self.query(text).error(), None, "{text}");
+    }
+
+    #[track_caller]
+    pub fn rows(&mut self, text: &str) -> Vec<String> {
+        self.query(text).page().rows
+    }
+
+    /// The statement's ids, as an EXECUTE message begins with them.
+    #[track_caller]
+    pub fn prepare(&mut self, text: &str) -> Vec<u8> {
+        let flags: &[u8] = if self.version >= 5 { &[0; 4] } else { &[] };
+        let reply = self.request(PREPARE, &[&bytes(text), flags].concat());
+        let (_, mut body) = reply.result();
+        (0..if self.version >= 5 { 2 } else { 1 }).flat_map(|_| short_bytes(body.short_bytes())).collect()
+    }
+
+    pub fn execute(&mut self, prepared: &[u8], bound: &[&[u8]]) -> Reply {
+        self.request(EXECUTE, &self.execute_body(prepared, bound))
+    }
+
+    pub fn request(&mut self, opcode: u8, body: &[u8]) -> Reply {
+        self.send(0, opcode, body).unwrap();
+        self.receive().unwrap()
+    }
+
+    pub fn send(&mut self, stream: i16, opcode: u8, body: &[u8]) -> io::Result<()> {
+        let (flags, body) = match self.compression {
+            Some("lz4") if self.version < 5 => {
+                (1, [&(body.len() as u32).to_be_bytes()[..], &lz4_flex::block::compress(body)].concat())
+            }
+            Some("snappy") => (1, snap::raw::Encoder::new().compress_vec(body)?),
+            _ => (0, body.to_vec()),
+        };
+        self.send_envelopes(&envelope(self.version, flags, stream, opcode, &body))
+    }
+
+    pub fn send_envelopes(&mut self, envelopes: &[u8]) -> io::Result<()> {
+        let packed = self.pack(envelopes);
+        self.socket.get_mut().write_all(&packed)
+    }
+
+    /// Adds segments, if the connection has them. Several envelopes must fit into one.
+    pub fn pack(&self, envelopes: &[u8]) -> Vec<u8> {
+        if !self.has_segments {
+            return envelopes.to_vec();
+        }
+        let mut packed = Vec::new();
+        for piece in envelopes.chunks(MAX_SEGMENT) {
+            let whole = u64::from(piece.len() == envelopes.len());
+            let compressed = self.compression.map(|_| lz4_flex::block::compress(piece));
+            let (fields, payload) = match &compressed {
+                None => (whole << 17, piece),
+                Some(block) if block.len() < piece.len() => (whole << 34 | (piece.len() as u64) << 17, &block[..]),
+                Some(_) => (whole << 34, piece),
+            };
+            let fields = &(fields | payload.len() as u64).to_le_bytes()[..self.segment_field_bytes()];
+            packed.extend([fields, &crc24(fields), payload, &crc32(payload)].concat());
+        }
+        packed
+    }
+
+    pub fn receive(&mut self) -> io::Result<Reply> {
+        let header = self.read_envelope_bytes(9)?;
+        let mut body = self.read_envelope_bytes(Body(&header[5..]).int() as usize)?;
+        if header[1] & 0x01 != 0 {
+            body = match self.compression.expect("no compression was agreed on") {
+                "lz4" => lz4_flex::block::decompress(&body[4..], Body(&body).int() as usize).unwrap(),
+                _ => snap::raw::Decoder::new().decompress_vec(&body)?,
+            };
+        }
+        let mut rest = Body(&body);
+        let warnings = if header[1] & 0x08 != 0 { rest.short() } else { 0 };
+        let warnings = (0..warnings).map(|_| rest.string().to_owned()).collect();
+        Ok(Reply { stream: Body(&header[2..]).short() as i16, opcode: header[4], warnings, body: rest.0.to_vec() })
+    }
+
+    fn read_envelope_bytes(&mut self, length: usize) -> io::Result<Vec<u8>> {
+        if !self.has_segments {
+            return self.read(length);
+        }
+        while self.unpacked.len() < length {
+            let fields = self.read(self.segment_field_bytes())?;
+            assert_eq!(self.read(3)?, crc24(&fields));
+            let fields = fields.iter().rfold(0, |number, &byte| number << 8 | usize::from(byte));
+            let payload = self.read(fields & MAX_SEGMENT)?;
+            assert_eq!(self.read(4)?, crc32(&payload));
+            self.unpacked.extend(match (self.compression, fields >> 17 & MAX_SEGMENT) {
+                (Some(_), inflated @ 1..) => lz4_flex::block::decompress(&payload, inflated).unwrap(),
+                _ => payload,
+            });
+        }
+        Ok(self.unpacked.drain(..length).collect())
+    }
+
+    fn read(&mut self, length: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; length];
+        self.socket.read_exact(&mut bytes).map(|()| bytes)
+    }
+
+    fn segment_field_bytes(&self) -> usize {
+        if self.compression.is_some() { 5 } else { 3 }
+    }
+
+    /// Whether the server hangs up rather than sending anything more.
+    pub fn is_closed(&mut self) -> bool {
+        use io::ErrorKind::{ConnectionReset, UnexpectedEof};
+        self.receive().is_err_and(|error| matches!(error.kind(), UnexpectedEof | ConnectionReset))
+    }
+}
+
+fn crc24(bytes: &[u8]) -> Vec<u8> {
+    let mut crc = 0x87_5060_u32;
+    for &byte in bytes {
+        crc ^= u32::from(byte) << 16;
+        for _ in 0..8 {
+            crc = if crc & 0x80_0000 == 0 { crc << 1 } else { crc << 1 ^ 0x197_4F0B };
+        }
+    }
+    crc.to_le_bytes()[..3].to_vec()
+}
+
+fn crc32(bytes: &[u8]) -> [u8; 4] {
+    crc32fast::hash(&[b"\xFA\x2D\x55\xCA", bytes].concat()).to_le_bytes()
+}

@@ -1,0 +1,10 @@
+//! Tests of the whole server: real `helenus` processes on loopback, spoken to over the native protocol.
+
+mod bad_input;
+mod cases;
+mod client;
+mod command_line;
+mod connections;
+mod durability;
+mod node;
+mod render;
