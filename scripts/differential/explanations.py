@@ -65,7 +65,7 @@ def overflow(exchange: Exchange) -> bool:
         codes(exchange) == [None, FUNCTION_FAILURE]
         and bool(exchange.statement.features & CAN_OVERFLOW)
         and isinstance(ours, Failure)
-        and "overflow" in ours.message
+        and ours.message.endswith("the result is out of range for its type")
     )
 
 

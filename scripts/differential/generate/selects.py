@@ -27,8 +27,9 @@ def select(dice: Dice, table: Table) -> Statement:
     if ("filtering" in draft.features and not draft.slip(0.3)) or dice.chance(0.03):
         clauses.append(" ALLOW FILTERING")
 
+    small_sizes = (1, 1, 2, 3, 5) if named else (1, 2, 3, 5, 7, 11, 20)
+    page_size = dice.choice(small_sizes) if draft.include(0.5, "small pages") else UNPAGED
     # Page size 0 asks for no paging, which Cassandra needs in order to sort the rows of several partitions.
-    page_size = dice.choice((1, 1, 2, 3, 5, 7)) if draft.include(0.5, "small pages") else UNPAGED
     if {"ORDER BY", "IN"} <= draft.features and draft.include(0.6, "no paging"):
         page_size = 0
     head = f"SELECT {'JSON ' * as_json}{'DISTINCT ' * distinct}{selection(draft, distinct, grouped, as_json)}"
