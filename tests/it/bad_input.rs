@@ -91,6 +91,17 @@ fn a_wrong_checksum_ends_only_its_own_connection() {
     }
 }
 
+#[test]
+fn a_negative_length_ends_a_v5_connection() {
+    let node = Node::ephemeral();
+    let mut client = Client::connect_with(node.address, 5, None);
+    client.send_envelopes(b"\x05\0\0\x07\x07\xff\xff\xff\xff").unwrap();
+    let reply = client.receive().unwrap();
+    assert_error(&reply, PROTOCOL_ERROR, "Invalid value for envelope header body length field: -1");
+    assert_eq!(reply.stream, 7);
+    assert!(client.is_closed());
+}
+
 /// Cassandra hangs up.
 #[test]
 fn a_body_that_does_not_decompress_is_a_protocol_error() {

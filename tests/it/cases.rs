@@ -6,9 +6,9 @@ use std::sync::Mutex;
 use std::time::Duration;
 use std::{env, fs, thread};
 
-use crate::client::{Client, SYNTAX_ERROR};
+use crate::client::{Client, EXECUTE, PREPARE, QUERY, SYNTAX_ERROR, bytes, short_bytes};
 use crate::node::Node;
-use crate::render::{Page, join};
+use crate::render::{Page, join, markers};
 
 /// How many scripts run at once, each on a new server.
 const SERVERS: usize = 4;
@@ -89,13 +89,14 @@ impl Replay {
         self.client
             .run("CREATE KEYSPACE replay WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}");
         self.client.run("USE replay");
-        let (mut transcript, mut page_size) = (Vec::new(), DEFAULT_PAGE_SIZE);
+        let (mut transcript, mut page_size, mut values) = (Vec::new(), DEFAULT_PAGE_SIZE, None);
         for step in steps(script) {
             match step {
                 Step::PageSize(size) => page_size = size,
                 Step::Sleep(pause) => thread::sleep(pause),
+                Step::Bind(list) => values = Some(list),
                 Step::Statement(text) => {
-                    transcript.push(self.exchange(&text, page_size));
+                    transcript.push(self.exchange(&text, values.take(), page_size));
                     if self.flush && ["insert", "update", "delete", "begin"].iter().any(|word| starts_with(&text, word))
                     {
                         self.client.run("ADMIN FLUSH");
@@ -104,23 +105,36 @@ impl Replay {
             }
         }
         for keyspace in self.keyspaces.clone().iter().filter(|&keyspace| keyspace != "replay") {
-            transcript.push(self.exchange(&format!("DESCRIBE KEYSPACE \"{keyspace}\""), DEFAULT_PAGE_SIZE));
+            transcript.push(self.exchange(&format!("DESCRIBE KEYSPACE \"{keyspace}\""), None, DEFAULT_PAGE_SIZE));
             self.client.run(&format!("DROP KEYSPACE IF EXISTS \"{keyspace}\""));
         }
         transcript
     }
 
-    fn exchange(&mut self, statement: &str, page_size: i32) -> String {
-        format!("> {}\n{}", one_line(statement), self.answer(statement, page_size))
+    fn exchange(&mut self, statement: &str, values: Option<Vec<u8>>, page_size: i32) -> String {
+        let answer = match values {
+            None => self.answer(QUERY, &bytes(statement), &[], page_size),
+            Some(values) => self.prepare_and_answer(statement, &values, page_size),
+        };
+        format!("> {}\n{answer}", one_line(statement))
     }
 
-    fn answer(&mut self, statement: &str, page_size: i32) -> String {
+    fn prepare_and_answer(&mut self, statement: &str, values: &[u8], page_size: i32) -> String {
+        let prepared = self.client.request(PREPARE, &bytes(statement));
+        if let Some(error) = prepared.error() {
+            return failure(error);
+        }
+        let (_, mut body) = prepared.result();
+        let id = short_bytes(body.short_bytes());
+        format!("{}\n{}", markers(body), self.answer(EXECUTE, &id, values, page_size))
+    }
+
+    fn answer(&mut self, opcode: u8, statement: &[u8], values: &[u8], page_size: i32) -> String {
         let (mut rows, mut state) = (Vec::new(), None);
         for _ in 0..10_000 {
-            let reply = self.client.query_page(statement, page_size, state.as_deref());
+            let reply = self.client.request_page(opcode, statement, values, page_size, state.as_deref());
             let page = match reply.error() {
-                Some((SYNTAX_ERROR, _)) => return "syntax error".into(),
-                Some((code, text)) => return format!("error {code:#06x}: {}", one_line(text)),
+                Some(error) => return failure(error),
                 None => match reply.result() {
                     (2, body) => Page::read(body),
                     (3, mut body) => return format!("using {}", body.string()),
@@ -135,7 +149,9 @@ impl Replay {
                     _ => return "ok".into(),
                 },
             };
-            assert!(page.rows.len() <= page_size as usize, "a page of {} rows: {statement}", page.rows.len());
+            if page_size > 0 && page.rows.len() > page_size as usize {
+                return format!("a page of {} rows", page.rows.len());
+            }
             rows.extend(page.rows);
             state = page.paging_state;
             if state.is_none() {
@@ -147,7 +163,13 @@ impl Replay {
     }
 }
 
+fn failure((code, text): (i32, &str)) -> String {
+    if code == SYNTAX_ERROR { "syntax error".into() } else { format!("error {code:#06x}: {}", one_line(text)) }
+}
+
 enum Step {
+    /// The encoded values of the next statement, which is then prepared.
+    Bind(Vec<u8>),
     Statement(String),
     PageSize(i32),
     Sleep(Duration),
@@ -164,6 +186,8 @@ fn steps(mut script: &str) -> Vec<Step> {
             steps.push(Step::PageSize(size as i32));
         } else if let Some(seconds) = argument("-- sleep ") {
             steps.push(Step::Sleep(Duration::from_secs_f64(seconds)));
+        } else if let Some(words) = token.strip_prefix("-- bind ") {
+            steps.push(Step::Bind(bound_values(words)));
         } else if !["--", "//", "/*"].iter().any(|comment| token.starts_with(comment)) {
             pending += token;
         }
@@ -174,6 +198,16 @@ fn steps(mut script: &str) -> Vec<Step> {
         }
     }
     steps
+}
+
+fn bound_values(words: &str) -> Vec<u8> {
+    let value = |word| match word {
+        "null" => (-1_i32).to_be_bytes().to_vec(),
+        "unset" => (-2_i32).to_be_bytes().to_vec(),
+        _ => bytes(hex::decode(str::trim_start_matches(word, "0x")).unwrap()),
+    };
+    let count = words.split_whitespace().count() as u16;
+    count.to_be_bytes().into_iter().chain(words.split_whitespace().flat_map(value)).collect()
 }
 
 /// The length of the comment, quoted text or single character that `script` starts with.

@@ -178,9 +178,23 @@ impl Client {
     }
 
     pub fn query_page(&mut self, text: &str, size: i32, state: Option<&[u8]>) -> Reply {
-        let fields = [&size.to_be_bytes()[..], &state.map(bytes).unwrap_or_default()].concat();
-        let parameters = self.parameters(if state.is_some() { 0x0C } else { 0x04 }, &fields);
-        self.request(QUERY, &[bytes(text), parameters].concat())
+        self.request_page(QUERY, &bytes(text), &[], size, state)
+    }
+
+    /// Sends QUERY or EXECUTE. `values` is an encoded list or empty, and a `size` of 0 asks for no paging.
+    pub fn request_page(
+        &mut self,
+        opcode: u8,
+        statement: &[u8],
+        values: &[u8],
+        size: i32,
+        state: Option<&[u8]>,
+    ) -> Reply {
+        let size = if size == 0 { Vec::new() } else { size.to_be_bytes().to_vec() };
+        let fields = [(0x01, values), (0x04, &size), (0x08, &state.map(bytes).unwrap_or_default())];
+        let flags = fields.iter().filter(|(_, field)| !field.is_empty()).map(|(flag, _)| flag).sum();
+        let parameters = self.parameters(flags, &fields.map(|(_, field)| field).concat());
+        self.request(opcode, &[statement, &parameters].concat())
     }
 
     /// Runs a statement that must succeed.

@@ -26,18 +26,33 @@ impl Page {
         if flags & 0x08 != 0 {
             body.short_bytes();
         }
-        let mut columns = Vec::new();
-        for index in 0..count {
-            if index == 0 || flags & 0x01 == 0 {
-                let _keyspace_and_table = (body.string(), body.string());
-            }
-            columns.push((body.string(), Type::read(&mut body)));
-        }
+        let columns = read_columns(&mut body, flags, count);
         let rows = (0..body.int()).map(|_| join(columns.iter().map(|(_, ty)| ty.render(body.bytes())), " | "));
         let rows = rows.collect();
         assert!(body.0.is_empty(), "bytes follow the last row");
-        Self { header: join(columns.iter().map(|(name, ty)| format!("{name} {ty}")), " | "), rows, paging_state }
+        Self { header: header(&columns), rows, paging_state }
     }
+}
+
+/// Describes the bind markers, from what follows the id in a Prepared result of v4.
+pub fn markers(mut body: Body<'_>) -> String {
+    let (flags, count) = (body.int(), body.int());
+    let key: Vec<_> = (0..body.int()).map(|_| body.short()).collect();
+    format!("markers: {}; partition key at {key:?}", header(&read_columns(&mut body, flags, count)))
+}
+
+fn read_columns<'a>(body: &mut Body<'a>, flags: i32, count: i32) -> Vec<(&'a str, Type)> {
+    let column = |index| {
+        if index == 0 || flags & 0x01 == 0 {
+            let _keyspace_and_table = (body.string(), body.string());
+        }
+        (body.string(), Type::read(body))
+    };
+    (0..count).map(column).collect()
+}
+
+fn header(columns: &[(&str, Type)]) -> String {
+    join(columns.iter().map(|(name, ty)| format!("{name} {ty}")), " | ")
 }
 
 pub fn join(items: impl IntoIterator<Item: ToString>, separator: &str) -> String {

@@ -193,7 +193,13 @@ impl Decoder {
             return Front::Rejected(Rejection { is_fatal: false, version, stream: stream.into(), error });
         }
         let Some(&bytes) = unread.first_chunk() else { return Front::Incomplete };
-        let length = HEADER_BYTES + envelope::body_length(&bytes);
+        let body_length = envelope::body_length(&bytes);
+        if segmented && body_length > i32::MAX as usize {
+            let message = format!("Invalid value for envelope header body length field: {}", body_length as i32);
+            let rejection = self.reject(envelope::stream(&bytes), CqlError::protocol(message));
+            return Front::Rejected(Rejection { is_fatal: true, ..rejection });
+        }
+        let length = HEADER_BYTES + body_length;
         let error = match Header::decode(&bytes, self.format.map(|format| format.version)) {
             Err(error) => error,
             Ok(_) if length > MAX_REQUEST_BYTES => too_big(length, segmented),

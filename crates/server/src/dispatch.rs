@@ -120,7 +120,7 @@ impl Dispatcher {
     }
 
     pub fn memory_bytes(&self) -> usize {
-        self.unanswered_bytes() + self.scratch.capacity()
+        self.unanswered_bytes() + self.executor.capacity() + self.scratch.capacity()
     }
 
     /// Whether [`Self::trim`] would free memory that [`Self::memory_bytes`] cannot see.
@@ -130,6 +130,7 @@ impl Dispatcher {
 
     pub fn trim(&mut self) {
         self.scratch = Scratch::default();
+        self.executor.trim();
         self.workers.trim();
         if self.saw_large_request && self.executor.held() == 0 {
             self.executor = self.executor.fork();

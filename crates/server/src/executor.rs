@@ -67,6 +67,15 @@ impl Executor {
         self.held.bytes
     }
 
+    /// The memory that the list of held answers takes.
+    pub fn capacity(&self) -> usize {
+        self.held.by_tag.capacity() * size_of::<Held>()
+    }
+
+    pub fn trim(&mut self) {
+        self.held.by_tag.shrink_to_fit();
+    }
+
     pub fn prepare(&mut self, header: Header, text: &str, keyspace: Option<&str>, out: &mut Vec<u8>) {
         let response = traceable_response(header, out);
         match self.session.prepare(text, keyspace) {
