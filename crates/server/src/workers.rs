@@ -24,6 +24,7 @@ pub struct Workers {
     waiting: VecDeque<Box<Job>>,
     running: JoinSet<Box<Job>>,
     /// Finished jobs, whose sessions and buffers are used again.
+    #[expect(clippy::vec_box, reason = "a job is large, and keeps its box on the way to a thread and back")]
     spare: Vec<Box<Job>>,
     request_bytes: usize,
 }
