@@ -12,7 +12,7 @@ pub fn build(tokens: &[u64], false_positive_chance: f64, out: &mut Vec<u8>) {
     }
     let probes = (-false_positive_chance.log2()).clamp(1.0, f64::from(MAX_PROBES));
     // The textbook 1.44 bits per probe, and more for the uneven load of lines.
-    let bits_per_token = probes * 1.44 * (1.0 + probes * probes / 500.0);
+    let bits_per_token = probes * 1.44 * (1.0 + probes * probes / 1200.0);
     let lines = ((tokens.len() as f64 * bits_per_token) as usize).div_ceil(LINE_BYTES * 8);
     let (start, probes) = (out.len(), probes.round() as u8);
     out.resize(start + lines * LINE_BYTES, 0);

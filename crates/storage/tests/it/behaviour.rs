@@ -1,0 +1,176 @@
+//! What the model cannot see: visibility, resources and the layout on disk.
+
+use std::time::Duration;
+
+use env::Disk;
+use helenus_storage::Cause;
+use model::row::Stamp;
+use model::schema::TableId;
+
+use crate::generate::row;
+use crate::node::World;
+use crate::reference::{Fact, Query, Write};
+
+fn key(number: u64) -> Vec<u8> {
+    number.wrapping_mul(0x9E37_79B9_7F4A_7C15).to_be_bytes().repeat(2)
+}
+
+fn cell(position: Vec<u8>, timestamp: i64, length: usize) -> Fact {
+    let mut random = fastrand::Rng::with_seed(timestamp as u64);
+    let value = (0..length).map(|_| random.u8(..)).collect();
+    Fact::Cell { row: position, column: 0, path: vec![], stamp: Stamp::write(timestamp, 0, 0), value }
+}
+
+fn put(table: u32, number: u64, timestamp: i64, length: usize) -> [Write; 1] {
+    [Write { table, key: key(number), facts: vec![cell(row(0, 0), timestamp, length)] }]
+}
+
+fn delete(world: &World, number: u64, timestamp: i64) -> [Write; 1] {
+    let stamp = Stamp::tombstone(timestamp, world.now());
+    [Write { table: 1, key: key(number), facts: vec![Fact::DeleteRow { row: vec![], stamp }] }]
+}
+
+#[test]
+fn a_write_is_not_visible_before_its_sync_and_a_failed_sync_stops_writes() {
+    let world = World::new(0, 1 << 20);
+    let node = world.start().unwrap();
+    node.write(&put(1, 1, 1, 10)).unwrap();
+    // The record's write succeeds, and its sync fails.
+    world.disk.fail_from(Some(world.disk.operations() + 1));
+    let commit = node.send(&put(1, 2, 1, 10)).unwrap();
+    assert_eq!(node.dump().unwrap()[0].len(), 1);
+    assert!(node.store.wait(&commit).is_err());
+    world.disk.fail_from(None);
+    assert!(node.write(&put(1, 3, 1, 10)).is_err());
+    assert_eq!(node.dump().unwrap()[0].len(), 1);
+}
+
+#[test]
+fn memtables_and_the_log_stay_bounded_and_an_idle_table_pins_nothing() {
+    let world = World::new(0, 1 << 20);
+    let node = world.start().unwrap();
+    node.write(&put(2, 0, 1, 10)).unwrap();
+    // First overwrites, which fill only the log; then new keys, which fill memory too.
+    for count in 0..6000 {
+        node.write(&put(1, if count < 3000 { 0 } else { count }, count as i64, 1000)).unwrap();
+        let memory = &node.env.memory.memtables;
+        assert!(memory.used() < memory.limit() * 5 / 4, "{} bytes of memtables", memory.used());
+        assert!(world.files("commitlog").len() <= 14, "{:?}", world.files("commitlog"));
+    }
+    drop(node);
+    let rows = world.start().unwrap().dump().unwrap();
+    assert_eq!((rows[0].len(), rows[1].len()), (3001, 1));
+}
+
+#[test]
+fn a_clean_stop_leaves_nothing_to_replay() {
+    let world = World::new(0, 1 << 20);
+    let node = world.start().unwrap();
+    let commit = node.send(&put(1, 1, 1, 10)).unwrap();
+    node.store.close().unwrap();
+    assert!(matches!(commit.outcome(), Some(Ok(()))));
+    assert!(matches!(node.write(&put(1, 2, 1, 10)).unwrap_err().cause(), Cause::Closed));
+    drop(node);
+    assert!(world.files("commitlog").is_empty());
+    assert_eq!(world.start().unwrap().dump().unwrap()[0].len(), 1);
+}
+
+#[test]
+fn a_folder_serves_one_store_at_a_time() {
+    let world = World::new(0, 1 << 20);
+    let _first = world.start().unwrap();
+    assert!(matches!(world.start().err().unwrap().cause(), Cause::InUse));
+}
+
+#[test]
+fn compaction_keeps_the_files_few() {
+    let world = World::new(0, 1 << 20);
+    let node = world.start().unwrap();
+    for number in 0..40 {
+        node.write(&put(1, number, 1, 10)).unwrap();
+        node.store.flush(&[TableId(1)]).unwrap();
+    }
+    (0..500).for_each(|_| world.sim.step());
+    assert!(world.files("sstables").len() < 3);
+    assert_eq!(node.dump().unwrap()[0].len(), 40);
+}
+
+#[test]
+fn purged_data_stays_gone_after_a_replay() {
+    let world = World::new(0, 1 << 20);
+    let node = world.start().unwrap();
+    node.write(&delete(&world, 1, 9)).unwrap();
+    node.write(&put(1, 1, 5, 10)).unwrap();
+    node.store.flush(&[TableId(1)]).unwrap();
+    node.store.compact(TableId(1)).unwrap();
+    assert_eq!(world.files("sstables").len(), 1, "the tombstone is kept for gc_grace_seconds");
+    world.sim.advance(Duration::from_secs(60));
+    node.store.compact(TableId(1)).unwrap();
+    assert!(world.files("sstables").is_empty());
+    drop(node);
+    let node = world.start().unwrap();
+    node.store.flush(&[TableId(1)]).unwrap();
+    assert!(world.files("sstables").is_empty(), "the log was replayed");
+}
+
+#[test]
+fn a_tombstone_stays_while_older_data_lies_elsewhere() {
+    let world = World::new(0, 1 << 20);
+    let node = world.start().unwrap();
+    node.write(&delete(&world, 1, 9)).unwrap();
+    node.store.flush(&[TableId(1)]).unwrap();
+    node.write(&put(1, 1, 5, 10)).unwrap();
+    world.sim.advance(Duration::from_secs(60));
+    node.store.compact(TableId(1)).unwrap();
+    assert_eq!(node.dump().unwrap()[0], []);
+}
+
+#[test]
+fn a_dropped_tables_files_go_at_once_or_at_the_next_start() {
+    let mut world = World::new(0, 1 << 20);
+    let node = world.start().unwrap();
+    (1..=2).for_each(|table| node.write(&put(table, 1, 1, 10)).unwrap());
+    node.store.flush(&[TableId(1), TableId(2)]).unwrap();
+    node.write(&put(2, 2, 1, 10)).unwrap();
+    node.store.drop_tables(&[TableId(1)]);
+    assert_eq!(world.files("sstables").len(), 1);
+    drop(node);
+    world.tables.clear();
+    world.start().unwrap().store.close().unwrap();
+    assert!(world.files("sstables").is_empty());
+}
+
+#[test]
+fn a_partition_over_many_index_pages_reads_both_ways_from_anywhere() {
+    let world = World::new(0, 64 << 20);
+    let node = world.start().unwrap();
+    let facts = (0..250).flat_map(|a| (0..4).map(move |b| cell(row(a, b), b.into(), 3000))).chain([cell(vec![], 1, 5)]);
+    node.write(&[Write { table: 1, key: key(1), facts: facts.collect() }]).unwrap();
+    (2..30).for_each(|number| node.write(&put(1, number, 1, 10)).unwrap());
+    let queries = [false, true].into_iter().flat_map(|reversed| {
+        let query = Query { reversed, ..Query::everything(1) };
+        let slices = vec![(vec![0x10, 3, 0], vec![0x10, 4, 0]), (vec![0x10, 120, 0], vec![0x10, 200, 0])];
+        [Query { one: Some(key(1)), slices, ..query.clone() }, query]
+    });
+    let answers = || queries.clone().map(|query| node.read(&query, 100).unwrap()).collect::<Vec<_>>();
+    let from_memory = answers();
+    assert_eq!(from_memory.iter().map(Vec::len).collect::<Vec<_>>(), [325, 1029, 325, 1029]);
+    node.store.flush(&[TableId(1)]).unwrap();
+    assert!(world.disk.open(&world.files("sstables")[0]).unwrap().size().unwrap() > 2 << 20);
+    assert!(answers() == from_memory);
+}
+
+#[test]
+fn the_manifest_does_not_grow_with_its_history() {
+    let world = World::new(0, 1 << 20);
+    let node = world.start().unwrap();
+    for number in 0..600 {
+        node.write(&put(1, number, 1, 10)).unwrap();
+        node.store.truncate(TableId(1)).unwrap();
+    }
+    node.write(&put(1, 0, 1, 10)).unwrap();
+    drop(node);
+    world.disk.lose_power(0);
+    assert!(world.disk.open("/data/manifest".as_ref()).unwrap().size().unwrap() < 20 << 10);
+    assert_eq!(world.start().unwrap().dump().unwrap()[0].len(), 1);
+}

@@ -1,0 +1,127 @@
+//! The disk dies at every write, sync and rename of a workload in turn, and again during recovery.
+
+use std::time::Duration;
+
+use helenus_storage::StorageError;
+use model::schema::TableId;
+
+use crate::generate::{Generator, TABLES};
+use crate::node::{Node, World};
+use crate::reference::{Query, Reference};
+
+const MEMORY: usize = 192 << 10;
+
+/// What has been acknowledged, and what the data is if the request under way took effect too.
+#[derive(Default)]
+struct Promises {
+    acknowledged: Reference,
+    attempted: Reference,
+}
+
+impl Promises {
+    fn attempt(
+        &mut self,
+        effect: impl Fn(&mut Reference),
+        request: impl FnOnce() -> Result<(), StorageError>,
+    ) -> Result<(), StorageError> {
+        effect(&mut self.attempted);
+        request().map(|()| effect(&mut self.acknowledged))
+    }
+
+    /// Checks a recovered node.
+    fn check(&self, world: &World, node: &Node) -> Result<(), String> {
+        let found = node.dump().map_err(|error| error.to_string())?;
+        let shown = [&self.acknowledged, &self.attempted].into_iter().find(|reference| {
+            (1..=TABLES).map(|table| reference.read(&Query::everything(table), world.now())).eq(found.iter().cloned())
+        });
+        shown.ok_or("an acknowledged write is lost, or a write is there in part")?;
+        Ok(())
+    }
+}
+
+fn workload(world: &World, generator: &mut Generator, promises: &mut Promises, steps: u32) -> Result<(), StorageError> {
+    let node = world.start()?;
+    for _ in 0..steps {
+        let table = generator.random.u32(1..=TABLES);
+        match generator.random.u32(..40) {
+            0..28 => {
+                let writes = generator.writes(world.now());
+                promises.attempt(|reference| reference.write(&writes), || node.write(&writes))?;
+            }
+            28..32 => world.sim.advance(Duration::from_secs(2)),
+            32..35 => node.store.flush(&[TableId(table)])?,
+            35..37 => node.store.compact(TableId(table))?,
+            37 => promises.attempt(|reference| reference.truncate(table), || node.store.truncate(TableId(table)))?,
+            _ => (0..20).for_each(|_| world.sim.step()),
+        }
+    }
+    node.store.close()
+}
+
+/// Crashes at operation `at`. Says whether the workload had that many.
+fn crash(seed: u64, at: u64, planted: Option<&'static str>) -> Result<bool, String> {
+    let (world, generator) = (World::new(seed, MEMORY), &mut Generator::new(seed));
+    let promises = &mut Promises::default();
+    planted.inspect(|ending| world.disk.ignore_syncs_of(ending));
+    world.disk.fail_from(Some(at));
+    // It fails at the crash, unless that only hit background work.
+    let _ = workload(&world, generator, promises, 45);
+    let crashed = world.disk.operations() == at;
+
+    // Sometimes only the process dies, and the power goes later.
+    let chance = &mut fastrand::Rng::with_seed(seed << 32 | at);
+    if chance.u8(..4) > 0 {
+        world.disk.lose_power(chance.u64(..));
+    }
+    world.disk.fail_from(Some(world.disk.operations() + chance.u64(..8)));
+    drop(world.start());
+    world.disk.fail_from(None);
+    if chance.bool() {
+        world.disk.lose_power(chance.u64(..));
+    }
+
+    let node = world.start().map_err(|error| error.to_string())?;
+    promises.check(&world, &node)?;
+    let shown = node.dump().map_err(|error| error.to_string())?;
+    drop(node);
+    world.disk.lose_power(chance.u64(..));
+    let node = world.start().map_err(|error| error.to_string())?;
+    if node.dump().map_err(|error| error.to_string())? != shown {
+        return Err("what recovery showed was not durable".into());
+    }
+
+    // The recovered node takes writes, and keeps them.
+    let writes = generator.writes(world.now());
+    promises.acknowledged.write(&writes);
+    promises
+        .attempt(|reference| reference.write(&writes), || node.write(&writes))
+        .map_err(|error| error.to_string())?;
+    drop(node);
+    world.disk.lose_power(chance.u64(..));
+    promises.check(&world, &world.start().map_err(|error| error.to_string())?)?;
+    Ok(crashed)
+}
+
+/// Gives the number of crashes survived.
+fn crash_everywhere(seed: u64, planted: Option<&'static str>) -> Result<u64, String> {
+    let mut at = 0;
+    while crash(seed, at, planted).map_err(|fault| format!("seed {seed}, crash at operation {at}: {fault}"))? {
+        at += 1;
+    }
+    Ok(at)
+}
+
+#[test]
+fn no_crash_loses_an_acknowledged_write() {
+    for seed in crate::seeds(4) {
+        let crashes = crash_everywhere(seed, None).unwrap();
+        assert!(crashes > 80, "seed {seed} has only {crashes} operations");
+    }
+}
+
+#[test]
+fn a_missing_sync_is_caught() {
+    for ending in [".log", ".sst", "manifest.new", "/commitlog", "/sstables", "/data"] {
+        assert!((0..4).any(|seed| crash_everywhere(seed, Some(ending)).is_err()), "syncs of {ending} seem needless");
+    }
+}
