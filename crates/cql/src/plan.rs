@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use model::key::Partitioner;
 use model::request::ColumnSpec;
-use model::schema::{Quoted, Table};
+use model::schema::Table;
 use model::{CqlError, CqlResult, CqlType, invalid};
 
 use crate::Catalog;
@@ -173,10 +173,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn column_index(&self, name: &str) -> CqlResult<usize> {
-        let Table { keyspace, name: table, .. } = &**self.table;
-        let undefined =
-            || invalid!("Undefined column name {} in table {}.{}", Quoted(name), Quoted(keyspace), Quoted(table));
-        self.table.column_index(name).ok_or_else(undefined)
+        self.scope.column_index(name)
     }
 
     /// Checks a value for something called `name`, which is also the name of a marker in its place.

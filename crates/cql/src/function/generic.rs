@@ -173,7 +173,7 @@ impl Parameter {
 fn to_json(call: &Call) -> Output {
     let mut out = Vec::new();
     match call.value(0) {
-        Some(value) => json::write(call.parameter(0), value, &mut out),
+        Some(value) => json::write(call.parameter(0), value, &mut out)?,
         None => out.extend_from_slice(b"null"),
     }
     Ok(Some(out))

@@ -6,7 +6,7 @@ use model::types::UserType;
 use model::{CqlResult, CqlType, invalid};
 
 use crate::function::{Argument, Fit, Function, Name, Request, Shape, common_type};
-use crate::syntax::ast::{self, CellMetadata, Joined, Quoted, Selector};
+use crate::syntax::ast::{self, CellMetadata, Joined, Selector};
 use crate::term::{Checker, Scope, unknown_field};
 
 /// A selector with its names resolved. It displays as errors show it.
@@ -88,16 +88,13 @@ impl<'a> Typed<'a> {
     }
 
     pub fn column(name: &str, scope: &'a Scope<'a>) -> CqlResult<Self> {
-        let table = scope.table;
-        let index = table.column_index(name).ok_or_else(|| {
-            invalid!(
-                "Undefined column name {} in table {}.{}",
-                Quoted(name),
-                Quoted(&table.keyspace),
-                Quoted(&table.name)
-            )
-        })?;
-        Ok(Self { scope, form: Form::Column(index), children: Vec::new(), ty: Some(table.columns[index].ty.clone()) })
+        let index = scope.column_index(name)?;
+        Ok(Self {
+            scope,
+            form: Form::Column(index),
+            children: Vec::new(),
+            ty: Some(scope.table.columns[index].ty.clone()),
+        })
     }
 
     fn call(name: &Name, children: Vec<Self>, scope: &'a Scope<'a>) -> CqlResult<Self> {

@@ -14,7 +14,7 @@ mod tests;
 mod typing;
 
 use model::key::Partitioner;
-use model::schema::{Column, Table};
+use model::schema::{Column, Quoted, Table};
 use model::types::Bound;
 use model::{CqlResult, CqlType, invalid};
 
@@ -36,6 +36,15 @@ pub struct Scope<'a> {
     /// The statement's table. User types come from its keyspace, and `token()` takes its partition key.
     pub table: &'a Table,
     pub partitioner: Partitioner,
+}
+
+impl Scope<'_> {
+    /// The index among the table's columns of one that a statement names.
+    pub fn column_index(&self, name: &str) -> CqlResult<usize> {
+        let (keyspace, table) = (Quoted(&self.table.keyspace), Quoted(&self.table.name));
+        let undefined = || invalid!("Undefined column name {} in table {keyspace}.{table}", Quoted(name));
+        self.table.column_index(name).ok_or_else(undefined)
+    }
 }
 
 /// Where a term's value goes. The name is for errors, and for a marker that has none of its own.

@@ -89,7 +89,7 @@ fn the_deepest_literal_survives_json() {
     assert_eq!(ty.accept(&bytes).unwrap(), bytes);
 
     let mut text = Vec::new();
-    json::write(&ty, &bytes, &mut text);
+    json::write(&ty, &bytes, &mut text).unwrap();
     let text = String::from_utf8(text).unwrap();
     assert_eq!(text, literal.to_string());
     assert_eq!(value(&call("from_json", vec![constant(ConstantKind::String, &text)]), &ty), Ok(bytes));

@@ -16,7 +16,7 @@ use std::borrow::Cow;
 pub(crate) use duration::DurationText;
 pub use parse::parse;
 pub(crate) use parse::parse_hex;
-pub use text::{Literal, Text};
+pub use text::Text;
 
 /// What a term comes to.
 #[derive(Clone, Debug, PartialEq, Eq)]

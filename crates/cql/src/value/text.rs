@@ -1,16 +1,15 @@
-//! Values printed as text and as CQL literals.
+//! Values printed as text.
 
 use std::fmt::{self, Display, Formatter, LowerExp};
 use std::net::{Ipv4Addr, Ipv6Addr};
 
 use model::CqlType;
-use model::types::{Duration, composite, number};
+use model::types::{Duration, number};
 use uuid::Uuid;
 
 use super::calendar::{self, Date};
 use super::decimal::Decimal;
 use super::{DurationText, temporal};
-use crate::syntax::ast::Quoted;
 
 /// Displays a valid value as `CAST(… AS text)` gives it. An empty value is no text, and one of a type that is
 /// not native is its bytes in hexadecimal.
@@ -40,49 +39,6 @@ impl Display for Text<'_> {
             T::Inet => show(f, inet_text(bytes)),
             _ => f.write_str(&hex::encode(bytes)),
         }
-    }
-}
-
-/// Displays a valid value as it is written in CQL.
-#[derive(Clone, Copy)]
-pub struct Literal<'a>(pub &'a CqlType, pub &'a [u8]);
-
-impl Display for Literal<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        use CqlType as T;
-        let Self(ty, bytes) = *self;
-        let text = Text(ty, bytes);
-        let (open, close) = match ty {
-            T::Ascii | T::Text => return write!(f, "'{}'", text.to_string().replace('\'', "''")),
-            T::Blob => return write!(f, "0x{text}"),
-            _ if bytes.is_empty() => return f.write_str("null"),
-            T::Timestamp | T::Date | T::Time | T::Inet => return write!(f, "'{text}'"),
-            T::List { .. } | T::Vector { .. } => ("[", "]"),
-            T::Set { .. } | T::Map { .. } | T::User { .. } => ("{", "}"),
-            T::Tuple(_) => ("(", ")"),
-            _ => return text.fmt(f),
-        };
-        f.write_str(open)?;
-        for (index, (part_ty, part)) in composite::parts(ty, bytes).enumerate() {
-            f.write_str(separator(ty, index))?;
-            if let T::User { definition, .. } = ty {
-                write!(f, "{}: ", Quoted(&definition.fields[index].0))?;
-            }
-            match part {
-                Some(part) => Literal(part_ty, part).fmt(f)?,
-                None => f.write_str("null")?,
-            }
-        }
-        f.write_str(close)
-    }
-}
-
-/// What comes before the [part](composite::parts) at `index` of a value of type `ty`, in CQL and in JSON.
-pub(super) fn separator(ty: &CqlType, index: usize) -> &'static str {
-    match ty {
-        _ if index == 0 => "",
-        CqlType::Map { .. } if index % 2 == 1 => ": ",
-        _ => ", ",
     }
 }
 

@@ -102,7 +102,7 @@ fn cells(
             json::write_name(&field.name, json);
             json.extend_from_slice(b": ");
             match output.evaluate(bindings, operands)?.bytes() {
-                Some(value) => json::write(&field.ty, value, json),
+                Some(value) => json::write(&field.ty, value, json)?,
                 None => json.extend_from_slice(b"null"),
             }
         }
