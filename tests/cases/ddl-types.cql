@@ -65,3 +65,8 @@ DESCRIBE type;
 DESCRIBE system_virtual_schema;
 DROP TABLE t;
 DROP TYPE "Line";
+
+CREATE TABLE pairs (k int PRIMARY KEY, p frozen<plain>, v vector<frozen<plain>, 2>, w frozen<vector<list<int>, 1>>);
+DESCRIBE pairs;
+ALTER TABLE pairs DROP p;
+ALTER TABLE pairs ADD p frozen<plain>;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use model::schema::{Column, ColumnId, ColumnKind, DroppedColumn, SchemaCommand, Table};
+use model::schema::{Column, ColumnId, ColumnKind, DroppedColumn, Quoted, SchemaCommand, Table};
 use model::{CqlResult, CqlType, invalid};
 
 use super::create_table::STATIC_NEEDS_CLUSTERING;
@@ -17,7 +17,7 @@ pub fn plan(old: &Table, change: &TableChange, context: &Context, warnings: &mut
         TableChange::Drop { columns, if_exists, timestamp_micros } => {
             drop(&mut table, columns, *if_exists, timestamp_micros.unwrap_or(context.now_micros))?;
         }
-        TableChange::Rename { renames, if_exists } => rename(&mut table, old, renames, *if_exists)?,
+        TableChange::Rename(renames) => rename(&mut table, old, renames)?,
         TableChange::Options(properties) => {
             options::apply(properties, &mut table.options, warnings)?;
             if options::table_id(properties)?.is_some() {
@@ -128,13 +128,10 @@ fn drop(table: &mut Table, names: &[Name], if_exists: bool, at_micros: i64) -> C
     Ok(())
 }
 
-fn rename(table: &mut Table, old: &Table, renames: &[(Name, Name)], if_exists: bool) -> CqlResult<()> {
+fn rename(table: &mut Table, old: &Table, renames: &[(Name, Name)]) -> CqlResult<()> {
     for (from, to) in renames {
-        let index = match old.column_index(from) {
-            Some(index) => index,
-            None if if_exists => continue,
-            None => return Err(invalid!("Column {from} was not found in table {old}")),
-        };
+        let index =
+            old.column_index(from).ok_or_else(|| invalid!("Undefined column name {} in table {old}", Quoted(from)))?;
         if !old.columns[index].is_primary_key() {
             return Err(invalid!("Cannot rename non PRIMARY KEY column {from}"));
         }

@@ -85,7 +85,7 @@ fn reads(new: &CqlType, old: &CqlType, in_order: bool) -> bool {
             reads(key, old_key, true) && reads(value, old_value, in_order)
         }
         (Tuple(_) | User { .. }, Tuple(fields)) => (fields.iter().enumerate())
-            .all(|(index, old)| new.child(index).is_some_and(|new| reads(&new.freeze(), old, in_order))),
+            .all(|(index, old)| new.child(index).is_some_and(|new| reads(new, old, in_order))),
         _ => new == old,
     }
 }

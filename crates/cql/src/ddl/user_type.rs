@@ -35,7 +35,7 @@ pub fn create(
 
 pub fn alter(keyspace: &Keyspace, old: &UserType, change: &TypeChange, context: &Context) -> Planned {
     let mut new = old.clone();
-    let name = Quoted(&old.name);
+    let name = full_name(old);
     match change {
         TypeChange::Add { field, ty, if_not_exists } => {
             check_field(ty)?;
@@ -96,7 +96,7 @@ fn added_field(
 ) -> CqlResult<CqlType> {
     let ty = context.catalog.resolve_type(written, &keyspace.name)?;
     let refuse = |reason: &str| {
-        let (written, owner) = (written.qualified(&keyspace.name), Quoted(&owner.name));
+        let (written, owner) = (written.qualified(&keyspace.name), full_name(owner));
         invalid!("Cannot add new field {field} of type {written} to user type {owner} as {reason}")
     };
     if ty.references_user_type(&owner.name) {
@@ -154,6 +154,10 @@ fn sized(definition: UserType) -> CqlResult<Arc<UserType>> {
     let definition = Arc::new(definition);
     column_type::check_size(&CqlType::User { definition: definition.clone(), frozen: true })?;
     Ok(definition)
+}
+
+fn full_name(ty: &UserType) -> String {
+    format!("{}.{}", Quoted(&ty.keyspace), Quoted(&ty.name))
 }
 
 fn has_field_of(owner: &UserType, name: &str) -> bool {

@@ -62,10 +62,8 @@ pub enum TableChange<'a> {
         if_exists: bool,
         timestamp_micros: Option<i64>,
     },
-    Rename {
-        renames: Vec<(Name<'a>, Name<'a>)>,
-        if_exists: bool,
-    },
+    /// Cassandra refuses to rename a missing column even under IF EXISTS.
+    Rename(Vec<(Name<'a>, Name<'a>)>),
     DropCompactStorage,
     Options(Properties<'a>),
 }

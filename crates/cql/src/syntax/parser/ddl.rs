@@ -186,7 +186,8 @@ impl<'a> Parser<'a> {
                     .transpose()?,
             })
         } else if self.eat(K::Rename) {
-            Ok(TableChange::Rename { if_exists: self.if_exists()?, renames: self.renames("a column name")? })
+            self.if_exists()?;
+            self.renames("a column name").map(TableChange::Rename)
         } else if self.eat(K::Alter) {
             let guarded = self.if_exists()?;
             self.column()?;
