@@ -70,3 +70,8 @@ CREATE TABLE pairs (k int PRIMARY KEY, p frozen<plain>, v vector<frozen<plain>, 
 DESCRIBE pairs;
 ALTER TABLE pairs DROP p;
 ALTER TABLE pairs ADD p frozen<plain>;
+ALTER TABLE pairs ADD p tuple<int>;
+ALTER TABLE pairs ADD s frozen<set<int>>;
+ALTER TABLE pairs DROP (s, v);
+ALTER TABLE pairs ADD s blob;
+ALTER TABLE pairs ADD v vector<frozen<plain>, 2>;

@@ -59,12 +59,14 @@ pub fn without_user_types(ty: &CqlType) -> CqlType {
     })
 }
 
-/// Whether a column of type `new` may take the name of a dropped one of type `old`.
+/// Whether a column of type `new` may take the name of a dropped one of type `old`. As in Cassandra, a user type can
+/// come back only as a tuple, unless it is in a vector.
 pub fn can_replace(new: &CqlType, old: &CqlType) -> bool {
     let same_layout = new.vector_stride() == old.vector_stride() && new.is_multi_cell() == old.is_multi_cell();
     let same_values = match (new, old) {
         (CqlType::List { element: new, .. }, CqlType::List { element: old, .. })
         | (CqlType::Map { value: new, .. }, CqlType::Map { value: old, .. }) => can_replace(new, old),
+        (CqlType::Blob, _) => !old.is_collection(),
         _ => true,
     };
     same_layout && same_values && reads(new, old, false)
@@ -84,8 +86,9 @@ fn reads(new: &CqlType, old: &CqlType, in_order: bool) -> bool {
         (Map { key, value, .. }, Map { key: old_key, value: old_value, .. }) => {
             reads(key, old_key, true) && reads(value, old_value, in_order)
         }
-        (Tuple(_) | User { .. }, Tuple(fields)) => (fields.iter().enumerate())
+        (Tuple(_), Tuple(fields)) => (fields.iter().enumerate())
             .all(|(index, old)| new.child(index).is_some_and(|new| reads(new, old, in_order))),
+        (Vector { .. }, Vector { .. }) => without_user_types(new) == *old,
         _ => new == old,
     }
 }

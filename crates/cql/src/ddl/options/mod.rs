@@ -64,6 +64,9 @@ pub fn apply(properties: &Properties, options: &mut TableOptions, warnings: &mut
         }
     }
     let reader = Reader(properties);
+    if properties.contains_key("auto_repair") {
+        return Err(config!("auto_repair option is not supported"));
+    }
     reader.allow_only(&KNOWN)?;
     set(&mut options.allow_auto_snapshot, reader.boolean("allow_auto_snapshot")?);
     set(&mut options.bloom_filter_fp_chance, reader.double("bloom_filter_fp_chance")?);
