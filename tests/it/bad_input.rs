@@ -187,7 +187,7 @@ fn a_forged_paging_state_is_a_protocol_error() {
     }
 }
 
-/// Cassandra's stack overflows, and it answers ServerError or not at all.
+/// The limit on depth is Helenus's own, so either kind of refusal will do.
 #[test]
 fn deep_nesting_is_refused() {
     let node = Node::ephemeral();
