@@ -12,7 +12,7 @@ use model::schema::Table;
 use model::{CqlError, CqlResult, CqlType, invalid};
 
 use crate::Catalog;
-use crate::restriction::{Operand, Partitions, Refusal, Restriction, Test};
+use crate::restriction::Refusal;
 use crate::select::{self, SelectPlan};
 use crate::syntax::ast::{self, Statement};
 use crate::term::{self, Markers, Receiver, Scope, Term};
@@ -125,34 +125,28 @@ impl Plan {
         }
     }
 
-    /// The marker of each partition key column, by which a driver routes. Empty unless each has one.
+    /// For each partition key column, the last marker that is compared with it, by which a driver routes. Empty unless
+    /// each has one, and all markers are of one table.
     pub fn partition_key_markers(&self) -> Vec<u16> {
-        let key = match &self.work {
-            Work::Select(select) => match &select.access.partitions {
-                Partitions::Keys(key) => key,
-                Partitions::Scan => &[][..],
-            },
-            // Cassandra gives none unless all markers are of one table, which a batch's own is not.
-            Work::Batch(BatchPlan { timestamp: Some(timestamp), .. }) if timestamp.marker().is_some() => &[],
-            _ => match self.writes().split_last() {
-                Some((last, rest)) if rest.iter().all(|write| write.table.id == last.table.id) => last.routing_key(),
-                _ => &[],
-            },
+        let Some(table) = self.tables().next() else { return Vec::new() };
+        let in_one_table = self.tables().all(|other| other.id == table.id)
+            && self.markers.iter().all(|marker| *marker.table == table.name);
+        let (read_key, filter) = match &self.work {
+            Work::Select(SelectPlan { access, .. }) => (access.partitions.keys(), &access.partition_filter[..]),
+            _ => (None, &[][..]),
         };
-        key.iter().map(last_marker).collect::<Option<_>>().unwrap_or_default()
-    }
-}
+        let keys = read_key.into_iter().chain(self.writes().iter().map(WritePlan::routing_key)).flatten();
+        let of_keys = keys.flat_map(|key| key.listed_terms().map(|term| (key.columns.start, term)));
+        let of_filter = filter.iter().flat_map(|test| test.compared_terms().iter().map(|term| (test.column, term)));
 
-fn last_marker(restriction: &Restriction) -> Option<u16> {
-    let operands = match &restriction.test {
-        Test::Equal(operand) => std::slice::from_ref(operand),
-        Test::In(operands) => operands,
-        _ => return None,
-    };
-    operands.iter().rev().find_map(|operand| match operand {
-        Operand::Single(term) => u16::try_from(term.marker()?).ok(),
-        Operand::Tuple(_) | Operand::TupleMarker(_) => None,
-    })
+        let mut markers = vec![None; table.partition_key_len];
+        for (column, term) in of_keys.chain(of_filter) {
+            if let Some(last) = markers.get_mut(column) {
+                *last = term.marker().and_then(|index| u16::try_from(index).ok()).max(*last);
+            }
+        }
+        markers.into_iter().collect::<Option<_>>().filter(|_| in_one_table).unwrap_or_default()
+    }
 }
 
 /// What the parts of one statement are planned against.

@@ -33,6 +33,17 @@ pub enum Partitions {
     Scan,
 }
 
+impl Partitions {
+    /// `None` for a scan.
+    #[inline]
+    pub fn keys(&self) -> Option<&[Restriction]> {
+        match self {
+            Self::Keys(keys) => Some(keys),
+            Self::Scan => None,
+        }
+    }
+}
+
 impl Clause<'_> {
     fn within(&self, columns: Range<usize>) -> &[Restriction] {
         let place = |column| self.restrictions.partition_point(|restriction| restriction.columns.start < column);

@@ -80,6 +80,16 @@ impl Restriction {
         matches!(self.test, Test::Between(_))
     }
 
+    /// The values that `=` or `IN (…)` lists for a single column.
+    pub(crate) fn listed_terms(&self) -> impl Iterator<Item = &Term> {
+        let operands = match &self.test {
+            Test::Equal(operand) => std::slice::from_ref(operand),
+            Test::In(operands) => operands,
+            _ => &[],
+        };
+        operands.iter().filter_map(|operand| if let Operand::Single(term) = operand { Some(term) } else { None })
+    }
+
     /// Whether it lists the values that it admits, with `=` or `IN`.
     pub fn lists_values(&self) -> bool {
         matches!(self.test, Test::Equal(_)) || self.is_in()

@@ -47,6 +47,17 @@ pub enum Comparison {
     ContainsKey,
 }
 
+impl Predicate {
+    /// The values that the whole column is compared with, one by one.
+    pub(crate) fn compared_terms(&self) -> &[Term] {
+        match (&self.part, &self.operands) {
+            (Part::Whole, Operands::One(term)) if !self.comparison.is_containment() => std::slice::from_ref(term),
+            (Part::Whole, Operands::In(terms)) => terms,
+            _ => &[],
+        }
+    }
+}
+
 impl Comparison {
     pub(crate) fn of(operator: Operator) -> Option<Self> {
         Some(match operator {

@@ -14,7 +14,7 @@ mod seek;
 
 use std::ops::Bound;
 
-use cql::restriction::{self, Predicate, Restriction};
+use cql::restriction::Predicate;
 use cql::select::{Grouping, SelectPlan};
 use cql::term::{Bindings, Term};
 use model::read::{Interrupt, Partitions, ReadCommand, ReadStats, Resume, Slices};
@@ -93,7 +93,7 @@ fn answer(
     let limits = limits(plan, &bindings, parameters.page_size, resume)?;
 
     // Rather than find out after reading half a page that it has to start again elsewhere.
-    let has_many_rows = resume.is_some() || (key_restrictions(plan).is_none() && !table.is_system());
+    let has_many_rows = resume.is_some() || (access.partitions.keys().is_none() && !table.is_system());
     if has_many_rows && limits.page.map_or(u64::MAX, u64::from).min(limits.left) > INLINE_ROWS {
         context.may_block()?;
     }
@@ -101,7 +101,7 @@ fn answer(
     let bind_all = |filter| bind_filter(filter, plan, &bindings);
     let (partition_filter, row_filter) = (bind_all(&access.partition_filter)?, bind_all(&access.row_filter)?);
     let mut keys = Product::default();
-    let has_keys = keys.bind(key_restrictions(plan).unwrap_or_default(), table, &bindings)?;
+    let has_keys = keys.bind(access.partitions.keys().unwrap_or_default(), table, &bindings)?;
     let ring = KeyRange::bind(access.tokens.as_ref(), shape.partitioner, &bindings)?;
     let seeker = Seeker::bind(access, table, &bindings, plan.reversed, &mut buffers.spans, &mut buffers.slices)?;
     let ring = ring.filter(|_| has_keys && !buffers.slices.is_empty());
@@ -137,7 +137,7 @@ fn answer(
         resume: resume.map(|PagingState { key, position, .. }| Resume { key, position }),
         now: context.now,
     };
-    let stats = match (&ring, key_restrictions(plan)) {
+    let stats = match (&ring, access.partitions.keys()) {
         (None, _) => ReadStats::default(),
         (Some(ring), Some(_)) => read_keys(context, command, &mut keys, ring, &mut buffers.key, &mut reader)?,
         (Some(ring), None) => {
@@ -153,15 +153,6 @@ fn answer(
         }
     };
     Ok((stats, reader.finish()?))
-}
-
-/// `None` for a scan.
-#[inline]
-fn key_restrictions(plan: &SelectPlan) -> Option<&[Restriction]> {
-    match &plan.access.partitions {
-        restriction::Partitions::Keys(restrictions) => Some(restrictions),
-        restriction::Partitions::Scan => None,
-    }
 }
 
 /// Runs `command` on each of `keys` that lies in `ring`, until the page is complete.

@@ -112,8 +112,9 @@ impl Encoder<'_> {
                 partitioner.encode(keys.current(), &mut self.buffers.key)?;
                 if ring.contains(&self.buffers.key) {
                     self.mutations.partition(table.id, &self.buffers.key);
-                    self.head(plan, bindings, stamp)?;
                     loop {
+                        // As in Cassandra, a static counter or list is added to once for each row that is named.
+                        self.head(plan, bindings, stamp)?;
                         self.rows(plan, bindings, stamp, rows.current(), range)?;
                         self.check_size(&mut count)?;
                         if !rows.advance() {

@@ -51,6 +51,7 @@ fn ids_marker_names_and_routing_are_cassandras() {
             "value(z)|a|b|c|d|idx(l)|in(value(l))|p.x|in(v)",
             &[1, 2],
         ),
+        ("SELECT v FROM t WHERE a > ? AND b = ? ALLOW FILTERING", 0x413d2b6b3bfbbb978cc7aa5f63b53b12, "a|b", &[0, 1]),
         ("INSERT INTO t JSON ?", 0xdb2bd7dcaa898b851e6ae14b82fd41fe, "[json]", &[]),
         ("TRUNCATE dml.t", 0x219d2e39cf8edb28089b787e1cffc044, "", &[]),
         ("DROP TABLE dml.q", 0xc02b8bedf58433378d6d0acf7731cb5d, "", &[]),
