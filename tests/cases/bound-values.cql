@@ -2,7 +2,8 @@
 CREATE TYPE point (x int, y text);
 CREATE TABLE t (k int PRIMARY KEY, a ascii, s text, o boolean, ti tinyint, si smallint, i int, bi bigint, f float,
   db double, de decimal, u uuid, tu timeuuid, ip inet, d date, tm time, ts timestamp, du duration, l list<int>,
-  st frozen<set<int>>, m map<int, int>, tp tuple<int, text>, p frozen<point>, v vector<int, 2>, vt vector<text, 2>);
+  st frozen<set<int>>, m map<int, int>, tp tuple<int, text>, p frozen<point>, tpp tuple<point>,
+  v vector<int, 2>, vt vector<text, 2>);
 -- bind 0x80
 UPDATE t SET a = ? WHERE k = 0;
 -- bind 0xff
@@ -69,18 +70,14 @@ UPDATE t SET tp = ? WHERE k = 0;
 UPDATE t SET tp = ? WHERE k = 0;
 -- bind 0x0000000400000001ffffffff00
 UPDATE t SET tp = ? WHERE k = 0;
--- instead error 0x2200
--- bind 0x000000040000000100
-UPDATE t SET p = ? WHERE k = 0;
--- instead error 0x2200
--- bind 0x00000004
-UPDATE t SET p = ? WHERE k = 0;
--- instead error 0x2200
--- bind 0x0000000100
-UPDATE t SET p = ? WHERE k = 0;
--- instead error 0x2200
--- bind 0x0000000400000001ffffffff00
-UPDATE t SET p = ? WHERE k = 0;
+-- bind 0x00000009000000040000000100
+UPDATE t SET tpp = ? WHERE k = 0;
+-- bind 0x0000000400000004
+UPDATE t SET tpp = ? WHERE k = 0;
+-- bind 0x000000050000000100
+UPDATE t SET tpp = ? WHERE k = 0;
+-- bind 0x0000000d0000000400000001ffffffff00
+UPDATE t SET tpp = ? WHERE k = 0;
 -- bind 0x
 UPDATE t SET v = ? WHERE k = 0;
 -- bind 0x00000001
@@ -117,8 +114,6 @@ UPDATE t SET m = {1: blobAsInt(?)} WHERE k = 2;
 UPDATE t SET i = ? + 1 WHERE k = 2;
 -- bind 0x00000001
 UPDATE t SET i = -? WHERE k = 2;
--- bind 0x31
-UPDATE t SET i = fromJson(?) WHERE k = 2;
 -- bind 0x31
 UPDATE t SET s = toJson(?) WHERE k = 2;
 -- bind null

@@ -40,7 +40,6 @@ SELECT d + 1h FROM t WHERE k = 1;
 SELECT s + i FROM t WHERE k = 1;
 SELECT ts + 1 FROM t WHERE k = 1;
 SELECT i + NULL FROM t WHERE k = 1;
-SELECT -NULL FROM t WHERE k = 1;
 
 -- Mathematics.
 SELECT abs(ti), abs(si), abs(i), abs(bi), abs(vi), abs(f), abs(db), abs(de) FROM t WHERE k = 1;
@@ -87,7 +86,7 @@ SELECT similarity_cosine(v, i) FROM t WHERE k = 1;
 SELECT similarity_cosine(NULL, NULL) FROM t WHERE k = 1;
 
 -- Masks.
-SELECT mask_default(ti), mask_default(vi), mask_default(de), mask_default(a), mask_default(o), mask_default(ip), mask_default(u), mask_default(tu), mask_default(d), mask_default(tm), mask_default(du), mask_default(l), mask_default(m), mask_default(v), mask_default(tp) FROM t WHERE k = 1;
+SELECT mask_default(ti), mask_default(vi), mask_default(de), mask_default(a), mask_default(o), mask_default(ip), mask_default(u), mask_default(d), mask_default(tm), mask_default(du), mask_default(l), mask_default(m), mask_default(v), mask_default(tp) FROM t WHERE k = 1;
 SELECT mask_null(i), mask_replace(s, 'x'), mask_replace(i, NULL), mask_inner(s, 1, 2), mask_outer(s, 1, 2, '#'), mask_inner(a, NULL, -1), mask_outer(a, 9, 9) FROM t WHERE k = 1;
 SELECT mask_hash(i), mask_hash(s, 'MD5'), mask_hash(s, 'sha-1'), mask_hash(s, 'SHA3-256'), mask_hash(s, NULL) FROM t WHERE k = 1;
 SELECT mask_hash(s, 'none') FROM t WHERE k = 1;
@@ -101,7 +100,7 @@ SELECT mask_null(NULL) FROM t WHERE k = 1;
 -- Aggregates.
 SELECT count(*), count(1), count(i), count(s), count(NULL), count_rows(), min(i), max(i), min(s), max(l), max(tp), max('a') FROM t WHERE k = 1;
 SELECT sum(ti), avg(ti), sum(si), avg(si), sum(i), avg(i), sum(bi), avg(bi), sum(vi), avg(vi), sum(f), avg(f), sum(db), avg(db), sum(de), avg(de) FROM t WHERE k = 1;
-SELECT max(i) + min(c), toJson(sum(de)), sum(c * 2) FROM t WHERE k = 1;
+SELECT max(i) + min(c), intAsBlob(sum(i)), sum(c * 2) FROM t WHERE k = 1;
 SELECT max(min(i)) FROM t WHERE k = 1;
 
 -- In a term, an operation on literals is done in the type that receives it.

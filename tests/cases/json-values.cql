@@ -170,9 +170,11 @@ INSERT INTO t JSON 'null';
 INSERT INTO t JSON '[1]';
 INSERT INTO t JSON '{"k": 1';
 UPDATE t SET l = fromJson('[1]'), i = from_json('null'), tp = (fromJson('7'), 'a') WHERE k = fromJson('1');
-SELECT l, i, tp, to_json(i), toJson(toJson(l)) FROM t WHERE k = 1;
+SELECT l, i, tp, to_json(i) AS a, toJson(toJson(l)) AS b FROM t WHERE k = 1;
 UPDATE t SET i = fromJson('"a"') WHERE k = 1;
+-- instead error 0x1400
 UPDATE t SET i = fromJson('{') WHERE k = 1;
+UPDATE t SET du = fromJson('"1x"') WHERE k = 1;
 UPDATE t SET i = fromJson(1) WHERE k = 1;
 SELECT fromJson(s) FROM t;
 

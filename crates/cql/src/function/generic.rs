@@ -5,7 +5,7 @@ use model::{CqlResult, CqlType, invalid};
 use super::aggregate::Kind;
 use super::{Argument, Body, Call, Fit, Output, Request, Shape, Signature, Surroundings, collection, mask};
 use crate::syntax::ast::Joined;
-use crate::value::json;
+use crate::value::{is_duration_error, json};
 
 pub struct Generic {
     parameters: &'static [Parameter],
@@ -51,8 +51,8 @@ pub fn lookup(name: &str) -> Option<Generic> {
         "max" => (&[AnyOrReceiver], 0, same, Aggregate(Kind::Max)),
         "to_json" | "tojson" => (&[Any], 0, Fixed(CqlType::Text), Pure(to_json)),
         "from_json" | "fromjson" => (&[Text], 0, Receiver, Volatile(from_json)),
-        "map_keys" => (&[Map], 0, Derived(|ty| CqlType::set(child(ty, 0))), Pure(collection::keys)),
-        "map_values" => (&[Map], 0, Derived(|ty| CqlType::list(child(ty, 1))), Pure(collection::values)),
+        "map_keys" => (&[Map], 0, Derived(|ty| CqlType::set(child(ty, 0)).freeze()), Pure(collection::keys)),
+        "map_values" => (&[Map], 0, Derived(|ty| CqlType::list(child(ty, 1)).freeze()), Pure(collection::values)),
         "collection_count" => (&[Collection], 0, Fixed(CqlType::Int), Pure(collection::count)),
         "collection_min" => (&[SetOrList], 0, element, Pure(|call| collection::aggregate(Kind::Min, call))),
         "collection_max" => (&[SetOrList], 0, element, Pure(|call| collection::aggregate(Kind::Max, call))),
@@ -183,5 +183,6 @@ fn from_json(call: &Call, surroundings: &dyn Surroundings) -> Output {
     let Some(text) = call.bytes(0).map(String::from_utf8_lossy) else { return Ok(None) };
     let node = json::Node::parse(&text)
         .map_err(|error| call.function.fail(format_args!("Could not decode JSON string '{text}': {error}")))?;
-    json::read(call.returns(), &node, surroundings).map_err(|error| call.function.failure(error.to_string()))
+    json::read(call.returns(), &node, surroundings)
+        .map_err(|error| if is_duration_error(&error) { error } else { call.function.failure(error.to_string()) })
 }

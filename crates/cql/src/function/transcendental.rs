@@ -39,7 +39,7 @@ pub fn log10(x: &Decimal) -> Computed<Decimal> {
     let ten = BigInt::from(10).into();
     let (log_x, log_ten) = (log(x)?, log(&ten)?);
     if log_x.is_zero() {
-        return Ok(log_x);
+        return Ok(Decimal { scale: -log_ten.scale, ..log_x });
     }
     let scale = digits - log_x.magnitude() + GUARD_DIGITS;
     let quotient = log_x.divide(&log_ten, scale, Rounding::HalfEven)?.strip_zeros(log_x.scale - log_ten.scale);

@@ -67,7 +67,9 @@ impl Compiler<'_> {
             return Ok(operand);
         }
         let Some(function) = typed::resolve(&Name::cast(ty), &typed.children, self.scope)? else {
-            return Err(invalid!("{} cannot be cast to {ty}", operand.name));
+            // Cassandra names the first column that the statement selects.
+            let first = self.selection.inputs.first().map(|input| &self.scope.table.columns[input.column].name);
+            return Err(invalid!("{} cannot be cast to {ty}", first.unwrap_or(&operand.name)));
         };
         let name = function.column_name(&[operand.name]);
         Ok(Selected { name, ty: ty.clone(), term: Term::call(function, vec![operand.term]) })

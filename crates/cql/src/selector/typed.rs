@@ -80,8 +80,8 @@ impl<'a> Typed<'a> {
             }
             Selector::Slice { from, to, .. } => (Form::Slice(from.as_deref(), to.as_deref()), collection.cloned()),
             Selector::Tuple(_) => (Form::Tuple, tuple_type(&children, |child| child.ty.clone())),
-            Selector::List(_) => (Form::List, any().map(CqlType::list)),
-            Selector::Set(_) => (Form::Set, any().map(CqlType::set)),
+            Selector::List(_) => (Form::List, any().map(|ty| CqlType::list(ty).freeze())),
+            Selector::Set(_) => (Form::Set, any().map(|ty| CqlType::set(ty).freeze())),
             Selector::Map(_) => (Form::Map, None),
         };
         Ok(Self { scope, form, children, ty })
@@ -128,7 +128,7 @@ impl<'a> Typed<'a> {
     /// The type of `writetime`, or its kin, of this.
     pub fn metadata_type(&self, kind: CellMetadata) -> CqlType {
         let one = if kind == CellMetadata::Ttl { CqlType::Int } else { CqlType::BigInt };
-        if self.has_cells() && kind != CellMetadata::MaxWriteTime { CqlType::list(one) } else { one }
+        if self.has_cells() && kind != CellMetadata::MaxWriteTime { CqlType::list(one).freeze() } else { one }
     }
 
     /// The position and value of each field that these braces give.
@@ -163,6 +163,10 @@ impl<'a> Typed<'a> {
                     self.fields(definition)?.into_iter().map(|(index, value)| value.fit(&definition.fields[index].1));
                 Fit::weak_if(Fit::all(fields).is_ok_and(Fit::is_assignable))
             }
+            // The keys can only be columns now, so one that is not is the error to report.
+            (Form::Map, _) => {
+                self.children.iter().step_by(2).try_for_each(|key| key.fit(ty).map(drop)).map(|()| Fit::No)?
+            }
             _ => Fit::No,
         })
     }
@@ -184,8 +188,8 @@ impl Argument for Typed<'_> {
         match self.form {
             Form::Term(term) => Checker::new(self.scope).natural_type(term),
             Form::Tuple => tuple_type(&self.children, Self::natural_type),
-            Form::List => element().map(CqlType::list),
-            Form::Set => element().map(CqlType::set),
+            Form::List => element().map(|ty| CqlType::list(ty).freeze()),
+            Form::Set => element().map(|ty| CqlType::set(ty).freeze()),
             _ => self.ty.clone(),
         }
     }
@@ -212,7 +216,7 @@ impl Typed<'_> {
             Form::Term(term) => term.to_string(),
             Form::Call(function) => function.column_name(children),
             Form::Cast(ty) => format!("cast({all} as {ty})"),
-            Form::Hint(ty) => format!("({ty}){all}"),
+            Form::Hint(ty) => format!("({}){all}", self.scope.qualify(ty)),
             Form::Metadata(kind) => format!("{kind}({all})"),
             Form::Field(field) => format!("{all}.{field}"),
             Form::Element(key) => format!("{all}[{key}]"),

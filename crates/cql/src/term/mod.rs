@@ -27,6 +27,7 @@ pub use typing::is_assignable;
 use crate::Catalog;
 use crate::function::{Function, Surroundings};
 use crate::selector::{Extraction, Row};
+use crate::syntax::ast::TypeName;
 pub use crate::value::Value;
 
 /// What the terms of a statement can refer to.
@@ -44,6 +45,24 @@ impl Scope<'_> {
         let (keyspace, table) = (Quoted(&self.table.keyspace), Quoted(&self.table.name));
         let undefined = || invalid!("Undefined column name {} in table {keyspace}.{table}", Quoted(name));
         self.table.column_index(name).ok_or_else(undefined)
+    }
+
+    /// A type hint as column names and errors show it, with the keyspace of each user type.
+    pub(crate) fn qualify<'t>(&self, hint: &TypeName<'t>) -> TypeName<'t> {
+        let mut hint = hint.clone();
+        let mut pending = vec![&mut hint];
+        while let Some(ty) = pending.pop() {
+            match ty {
+                TypeName::Native(_) => {}
+                TypeName::List { element, .. } | TypeName::Set { element, .. } | TypeName::Vector { element, .. } => {
+                    pending.push(element)
+                }
+                TypeName::Map { key, value, .. } => pending.extend([&mut **key, &mut **value]),
+                TypeName::Tuple(fields) => pending.extend(fields),
+                TypeName::User { name, .. } => name.keyspace = Some(self.table.keyspace.clone().into()),
+            }
+        }
+        hint
     }
 }
 

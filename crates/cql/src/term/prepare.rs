@@ -42,7 +42,13 @@ impl Preparer<'_> {
             (Syntax::List(items), T::Vector { element, dimension }) => {
                 self.vector(items, element, *dimension, receiver)
             }
-            (Syntax::Tuple(items), T::Tuple(fields)) => self.tuple(items, fields, receiver),
+            (Syntax::Tuple(items), T::Tuple(_)) => self.tuple(items, receiver),
+            // Cassandra checks a tuple against the fields of a user type, though it never takes one for it.
+            (Syntax::Tuple(items), T::User { .. })
+                if !matches!(items[..], [Syntax::UserType(_) | Syntax::Marker(_)]) =>
+            {
+                self.tuple(items, receiver).and_then(|_| Err(wrong_literal(term, receiver)))
+            }
             (Syntax::Tuple(items), _) if items.len() == 1 => self.term(&items[0], receiver),
             (Syntax::UserType(given), T::User { definition, .. }) => self.user_type(given, definition, receiver),
             (Syntax::TypeHint { ty, term: inner }, _) => self.hinted(term, ty, inner, receiver),
@@ -107,14 +113,14 @@ impl Preparer<'_> {
         Term::composite(ty, terms)
     }
 
-    fn tuple(&mut self, items: &[ast::Term], fields: &[CqlType], Receiver { name, ty }: Receiver) -> CqlResult<Term> {
-        let pairs = || items.iter().zip(fields).enumerate();
+    fn tuple(&mut self, items: &[ast::Term], Receiver { name, ty }: Receiver) -> CqlResult<Term> {
+        let pairs = || items.iter().zip(ty.children()).enumerate();
         for (index, (item, field)) in pairs() {
             if !self.fits(item, field)? {
                 return Err(invalid!("Invalid tuple literal for {name}: component {index} is not of type {field}"));
             }
         }
-        let (expected, given) = (fields.len(), items.len());
+        let (expected, given) = (ty.children().count(), items.len());
         if given > expected {
             return Err(invalid!(
                 "Invalid tuple literal for {name}: too many elements. Type {ty} expects {expected} but got {given}"
@@ -160,10 +166,11 @@ impl Preparer<'_> {
         receiver: Receiver,
     ) -> CqlResult<Term> {
         if !self.fits(inner, &self.checker.hinted_type(hint)?)? {
-            return Err(invalid!("Cannot cast value {inner} to type {hint}"));
+            return Err(invalid!("Cannot cast value {inner} to type {}", self.checker.scope.qualify(hint)));
         }
         if !self.fits(whole, receiver.ty)? {
-            return Err(invalid!("Cannot assign value {whole} to {} of type {}", receiver.name, receiver.ty));
+            let (hint, Receiver { name, ty }) = (self.checker.scope.qualify(hint), receiver);
+            return Err(invalid!("Cannot assign value ({hint}){inner} to {name} of type {ty}"));
         }
         self.term(inner, receiver)
     }

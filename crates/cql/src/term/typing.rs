@@ -88,11 +88,14 @@ impl<'a> Checker<'a> {
     pub fn natural_type(&self, term: &Term) -> Option<CqlType> {
         match term {
             Term::Constant(constant) => Some(constant::preferred_type(constant)),
-            Term::Set(items) => self.common_type(items.iter()).map(CqlType::set),
-            Term::Map(entries) => Some(CqlType::map(
-                self.common_type(entries.iter().map(|(key, _)| key))?,
-                self.common_type(entries.iter().map(|(_, value)| value))?,
-            )),
+            Term::Set(items) => self.common_type(items.iter()).map(|ty| CqlType::set(ty).freeze()),
+            Term::Map(entries) => Some(
+                CqlType::map(
+                    self.common_type(entries.iter().map(|(key, _)| key))?,
+                    self.common_type(entries.iter().map(|(_, value)| value))?,
+                )
+                .freeze(),
+            ),
             _ => self.certain_type(term),
         }
     }
@@ -103,7 +106,9 @@ impl<'a> Checker<'a> {
             Term::Tuple(items) => {
                 items.iter().map(|item| self.certain_type(item)).collect::<Option<_>>().map(CqlType::Tuple)
             }
-            Term::Set(items) => items.iter().find_map(|item| self.certain_type(item)).map(CqlType::set),
+            Term::Set(items) => {
+                items.iter().find_map(|item| self.certain_type(item)).map(|ty| CqlType::set(ty).freeze())
+            }
             Term::TypeHint { ty, .. } => self.hinted_type(ty).ok(),
             _ => {
                 let function = self.request(&Invocation::of(term)?, None, |request| request.resolve());

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use model::types::Duration;
-use model::{CqlResult, invalid};
+use model::{CqlError, CqlResult, invalid};
 
 use super::temporal::Scanner;
 
@@ -45,6 +45,11 @@ pub fn parse(text: &str) -> CqlResult<Duration> {
         return Err(invalid!("Unable to convert '{unsigned}' to a duration"));
     }
     Ok(Duration { months: (months * sign) as i32, days: (days * sign) as i32, nanos: nanos * sign })
+}
+
+/// Whether `error` came from [`parse`]. Cassandra passes those on as they are, where it adds context to others.
+pub fn is_duration_error(error: &CqlError) -> bool {
+    ["Unable to convert '", "Invalid duration. "].iter().any(|start| error.message().starts_with(start))
 }
 
 // Each reader of amounts leaves in the scanner whatever it does not understand.

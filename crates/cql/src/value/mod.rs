@@ -13,7 +13,7 @@ mod zone;
 
 use std::borrow::Cow;
 
-pub(crate) use duration::DurationText;
+pub(crate) use duration::{DurationText, is_duration_error};
 pub use parse::parse;
 pub(crate) use parse::parse_hex;
 pub use text::Text;

@@ -15,7 +15,7 @@ const MAX_OFFSET_SECONDS: i64 = 18 * 3600;
 pub fn offset_seconds(text: &str, local_seconds: i64) -> Option<i64> {
     match text.strip_prefix(' ') {
         _ if text.is_empty() => Some(0),
-        None => offset(text),
+        None => offset(text).filter(|_| text.len() <= "+01:30".len()),
         Some("UTC" | "GMT" | "UT") => Some(0),
         Some(name) => offset(name).or_else(|| prefixed_offset(name)).or_else(|| region_offset(name, local_seconds)),
     }

@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use super::Node;
 use crate::function::Surroundings;
 use crate::value::decimal::Decimal;
-use crate::value::{Value, parse};
+use crate::value::{Value, is_duration_error, parse};
 
 type Members<'a> = [(Cow<'a, str>, &'a RawValue)];
 
@@ -25,9 +25,12 @@ pub fn parse_row(text: &str, columns: &[Column], surroundings: &dyn Surroundings
     let (slots, unknown) = match_names(&members, columns.iter().map(|column| &*column.name));
     let values = columns.iter().zip(slots).map(|(column, slot)| match slot {
         None => Ok(Value::Unset),
-        Some(raw) => read_raw(&column.ty, raw, surroundings)
-            .map(Value::from)
-            .map_err(|error| invalid!("Error decoding JSON value for {}: {error}", column.name)),
+        Some(raw) => {
+            read_raw(&column.ty, raw, surroundings).map(Value::from).map_err(|error| match is_duration_error(&error) {
+                true => error,
+                false => invalid!("Error decoding JSON value for {}: {error}", column.name),
+            })
+        }
     });
     let values = values.collect::<CqlResult<_>>()?;
     unknown.map_or(Ok(values), |name| Err(invalid!("JSON values map contains unrecognized column: {name}")))
