@@ -13,8 +13,16 @@ from cqlclient.types import Type
 
 from .pair import Exchange
 
-SERVER_ERROR, READ_FAILURE, FUNCTION_FAILURE, WRITE_FAILURE, INVALID = 0x0000, 0x1300, 0x1400, 0x1500, 0x2200
-CRASHES = (SERVER_ERROR, READ_FAILURE, WRITE_FAILURE)
+SERVER_ERROR, PROTOCOL_ERROR = 0x0000, 0x000A
+READ_FAILURE, FUNCTION_FAILURE, WRITE_FAILURE, INVALID = 0x1300, 0x1400, 0x1500, 0x2200
+# The protocol error is Cassandra refusing a paging state of its own, as it does for some GROUP BY queries.
+CRASHES = (SERVER_ERROR, PROTOCOL_ERROR, READ_FAILURE, WRITE_FAILURE)
+JAVA_WORDS = re.compile(r"…|class java\.|Error decoding JSON string:|(?<=as a map: )")
+BLIND_TO_DESC = re.compile(
+    r"Cannot use CONTAINS.* on non-|requires a .* argument, but found|Invalid call to function system.cast_as_"
+    r"|Ambiguous '.' operation"
+)
+OUT_OF_RANGE = ("the result is out of range for its type", "the result is not a finite number")
 CAN_OVERFLOW = {"sum", "arithmetic", "CAST", "mathematical functions", "collection functions"}
 EPOCH_DAY = 2**31
 CLOCK_SKEW_SECONDS = 60
@@ -41,12 +49,34 @@ def codes(exchange: Exchange) -> list[int | None]:
     return [answer.code if isinstance(answer, Failure) else None for answer in answers]
 
 
+def messages(exchange: Exchange) -> list[str]:
+    answers = (exchange.theirs.answer, exchange.ours.answer)
+    return [answer.without_java().lines()[0] if isinstance(answer, Failure) else "" for answer in answers]
+
+
 def java_exception(exchange: Exchange) -> bool:
-    theirs, ours = exchange.theirs.answer, exchange.ours.answer
-    if not (isinstance(theirs, Failure) and isinstance(ours, Failure)):
-        return False
-    before, cut, _ = theirs.without_java().lines()[0].partition("…")
-    return bool(cut) and ours.lines()[0].startswith(before)
+    theirs, ours = messages(exchange)
+    before, *after = JAVA_WORDS.split(theirs, maxsplit=1)
+    return bool(after) and ours.startswith(before)
+
+
+def signature_order(exchange: Exchange) -> bool:
+    theirs, ours = (message.removesuffix(")").partition("known type signatures: ") for message in messages(exchange))
+    return bool(theirs[1]) and theirs[:2] == ours[:2] and sorted(theirs[2].split(", ")) == sorted(ours[2].split(", "))
+
+
+def json_function_spelling(exchange: Exchange) -> bool:
+    theirs, ours = (message.replace("_json", "json") for message in messages(exchange))
+    return bool(theirs) and theirs == ours
+
+
+def blind_to_desc(exchange: Exchange) -> bool:
+    refused = BLIND_TO_DESC.search(messages(exchange)[0])
+    return (
+        bool(refused)
+        and "function of a DESC column" in exchange.statement.features
+        and codes(exchange)[1] not in CRASHES
+    )
 
 
 def crash_is_refusal(exchange: Exchange) -> bool:
@@ -60,13 +90,10 @@ def crash_is_answer(exchange: Exchange) -> bool:
 
 
 def overflow(exchange: Exchange) -> bool:
-    ours = exchange.ours.answer
-    return (
-        codes(exchange) == [None, FUNCTION_FAILURE]
-        and bool(exchange.statement.features & CAN_OVERFLOW)
-        and isinstance(ours, Failure)
-        and ours.message.endswith("the result is out of range for its type")
-    )
+    """Cassandra went on past the overflow, and answered or met another function's failure."""
+    theirs, ours = messages(exchange)
+    went_on = codes(exchange)[0] in (None, FUNCTION_FAILURE) or "all-zero vectors" in theirs or "The floor" in theirs
+    return went_on and bool(exchange.statement.features & CAN_OVERFLOW) and ours.endswith(OUT_OF_RANGE)
 
 
 def impossible_date(exchange: Exchange) -> bool:
@@ -77,6 +104,9 @@ ANSWER_RULES: dict[str, Callable[[Exchange], bool]] = {
     "Cassandra fails inside; Helenus refuses the statement": crash_is_refusal,
     "Cassandra fails inside; Helenus answers": crash_is_answer,
     "Cassandra's text quotes a Java exception": java_exception,
+    "Cassandra lists a function's signatures in hash order": signature_order,
+    "Cassandra spells a JSON function as it first saw it": json_function_spelling,
+    "Cassandra does not know a DESC column's type, and refuses": blind_to_desc,
     "Integer overflow is an error": overflow,
     "February 30 is refused": impossible_date,
 }
@@ -103,13 +133,9 @@ class Cell:
 
 
 def explain_rows(theirs: Rows, ours: Rows) -> set[str] | None:
-    if (len(theirs.columns), len(theirs.rows), theirs.paging_faults) != (
-        len(ours.columns),
-        len(ours.rows),
-        ours.paging_faults,
-    ):
+    if ours.paging_faults or len(theirs.columns) != len(ours.columns) or len(theirs.rows) != len(ours.rows):
         return None
-    names = set()
+    names = {"Cassandra overfills a page"} if theirs.paging_faults else set()
     for (name, their_type), our_column in zip(theirs.columns, ours.columns, strict=True):
         if (name, their_type) != our_column:
             if not (their_type.name.endswith("LegacyTimeUUIDType") and our_column == (name, Type("timeuuid", []))):
@@ -144,14 +170,15 @@ def day_before_1970(cell: Cell) -> bool:
     return bool(converts) and all(ours < EPOCH_DAY and theirs == ours + 1 for theirs, ours in cell.numbers())
 
 
-def large_decimal_to_varint(cell: Cell) -> bool:
+def large_number_to_varint(cell: Cell) -> bool:
     theirs, ours = (int.from_bytes(data, "big", signed=True) for data in (cell.theirs, cell.ours))
-    return cell.column.endswith(" as varint)") and (theirs - ours) % 2**64 == 0 and len(cell.ours) > 8
+    cut_to_64_bits = (theirs - ours) % 2**64 == 0 or theirs in (-(2**63), 2**63 - 1)
+    return cell.column.endswith(" as varint)") and len(cell.ours) > 8 and cut_to_64_bits
 
 
 CELL_RULES: dict[str, Callable[[Cell], bool]] = {
     "A remaining TTL comes from the server's clock": remaining_ttl,
     "A write time comes from the server's clock": write_time,
     "A time before 1970 converts to the right day": day_before_1970,
-    "A cast to varint is exact": large_decimal_to_varint,
+    "A cast to varint is exact": large_number_to_varint,
 }

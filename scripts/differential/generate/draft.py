@@ -51,7 +51,10 @@ class Draft:
         self._fixed = {column.name: self.column_value(column) for column in self.table.partition_key}
 
     def column_term(self, column: Column) -> str:
-        return self.term(self.column_value(column), column.type)
+        term = self.term(self.column_value(column), column.type)
+        if column.descending and "arithmetic in a term" in self.features:
+            self.note("function of a DESC column")
+        return term
 
     def fresh_term(self, of: Type) -> str:
         return self.term(random_value(self.dice, of), of)

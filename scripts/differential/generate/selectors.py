@@ -1,5 +1,6 @@
 """What a SELECT returns: columns, their parts, functions of them, and aggregates."""
 
+import re
 from collections.abc import Callable
 
 from .draft import Draft
@@ -9,6 +10,8 @@ from .types import COLLECTIONS, Type
 from .values import random_value
 from .where import names
 
+KNOWN_BY_NAME = re.compile(r"to_?date\(|cast\(.* as (date|varint)\)", re.I)
+"""Results that differ on purpose, and are recognised by their column's name."""
 ALIASES = ["x", "Y", '"An alias"']
 TIME_FUNCTIONS = {
     "timeuuid": "to_date toDate to_timestamp toTimestamp to_unix_timestamp toUnixTimestamp".split(),
@@ -52,7 +55,16 @@ def selector(draft: Draft, column: Column, plain_name: bool) -> str:
         similarity: 4 * (of.kind == "vector" and of.parts[0].kind == "float"),
         token: 2 * (column in draft.table.partition_key),
     }
-    text = dice.weighted(forms)(draft, column.name, of)
+    form = dice.weighted(forms)
+    text = form(draft, column.name, of)
+    if column.descending and form in (cast, collection_function):
+        draft.note("function of a DESC column")
+    if KNOWN_BY_NAME.match(text):
+        return text if plain_name else column.name
+    # Cassandra names to_json by the spelling that it first saw for the type, in any session, and it keeps in the name
+    # a cast that changes nothing only if the column is DESC.
+    if form is to_json or (form is cast and column.descending):
+        return f"{text} AS x"
     return f"{text} AS {dice.choice(ALIASES)}" if draft.include(0.05, "alias") else text
 
 

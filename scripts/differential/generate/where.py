@@ -117,6 +117,8 @@ def filter_on(draft: Draft, column: Column) -> list[str]:
     """Relations that may need ALLOW FILTERING."""
     dice, of = draft.dice, column.type
     if of.kind in COLLECTIONS and (of.multi_cell or dice.chance(0.5)) and not draft.slip():
+        if column.descending:
+            draft.note("function of a DESC column")
         if of.kind == "map" and of.multi_cell and draft.include(0.3, "map entry filter"):
             return [f"{column.name}[{draft.fresh_term(of.parts[0])}] = {draft.fresh_term(of.parts[1])}"]
         if of.kind == "map" and draft.include(0.5, "CONTAINS KEY"):
