@@ -40,11 +40,6 @@ impl Aggregate {
         &self.function.name
     }
 
-    /// Whether this is `count(*)`.
-    pub fn counts_rows(&self) -> bool {
-        self.function.signature.parameters.is_empty()
-    }
-
     /// Starts on a group of rows.
     pub fn start(&self) -> Accumulator {
         Accumulator { state: State::new(self.kind, &self.function.signature.returns), function: self.function.clone() }

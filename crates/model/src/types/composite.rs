@@ -77,11 +77,6 @@ pub(super) fn take_vector_element<'a>(stride: Option<usize>, input: &mut &'a [u8
     input.split_off(..length)
 }
 
-pub fn vector_elements<'a>(element: &CqlType, mut vector: &'a [u8]) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-    let stride = element.vector_stride();
-    std::iter::from_fn(move || take_vector_element(stride, &mut vector))
-}
-
 pub fn push_vector_element(element: &CqlType, value: &[u8], out: &mut Vec<u8>) {
     if element.vector_stride().is_none() {
         vint::write(value.len() as u64, out);

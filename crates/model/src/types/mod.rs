@@ -130,19 +130,6 @@ impl CqlType {
         }
     }
 
-    /// This type without its outermost `frozen`.
-    pub fn unfreeze(&self) -> Self {
-        let mut ty = self.clone();
-        if let Self::List { frozen, .. }
-        | Self::Set { frozen, .. }
-        | Self::Map { frozen, .. }
-        | Self::User { frozen, .. } = &mut ty
-        {
-            *frozen = false;
-        }
-        ty
-    }
-
     /// Whether this is a list, set or map, frozen or not.
     #[inline]
     pub fn is_collection(&self) -> bool {
