@@ -29,9 +29,9 @@ pub struct Database {
 impl Database {
     pub fn open(env: Env, config: NodeConfig) -> Result<Arc<Self>, OpenError> {
         Ok(Arc::new(Self {
+            prepared: Cache::new(&env.memory),
             coordinator: Coordinator::open(env, config)?,
             system: SystemTables::new(),
-            prepared: Cache::new(),
             time_uuids: TimeUuids::default(),
             listeners: RwLock::default(),
         }))

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use cql::Catalog;
 use cql::plan::{Plan, Work};
 use cql::syntax::ast::Statement;
+use env::Memory;
 use foldhash::HashMap;
 use md5::{Digest, Md5};
 use model::error::ErrorKind;
@@ -20,14 +21,16 @@ use quick_cache::Weighter;
 
 use crate::database::Database;
 
-/// What the node's cache may hold, by the estimate of [`Prepared::new`].
-const CACHE_BYTES: u64 = 32 << 20;
-/// A session that holds more statements than this forgets them all before its next request.
-const SESSION_STATEMENTS: usize = 512;
+/// The node's cache may hold a quarter as much as its memory for requests, and no less than Cassandra's smallest.
+const MIN_CACHE_BYTES: u64 = 10 << 20;
+/// A session that holds more than this forgets it all before its next request. It could otherwise keep alive any
+/// amount that the node's cache has let go.
+const SESSION_BYTES: u64 = 4 << 20;
 
 pub(crate) struct Prepared {
     pub signature: Arc<Signature>,
     pub body: Body,
+    /// An estimate of its size.
     bytes: u64,
 }
 
@@ -110,17 +113,19 @@ impl Weighter<u128, Arc<Prepared>> for ByBytes {
 pub(crate) struct Cache(quick_cache::sync::Cache<u128, Arc<Prepared>, ByBytes>);
 
 impl Cache {
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(memory: &Memory) -> Self {
+        let bytes = (memory.requests.limit() as u64 / 4).max(MIN_CACHE_BYTES);
         let mut options = quick_cache::OptionsBuilder::new();
         // One shard, so that a statement may be nearly as large as the cache.
-        let options = options.shards(1).estimated_items_capacity(1_024).weight_capacity(CACHE_BYTES).build();
+        let options = options.shards(1).estimated_items_capacity(1_024).weight_capacity(bytes).build();
         let options = options.expect("both capacities are set");
         Self(quick_cache::sync::Cache::with_options(options, ByBytes, Default::default(), Default::default()))
     }
 
     pub(crate) fn insert(&self, prepared: Prepared, text: &str) -> CqlResult<Arc<Signature>> {
-        if prepared.bytes > CACHE_BYTES / 2 {
-            let (bytes, limit, start) = (prepared.bytes, CACHE_BYTES >> 21, text.chars().take(200).collect::<String>());
+        let most = self.0.capacity() / 2;
+        if prepared.bytes > most {
+            let (bytes, limit, start) = (prepared.bytes, most >> 20, text.chars().take(200).collect::<String>());
             return Err(invalid!(
                 "Prepared statement of size {bytes} bytes is larger than allowed maximum of {limit} MB: {start}..."
             ));
@@ -143,6 +148,7 @@ pub(crate) struct Checked {
 pub(crate) struct Recent {
     schema_epoch: u64,
     statements: HashMap<u128, Checked>,
+    bytes: u64,
 }
 
 impl Recent {
@@ -150,8 +156,8 @@ impl Recent {
     #[inline]
     pub(crate) fn refresh(&mut self, database: &Database) {
         let schema_epoch = database.coordinator().schema_epoch();
-        if schema_epoch != self.schema_epoch || self.statements.len() > SESSION_STATEMENTS {
-            *self = Self { schema_epoch, statements: HashMap::default() };
+        if schema_epoch != self.schema_epoch || self.bytes > SESSION_BYTES {
+            *self = Self { schema_epoch, ..Self::default() };
         }
     }
 
@@ -160,7 +166,11 @@ impl Recent {
         let key = key(id).ok_or_else(|| unprepared(id))?;
         match self.statements.entry(key) {
             Entry::Occupied(known) => Ok(known.into_mut()),
-            Entry::Vacant(slot) => Ok(slot.insert(check(key, database).ok_or_else(|| unprepared(id))?)),
+            Entry::Vacant(slot) => {
+                let checked = check(key, database).ok_or_else(|| unprepared(id))?;
+                self.bytes += checked.prepared.bytes;
+                Ok(slot.insert(checked))
+            }
         }
     }
 

@@ -103,7 +103,10 @@ fn answer(
     let mut keys = Product::default();
     let has_keys = keys.bind(access.partitions.keys().unwrap_or_default(), table, &bindings)?;
     let ring = KeyRange::bind(access.tokens.as_ref(), shape.partitioner, &bindings)?;
-    let seeker = Seeker::bind(access, table, &bindings, plan.reversed, &mut buffers.spans, &mut buffers.slices)?;
+    let seeker = match has_keys {
+        true => Seeker::bind(access, table, &bindings, plan.reversed, &mut buffers.spans, &mut buffers.slices)?,
+        false => Seeker::default(),
+    };
     let ring = ring.filter(|_| has_keys && !buffers.slices.is_empty());
     if plan.sort_len.is_some() && limits.page.is_some() && (ring.is_some() || plan.grouping.is_some()) {
         return Err(invalid!(

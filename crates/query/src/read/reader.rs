@@ -20,7 +20,7 @@ use crate::inputs::{Loader, Shape, Values};
 
 /// A page ends with the row that takes it past this size, however many rows the client asked for.
 const PAGE_BYTES: usize = 4 << 20;
-/// The most that an answer which is not paged may take.
+/// The most that an answer which is not paged may take, if the node's memory for requests allows as much.
 const MAX_ANSWER_BYTES: usize = 256 << 20;
 /// A larger answer is built on a worker thread.
 const INLINE_BYTES: usize = 1 << 20;
@@ -174,9 +174,9 @@ impl<S: ResultSink> Reader<'_, S> {
         let mut is_full = self.limits.page == Some(self.page.rows);
         if self.page.bytes > INLINE_BYTES {
             self.context.may_block()?;
-            if self.limits.page.is_none() && self.page.bytes > MAX_ANSWER_BYTES {
-                let limit = MAX_ANSWER_BYTES >> 20;
-                return Err(invalid!("The result is larger than {limit} MiB. Ask for it in pages.").into());
+            let most = self.context.database.env().memory.requests.limit().min(MAX_ANSWER_BYTES);
+            if self.limits.page.is_none() && self.page.bytes > most {
+                return Err(invalid!("The result is larger than {} MiB. Ask for it in pages.", most >> 20).into());
             }
             is_full |= self.limits.page.is_some() && self.page.bytes > PAGE_BYTES;
         }

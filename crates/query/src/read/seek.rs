@@ -7,7 +7,7 @@
 use cql::restriction::Access;
 use cql::term::Bindings;
 use model::CqlResult;
-use model::key::{clustering, position};
+use model::key::{clustering, position, sortable};
 use model::read::{Flow, Slices};
 use model::schema::Table;
 
@@ -16,9 +16,16 @@ use crate::bind::{Role, Spans};
 /// A jump costs as much as several steps, so this many rows in a row must fail before one is made.
 const STEPS_BEFORE_A_JUMP: u32 = 4;
 
+/// A restriction that the slices leave.
+struct Step {
+    columns_before: usize,
+    admitted: Spans,
+    role: Role,
+}
+
+#[derive(Default)]
 pub(super) struct Seeker {
-    /// For each restriction that the slices leave: how many clustering columns come before it, and what it admits.
-    steps: Vec<(usize, Spans)>,
+    steps: Vec<Step>,
     reversed: bool,
     misses: u32,
 }
@@ -44,12 +51,20 @@ impl Seeker {
         let mut steps = Vec::new();
         for (restrictions, role) in [(rest.get(1..).unwrap_or_default(), Role::Key), (filters, Role::Filter)] {
             for restriction in restrictions {
+                // Cassandra stops checking a key's values at an empty IN.
+                if role == Role::Key && slices.is_empty() && rest[0].is_in() {
+                    break;
+                }
                 let mut admitted = Spans::default();
                 admitted.admit(Some(restriction), table, bindings, role)?;
                 if admitted.iter().next().is_none() {
                     slices.clear();
                 }
-                steps.push((restriction.columns.start - table.partition_key_len, admitted));
+                steps.push(Step {
+                    columns_before: restriction.columns.start - table.partition_key_len,
+                    admitted,
+                    role,
+                });
             }
         }
         Ok(Self { steps, reversed, misses: 0 })
@@ -58,9 +73,13 @@ impl Seeker {
     /// `None` if the row at `position` passes, or else where to look next.
     #[inline]
     pub(super) fn reject(&mut self, position: &[u8]) -> Option<Flow> {
-        for (columns_before, spans) in &self.steps {
+        for Step { columns_before, admitted, role } in &self.steps {
             let (prefix, rest) = position.split_at(clustering::prefix(position, *columns_before).len());
-            let next = match (spans.nearest(rest, self.reversed), self.reversed) {
+            // A value that a compact table's row leaves out has a place in the order, but passes no filter.
+            if *role == Role::Filter && rest.first() == Some(&sortable::NULL) {
+                return Some(Flow::Next);
+            }
+            let next = match (admitted.nearest(rest, self.reversed), self.reversed) {
                 (Some((start, end)), _) if start < rest && rest < end => continue,
                 (Some((start, _)), false) => start,
                 (Some((_, end)), true) => end,

@@ -99,7 +99,7 @@ fn a_flood_of_statements_evicts_some() {
     let padding = " ".repeat(1 << 20);
     let ids: Vec<_> = (0..40).map(|k| client.prepare(&format!("SELECT v FROM u WHERE k = {k}{padding}")).id).collect();
     let known = ids.iter().filter(|id| client.execute(*id, &[]).is_ok()).count();
-    assert!((1..=32).contains(&known), "{known}");
+    assert!((1..=10).contains(&known), "{known}");
 }
 
 #[test]
