@@ -7,4 +7,5 @@ mod command_line;
 mod connections;
 mod durability;
 mod node;
+mod races;
 mod render;

@@ -44,3 +44,38 @@ fn require(consistency: Consistency, required: u32, alive: u32, dc: Option<&str>
     let message = format!("Cannot achieve consistency level {consistency}{place}");
     Err(CqlError::new(ErrorKind::Unavailable { consistency, required, alive }, message))
 }
+
+#[cfg(test)]
+mod tests {
+    use Consistency::*;
+
+    use super::*;
+
+    /// The replicas required and alive, if they are too few.
+    fn shortfall(replication: &Replication, consistency: Consistency) -> Option<(u32, u32)> {
+        match check(replication, "here", consistency).err()?.kind() {
+            &ErrorKind::Unavailable { required, alive, .. } => Some((required, alive)),
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn one_node_is_one_of_three_replicas() {
+        let levels = [Any, One, LocalOne, Two, Quorum, LocalQuorum, Serial, All];
+        let two = Some((2, 1));
+        let shortfalls = levels.map(|level| shortfall(&Replication::Simple { factor: 3 }, level));
+        assert_eq!(shortfalls, [None, None, None, two, two, two, two, Some((3, 1))]);
+    }
+
+    #[test]
+    fn another_data_center_counts_only_where_the_level_reaches_it() {
+        let replication = Replication::NetworkTopology { factors: [("here".into(), 1), ("there".into(), 3)].into() };
+        let shortfalls = [LocalQuorum, Quorum, EachQuorum].map(|level| shortfall(&replication, level));
+        assert_eq!(shortfalls, [None, Some((3, 1)), Some((2, 0))]);
+    }
+
+    #[test]
+    fn a_keyspace_with_no_replica_here_takes_nothing() {
+        assert_eq!(shortfall(&Replication::Simple { factor: 0 }, Any), Some((1, 0)));
+    }
+}
