@@ -4,7 +4,9 @@ Helenus does not copy Cassandra's wrong answers (docs/compatibility.md lists the
 clock. A difference that no rule here accounts for in full is a fault.
 """
 
+import math
 import re
+import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -22,6 +24,8 @@ BLIND_TO_DESC = re.compile(
     r"Cannot use CONTAINS.* on non-|requires a .* argument, but found|Invalid call to function system.cast_as_"
     r"|Ambiguous '.' operation"
 )
+SIGNATURE = re.compile(r"system\.\w+ : \([^)]*\) -> \w+")
+FOUND_ONLY_IF_REACHED = re.compile(r"Invalid comparison with (null|an empty)|is mandatory for this COMPACT STORAGE")
 OUT_OF_RANGE = ("the result is out of range for its type", "the result is not a finite number")
 CAN_OVERFLOW = {"sum", "arithmetic", "CAST", "mathematical functions", "collection functions"}
 EPOCH_DAY = 2**31
@@ -61,13 +65,31 @@ def java_exception(exchange: Exchange) -> bool:
 
 
 def signature_order(exchange: Exchange) -> bool:
-    theirs, ours = (message.removesuffix(")").partition("known type signatures: ") for message in messages(exchange))
-    return bool(theirs[1]) and theirs[:2] == ours[:2] and sorted(theirs[2].split(", ")) == sorted(ours[2].split(", "))
+    theirs, ours = messages(exchange)
+    same_but_for_signatures = SIGNATURE.sub("", theirs) == SIGNATURE.sub("", ours)
+    return same_but_for_signatures and sorted(SIGNATURE.findall(theirs)) == sorted(SIGNATURE.findall(ours)) != []
 
 
 def json_function_spelling(exchange: Exchange) -> bool:
     theirs, ours = (message.replace("_json", "json") for message in messages(exchange))
     return bool(theirs) and theirs == ours
+
+
+def field_order(exchange: Exchange) -> bool:
+    theirs, ours = (sorted(re.split(r"[\s,{}]+", message)) for message in messages(exchange))
+    return bool(re.search(r"\{\w+: .*, \w+: ", messages(exchange)[0])) and theirs == ours
+
+
+def long_hex_tinyint(exchange: Exchange) -> bool:
+    refused = re.search(r"Expected 1 byte for a tinyint", messages(exchange)[1])
+    return bool(refused) and codes(exchange)[0] is None and "0x" in exchange.statement.text.lower()
+
+
+def fault_not_reached(exchange: Exchange) -> bool:
+    """Neither server changes anything: Cassandra stops at a failed condition, and Helenus checks all first."""
+    theirs = exchange.theirs.answer
+    not_applied = isinstance(theirs, Rows) and theirs.columns[0][0] == "[applied]" and theirs.rows[0][0] == b"\0"
+    return not_applied and bool(FOUND_ONLY_IF_REACHED.search(messages(exchange)[1]))
 
 
 def blind_to_desc(exchange: Exchange) -> bool:
@@ -105,6 +127,9 @@ ANSWER_RULES: dict[str, Callable[[Exchange], bool]] = {
     "Cassandra fails inside; Helenus answers": crash_is_answer,
     "Cassandra's text quotes a Java exception": java_exception,
     "Cassandra lists a function's signatures in hash order": signature_order,
+    "Cassandra quotes a user type's fields in hash order": field_order,
+    "Cassandra does not check the length of a tinyint in hexadecimal": long_hex_tinyint,
+    "Cassandra meets a failed condition before the invalid part": fault_not_reached,
     "Cassandra spells a JSON function as it first saw it": json_function_spelling,
     "Cassandra does not know a DESC column's type, and refuses": blind_to_desc,
     "Integer overflow is an error": overflow,
@@ -130,6 +155,13 @@ class Cell:
             if count == ours.integer():
                 pairs = [(theirs.value() or b"", ours.value() or b"") for _ in range(count)]
         return ((int.from_bytes(a, "big"), int.from_bytes(b, "big")) for a, b in pairs if a != b)
+
+    def floats(self) -> Iterator[tuple[float, float]]:
+        """The two values, if they are floating point."""
+        if layout := {("float", 4, 4): ">f", ("double", 8, 8): ">d"}.get(
+            (self.type.name, len(self.theirs), len(self.ours))
+        ):
+            yield struct.unpack(layout, self.theirs)[0], struct.unpack(layout, self.ours)[0]
 
 
 def explain_rows(theirs: Rows, ours: Rows) -> set[str] | None:
@@ -176,9 +208,21 @@ def large_number_to_varint(cell: Cell) -> bool:
     return cell.column.endswith(" as varint)") and len(cell.ours) > 8 and cut_to_64_bits
 
 
+def sign_of_nan(cell: Cell) -> bool:
+    return cell.column.startswith("system.log") and any(math.isnan(a) and math.isnan(b) for a, b in cell.floats())
+
+
+def round_beyond_integers(cell: Cell) -> bool:
+    limit = 2.0 ** (8 * len(cell.ours) - 1)
+    clamped = (a == 0 if math.isnan(b) else a == math.copysign(limit, b) and abs(b) > limit for a, b in cell.floats())
+    return cell.column.startswith("system.round(") and any(clamped)
+
+
 CELL_RULES: dict[str, Callable[[Cell], bool]] = {
     "A remaining TTL comes from the server's clock": remaining_ttl,
     "A write time comes from the server's clock": write_time,
     "A time before 1970 converts to the right day": day_before_1970,
+    "The sign of a computed NaN comes from the processor": sign_of_nan,
+    "round keeps a number that no integer holds": round_beyond_integers,
     "A cast to varint is exact": large_number_to_varint,
 }

@@ -59,11 +59,11 @@ class Draft:
     def fresh_term(self, of: Type) -> str:
         return self.term(random_value(self.dice, of), of)
 
-    def term(self, value: Value, of: Type) -> str:
-        """A literal, a marker, or an expression with the same value."""
+    def term(self, value: Value, of: Type, may_lack: bool = True) -> str:
+        """A literal, a marker, or an expression with the same value. A mistake `may_lack` a value altogether."""
         dice = self.dice
         if self.slip(0.04):
-            return self._wrong_term(value)
+            return self._wrong_term(value, may_lack)
         if self.prepared and dice.chance(0.8):
             return self.marker(value.literal, value.data)
         if dice.chance(0.94) or value.data is None or of.kind == "counter":
@@ -72,7 +72,8 @@ class Draft:
             return f"{dice.choice(['from_json', 'fromJson'])}({quote(value.json)})"
         if of.kind in SCALARS and of.kind != "blob" and self.include(0.5, "blob functions"):
             return f"{dice.choice(['blob_as_', 'blobAs'])}{of.kind}(0x{value.data.hex()})"
-        if of.kind in ("int", "bigint", "varint", "double") and self.include(0.5, "arithmetic in a term"):
+        # A varint's result would be padded, which is a second spelling.
+        if of.kind in ("int", "bigint", "double") and self.include(0.5, "arithmetic in a term"):
             return f"{value.literal} {dice.choice(['+ 0', '- 0', '* 1', '/ 1'])}"
         self.note("type hint")
         return f"({of}) {value.literal}"
@@ -92,11 +93,11 @@ class Draft:
             return self.marker(None, b"") if self.prepared else f"blob_as_{column.type.kind}(0x)"
         return self.column_term(column)
 
-    def in_list(self, values: Sequence[Value], of: Type) -> str:
+    def in_list(self, values: Sequence[Value], of: Type, may_lack: bool = True) -> str:
         spelled = f"({', '.join(value.literal for value in values)})"
         if self.prepared and self.include(0.5, "IN with one marker"):
             return self.marker(spelled, list_of(values).data)
-        return f"({', '.join(self.term(value, of) for value in values)})"
+        return f"({', '.join(self.term(value, of, may_lack) for value in values)})"
 
     def finish(self, effect: Effect, text: str, page_size: int = UNPAGED) -> Statement:
         if not self.prepared:
@@ -113,11 +114,11 @@ class Draft:
         self._slots.append((literal, value))
         return f"\0{len(self._slots) - 1}\0"
 
-    def _wrong_term(self, value: Value) -> str:
+    def _wrong_term(self, value: Value, may_lack: bool) -> str:
         if self.prepared:
             data = value.data or b""
             wrong: list[Bound] = [None, UNSET, data + b"\xff", data[:-1]]
-            return self.marker(None, self.dice.choice(wrong))
-        if self.dice.chance(0.3):
+            return self.marker(None, self.dice.choice(wrong if may_lack else wrong[2:]))
+        if may_lack and self.dice.chance(0.3):
             return "null"
         return random_value(self.dice, random_type(self.dice, self.table.udts, 0.7, frozen=False)).literal

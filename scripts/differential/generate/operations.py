@@ -73,13 +73,16 @@ def condition(draft: Draft, column: Column) -> str:
         by_key = of.kind == "map" and dice.chance(0.5)
         return f"{column.name} CONTAINS {'KEY ' * by_key}{draft.fresh_term(of.parts[0 if by_key else -1])}"
     target, values = draft.name(column), column.pool
-    if (of.kind in ("list", "map", "udt") or of.kind == "set" and draft.slip()) and draft.include(
-        0.4, "condition on a part"
-    ):
+    # Cassandra compares a map's value as if it were of the keys' type. That is right for equality of plain bytes.
+    mistyped = of.kind == "map" and of.parts[0] != of.parts[1]
+    has_parts = of.parts[0].kind in ("ascii", "text", "blob") if mistyped else of.kind in ("list", "map", "udt")
+    ordered = True
+    if (has_parts or of.kind == "set" and draft.slip()) and draft.include(0.4, "condition on a part"):
+        ordered = not mistyped
         target, of = part_of(draft, column.name, of)
         values = distinct_values(dice, of, 3)
     if draft.include(0.15, "condition with IN"):
         return f"{target} IN {draft.in_list(dice.some([*values, NULL], 0, 3), of)}"
-    sign = dice.choice(COMPARISONS if of.ordered or draft.slip() else ("=", "!="))
+    sign = dice.choice(COMPARISONS if ordered and (of.ordered or draft.slip()) else ("=", "!="))
     null = (sign in ("=", "!=") or draft.slip()) and dice.chance(0.25)
     return f"{target} {sign} {draft.term(NULL if null else dice.choice(values), of)}"

@@ -41,8 +41,8 @@ def floats(layout: str, huge: str) -> list[Scalar]:
 def decimal(text: str) -> Scalar:
     sign, digits, exponent = Decimal(text).as_tuple()
     unscaled = int("".join(map(str, digits))) * (-1 if sign else 1)
-    # Cassandra reads a JSON number through a double, and drops the other digits without a word.
-    document = f'"{text}"' if len(digits) > 15 else text
+    # Cassandra reads a JSON number through a double, which drops digits, or gives a key a second spelling.
+    document = f'"{text}"' if len(digits) > 15 or text not in (str(float(text)), str(unscaled)) else text
     return Scalar((text,), signed(-int(exponent), 4) + signed(unscaled), document)
 
 

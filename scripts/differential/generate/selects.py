@@ -68,7 +68,8 @@ def selection(draft: Draft, distinct: bool, grouped: bool, as_json: bool) -> str
     if dice.chance(0.8 if grouped else 0.1):
         plain = [column.name for column in dice.some(table.columns, 0, 2)]
         return ", ".join(plain + [aggregate(draft, column) for column in dice.some(table.columns, 1, 2)])
-    if dice.chance(0.35):
+    # Cassandra sorts the rows of `JSON *` from several partitions by their text, whatever ORDER BY says.
+    if dice.chance(0.35) and not (as_json and {"ORDER BY", "IN"} <= draft.features):
         return "*"
     return ", ".join(selector(draft, column, plain_name=not as_json) for column in dice.some(table.columns, 1, 3))
 

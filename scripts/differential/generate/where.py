@@ -38,7 +38,9 @@ def equal(draft: Draft, column: Column) -> str:
 def one_of(draft: Draft, column: Column) -> str:
     draft.note("IN")
     values = [draft.column_value(column) for _ in range(draft.dice.choice((0, 1, 2, 2, 2, 3, 3, 3, 4, 4)))]
-    return f"{draft.name(column)} IN {draft.in_list(values, column.type)}"
+    # In a filter's list, Cassandra passes over all that follows a null, and takes unset for empty.
+    may_lack = column not in draft.table.others and "filtering" not in draft.features
+    return f"{draft.name(column)} IN {draft.in_list(values, column.type, may_lack)}"
 
 
 def pinned(draft: Draft, columns: Sequence[Column], in_share: float = 0) -> list[str]:

@@ -133,7 +133,9 @@ fn millis(call: &Call, index: usize) -> Option<i64> {
         CqlType::Date => Some(calendar::decode_date(value)? * MILLIS_PER_DAY),
         CqlType::TimeUuid => {
             let [a, b, c, d, e, f, g, h] = *value.first_chunk()?;
-            Some((i64::from_be_bytes([g & 0x0F, h, e, f, a, b, c, d]) - TICKS_AT_1970).div_euclid(TICKS_PER_MILLI))
+            // As in Cassandra, microseconds are rounded down, and then milliseconds towards 1970.
+            let ticks = i64::from_be_bytes([g & 0x0F, h, e, f, a, b, c, d]) - TICKS_AT_1970;
+            Some(ticks.div_euclid(TICKS_PER_MILLI / 1000) / 1000)
         }
         _ => number::integer(value),
     }

@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 pub use layout::{Layout, Source};
 use model::request::ColumnSpec;
-use model::schema::Table;
+use model::schema::{Column, ColumnKind, Table};
 use model::{CqlResult, CqlType, invalid};
 pub use order::{Bucket, Grouping};
 
 use crate::plan::{PlanResult, Planner, Verb};
 use crate::restriction::{Access, Clause, Predicate, Purpose, Restriction};
-use crate::selector::{AggregateCall, Input, Selected, Selection};
+use crate::selector::{AggregateCall, Selected, Selection, Typed};
 use crate::syntax::ast;
 use crate::term::Term;
 
@@ -46,19 +46,25 @@ pub struct SelectPlan {
 }
 
 pub(crate) fn plan(planner: &mut Planner, select: &ast::Select) -> PlanResult<SelectPlan> {
-    let table = planner.table;
-    let mut selection = Selection::default();
-    let selected = select_all(planner, select, &mut selection)?;
+    // The steps are in Cassandra's order, which decides the error of a statement that has two.
+    let (table, scope) = (planner.table, planner.scope);
+    let typed = select.selection.iter().map(|it| Typed::new(&it.selector, &scope)).collect::<CqlResult<Vec<_>>>()?;
     let order_columns = order::order_columns(planner, &select.order_by)?;
 
-    let kinds = || selection.inputs.iter().map(|input| &table.columns[input.column]);
-    let only_statics = kinds().any(|column| column.is_static()) && first_of_rows(table, &selection.inputs).is_none();
+    let reads = |test: &dyn Fn(&Column) -> bool| typed.iter().any(|selector| selector.reads(test));
+    let only_statics = table.columns.iter().any(Column::is_static) && reads(&Column::is_static) && !reads(&is_of_rows);
     let purpose = Purpose { verb: Verb::Select, allow_filtering: select.allow_filtering, only_statics };
     let clause = Clause::new(planner, &select.relations, purpose)?;
     order::refuse_ann(planner, &select.order_by)?;
     clause.check_read()?;
+    let mut selection = Selection::default();
+    let selected = select_all(planner, select, &typed, &mut selection)?;
+    let many_keys = clause.on_partition_key().iter().any(Restriction::is_in);
     if select.distinct {
-        check_distinct(table, select, &selection.inputs, &clause)?;
+        // The columns by which partitions are merged count as selected.
+        let sorted_by = order_columns.iter().copied().filter(|_| many_keys);
+        let columns: Vec<_> = selection.inputs.iter().map(|input| input.column).chain(sorted_by).collect();
+        check_distinct(table, select, &columns, &clause)?;
     }
 
     let grouping = if !select.group_by.is_empty() {
@@ -79,7 +85,6 @@ pub(crate) fn plan(planner: &mut Planner, select: &ast::Select) -> PlanResult<Se
     }
     let reversed = !order_columns.is_empty() && order::is_reversed(planner, &clause, &select.order_by, &order_columns)?;
 
-    let many_keys = clause.on_partition_key().iter().any(Restriction::is_in);
     let names_no_key = clause.on_partition_key().is_empty();
     let shows_bare_partitions = clause.takes_whole_partitions();
     let access = clause.into_access()?;
@@ -121,25 +126,29 @@ pub(crate) fn plan(planner: &mut Planner, select: &ast::Select) -> PlanResult<Se
     })
 }
 
-fn select_all(planner: &mut Planner, select: &ast::Select, selection: &mut Selection) -> CqlResult<Vec<Selected>> {
+fn select_all(
+    planner: &mut Planner,
+    select: &ast::Select,
+    typed: &[Typed],
+    selection: &mut Selection,
+) -> CqlResult<Vec<Selected>> {
     let table = planner.table;
     if select.selection.is_empty() {
         return Ok((0..table.columns.len()).map(|column| selection.add_column(column, table)).collect());
     }
-    let aliased = select.selection.iter().map(|ast::Selection { selector, alias }| {
-        let selected = selection.add(selector, &planner.scope, planner.markers)?;
+    let aliased = select.selection.iter().zip(typed).map(|(ast::Selection { alias, .. }, typed)| {
+        let selected = selection.add_typed(typed, &planner.scope, planner.markers)?;
         Ok(Selected { name: alias.as_ref().map_or(selected.name, ToString::to_string), ..selected })
     });
     aliased.collect()
 }
 
-/// The name of the first of `inputs` that can differ between the rows of a partition.
-fn first_of_rows<'a>(table: &'a Table, inputs: &[Input]) -> Option<&'a str> {
-    let of_rows = |input: &&Input| input.column >= table.partition_key_len && !table.columns[input.column].is_static();
-    inputs.iter().find(of_rows).map(|input| table.columns[input.column].name.as_str())
+/// Whether it can differ between the rows of a partition.
+fn is_of_rows(column: &Column) -> bool {
+    !matches!(column.kind, ColumnKind::PartitionKey { .. } | ColumnKind::Static)
 }
 
-fn check_distinct(table: &Table, select: &ast::Select, inputs: &[Input], clause: &Clause) -> CqlResult<()> {
+fn check_distinct(table: &Table, select: &ast::Select, columns: &[usize], clause: &Clause) -> CqlResult<()> {
     if select.per_partition_limit.is_some() {
         return Err(invalid!("PER PARTITION LIMIT is not allowed with SELECT DISTINCT queries"));
     }
@@ -150,13 +159,14 @@ fn check_distinct(table: &Table, select: &ast::Select, inputs: &[Input], clause:
             return Err(invalid!(
                 "SELECT DISTINCT with WHERE clause only supports restriction by partition key {allowed}."
             ));
-        } else if let Some(name) = first_of_rows(table, inputs) {
+        } else if let Some(Column { name, .. }) = columns.iter().map(|&it| &table.columns[it]).find(|it| is_of_rows(it))
+        {
             return Err(invalid!(
                 "SELECT DISTINCT queries must only request partition key columns {allowed} (not {name})"
             ));
         }
     }
-    let missing = (0..table.partition_key_len).find(|&key| inputs.iter().all(|input| input.column != key));
+    let missing = (0..table.partition_key_len).find(|key| !columns.contains(key));
     match missing.filter(|_| !clause.names_partitions()).map(|key| &table.columns[key].name) {
         Some(name) => {
             Err(invalid!("SELECT DISTINCT queries must request all the partition key columns (missing {name})"))

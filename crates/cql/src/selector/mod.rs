@@ -13,6 +13,7 @@ use model::schema::Table;
 use model::{CqlResult, CqlType};
 
 pub(crate) use extract::Extraction;
+pub(crate) use typed::Typed;
 
 use crate::function::Aggregate;
 use crate::syntax::ast::{self, CellMetadata};
@@ -60,8 +61,12 @@ pub trait Row {
 impl Selection {
     /// Checks `selector`, declares its markers, and adds what it needs.
     pub fn add(&mut self, selector: &ast::Selector, scope: &Scope, markers: &mut Markers) -> CqlResult<Selected> {
-        let typed = typed::Typed::new(selector, scope)?;
-        compile::Compiler { selection: self, scope, markers }.compile(&typed, None)
+        self.add_typed(&Typed::new(selector, scope)?, scope, markers)
+    }
+
+    /// The second pass of [`Self::add`].
+    pub(crate) fn add_typed(&mut self, typed: &Typed, scope: &Scope, markers: &mut Markers) -> CqlResult<Selected> {
+        compile::Compiler { selection: self, scope, markers }.compile(typed, None)
     }
 
     /// Like [`Self::add`], for the table's column at `index`.

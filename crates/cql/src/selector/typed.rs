@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use model::schema::Column;
 use model::types::UserType;
 use model::{CqlResult, CqlType, invalid};
 
@@ -114,6 +115,19 @@ impl<'a> Typed<'a> {
             Form::Field(_) | Form::Element(_) | Form::Slice(..) => self.children[0].base_column(),
             _ => None,
         }
+    }
+
+    /// Whether this reads a column that passes `test`. Cassandra takes a constant in a map literal for any column.
+    pub fn reads(&self, test: &dyn Fn(&Column) -> bool) -> bool {
+        match self.form {
+            Form::Column(index) => test(&self.scope.table.columns[index]),
+            Form::Map if self.children.iter().skip(1).step_by(2).any(Self::is_constant) => true,
+            _ => self.children.iter().any(|child| child.reads(test)),
+        }
+    }
+
+    fn is_constant(&self) -> bool {
+        !matches!(self.form, Form::Column(_)) && self.children.iter().all(Self::is_constant)
     }
 
     /// Whether this is stored as one cell for each of its elements or fields.

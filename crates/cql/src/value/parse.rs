@@ -48,9 +48,13 @@ pub fn parse(ty: &CqlType, text: &str) -> CqlResult<Vec<u8>> {
 
 /// The value of type `ty` that has these bytes.
 pub fn parse_hex(ty: &CqlType, digits: &str) -> CqlResult<Vec<u8>> {
-    let bytes = hex::decode(digits).map_err(|_| invalid!("cannot parse '{digits}' as hex bytes"))?;
+    let bytes = decode_hex(digits)?;
     ty.validate(&bytes)?;
     Ok(bytes)
+}
+
+fn decode_hex(digits: &str) -> CqlResult<Vec<u8>> {
+    hex::decode(digits).map_err(|_| invalid!("cannot parse '{digits}' as hex bytes"))
 }
 
 /// Java's spellings: `NaN` and `Infinity` in just that case, and a number may end in `f` or `d`.
@@ -100,7 +104,10 @@ fn parse_fields(ty: &CqlType, text: &str) -> CqlResult<Vec<u8>> {
     }
     let fields = ty.children().zip(fields).map(|(ty, field)| match field {
         "@" => Ok(None),
+        _ if ty.is_collection() => decode_hex(field).map(Some),
         _ => parse(ty, &field.replace("\\:", ":").replace("\\@", "@")).map(Some),
     });
-    Ok(composite::build_tuple(fields.collect::<CqlResult<Vec<_>>>()?))
+    let tuple = composite::build_tuple(fields.collect::<CqlResult<Vec<_>>>()?);
+    ty.validate(&tuple)?;
+    Ok(tuple)
 }

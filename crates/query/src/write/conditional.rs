@@ -85,7 +85,11 @@ impl<'a> Conditions<'a> {
         let many_keys = plan.partition_key().iter().any(Restriction::is_in);
         if many_keys && !in_batch {
             return Err(invalid!("IN on the partition key is not supported with conditional {writes}"));
-        } else if many_keys || !(self.key.is_empty() || self.key == buffers.key) {
+        } else if many_keys {
+            return Err(invalid!(
+                "Batch with conditions cannot span multiple partitions (you cannot use IN on the partition key)"
+            ));
+        } else if !(self.key.is_empty() || self.key == buffers.key) {
             return Err(invalid!("Batch with conditions cannot span multiple partitions"));
         } else if plan.clustering().iter().any(Restriction::is_in) {
             return Err(invalid!("IN on the clustering key columns is not supported with conditional {writes}"));

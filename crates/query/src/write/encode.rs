@@ -100,7 +100,7 @@ impl Encoder<'_> {
                 Some((range, listed)) if range.is_range() => (listed, Some(range)),
                 _ => (plan.clustering(), None),
             };
-            let names_rows = keys.bind(plan.partition_key(), table, bindings)? && rows.bind(listed, table, bindings)?;
+            let names_rows = keys.bind(plan.partition_key(), table, bindings)? & rows.bind(listed, table, bindings)?;
             let stamp = stamp(statement, timestamp, self.context.now)?;
             let partitioner = self.context.partitioner();
             let ring = KeyRange::bind(plan.tokens.as_ref(), partitioner, bindings)?;
@@ -154,7 +154,8 @@ impl Encoder<'_> {
         if plan.target == Target::DeletePartition || !plan.statics.is_empty() {
             self.buffers.position.clear();
             self.buffers.spelling.clear();
-            let deletion = if plan.target == Target::DeletePartition { self.deletion(stamp) } else { Deletion::NONE };
+            let deletion =
+                if plan.target == Target::DeletePartition { self.wide_deletion(stamp) } else { Deletion::NONE };
             self.row(plan, bindings, RowHeader { deletion, ..RowHeader::default() }, stamp, &plan.statics)?;
         }
         Ok(())
@@ -174,7 +175,7 @@ impl Encoder<'_> {
         match plan.target {
             Target::Nothing | Target::DeletePartition => return Ok(()),
             Target::DeleteRanges => {
-                let (deletion, spans) = (self.deletion(stamp), &mut self.buffers.spans);
+                let (deletion, spans) = (self.wide_deletion(stamp), &mut self.buffers.spans);
                 let prefix = spans.restart();
                 table
                     .clustering()
@@ -231,6 +232,11 @@ impl Encoder<'_> {
     #[inline]
     fn deletion(&self, stamp: Stamp) -> Deletion {
         Deletion { timestamp: stamp.timestamp, at: self.context.now }
+    }
+
+    /// That of a partition or a range. In a conditional batch it spares the rows that the same batch writes.
+    fn wide_deletion(&self, stamp: Stamp) -> Deletion {
+        Deletion { timestamp: stamp.timestamp - i64::from(self.snapshot.is_some()), at: self.context.now }
     }
 }
 

@@ -10,8 +10,12 @@ use model::request::{BatchEntry, BatchKind, ColumnSpec, Parameters, ResultSink, 
 use model::types::{Bound, composite, number};
 use model::{CqlError, CqlResult};
 
+const MEMORY: usize = 256 << 20;
+
 pub struct Client {
     pub session: Session,
+    pub disk: SimDisk,
+    sim: Arc<Sim>,
 }
 
 #[derive(Debug, Default)]
@@ -52,20 +56,26 @@ impl Client {
     }
 
     pub fn in_env(schema: &[&str], adjust: impl FnOnce(&mut Env)) -> Self {
-        let mut env = Sim::new(1).env(&SimDisk::default(), 256 << 20);
+        let (sim, disk) = (Sim::new(1), SimDisk::default());
+        let mut env = sim.env(&disk, MEMORY);
         adjust(&mut env);
-        let config = NodeConfig {
-            data: "data".into(),
-            address: ([127, 0, 0, 1], 9042).into(),
-            cluster_name: "test".into(),
-            data_center: "datacenter1".into(),
-            rack: "rack1".into(),
-            partitioner: Partitioner::Murmur3,
-        };
-        let mut client = Self { session: Database::open(env, config).unwrap().session() };
+        let mut client = Self { session: open(env), sim, disk };
         client.run("CREATE KEYSPACE dml WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}");
         client.run("USE dml");
         schema.iter().for_each(|statement| drop(client.run(statement)));
+        client
+    }
+
+    /// Cuts the node's power, and starts it again. `seed` decides what is left of unsynced writes.
+    pub fn restart(self, seed: u64) -> Self {
+        let Self { session, disk, sim } = self;
+        sim.kill_jobs();
+        disk.fail_from(Some(0));
+        drop(session);
+        disk.lose_power(seed);
+        disk.fail_from(None);
+        let mut client = Self { session: open(sim.env(&disk, MEMORY)), disk, sim };
+        client.run("USE dml");
         client
     }
 
@@ -117,13 +127,26 @@ impl Client {
                 Err(Interrupt::WouldBlock) => assert!(self.session.writer().is_idle(), "it has changed something"),
                 Err(Interrupt::Failed(error)) => return Err(error),
                 Ok(_) => {
-                    self.session.writer().wait(|_, written| written.unwrap());
-                    return Ok(answer);
+                    let mut result = Ok(());
+                    self.session.writer().wait(|_, written| result = written);
+                    return result.map(|()| answer);
                 }
             }
         }
         unreachable!("work that may block does")
     }
+}
+
+fn open(env: Env) -> Session {
+    let config = NodeConfig {
+        data: "data".into(),
+        address: ([127, 0, 0, 1], 9042).into(),
+        cluster_name: "test".into(),
+        data_center: "datacenter1".into(),
+        rack: "rack1".into(),
+        partitioner: Partitioner::Murmur3,
+    };
+    Database::open(env, config).unwrap().session()
 }
 
 pub const ONE: Bound = Bound::Bytes(&1_i32.to_be_bytes());

@@ -7,3 +7,7 @@ mod client;
 mod limits;
 mod paging;
 mod prepared;
+mod printed_schemas;
+mod restart;
+mod seeking;
+mod unsupported;

@@ -1,0 +1,73 @@
+//! A feature that is not there is refused by name, and changes nothing.
+
+use model::error::ErrorKind;
+
+use crate::client::{Client, refusal};
+
+#[test]
+fn each_missing_feature_is_named() {
+    let mut client = Client::new(&["CREATE TABLE t (k int PRIMARY KEY, v int)"]);
+    let before = client.run("DESCRIBE SCHEMA").cells;
+    let features: [(&str, &[&str]); 10] = [
+        (
+            "secondary indexes",
+            &[
+                "CREATE INDEX ON t (v)",
+                "CREATE INDEX IF NOT EXISTS i ON t (v) USING 'sai'",
+                "CREATE CUSTOM INDEX ON t (v) USING 'StorageAttachedIndex'",
+                "DROP INDEX i",
+            ],
+        ),
+        ("custom index expressions", &["SELECT * FROM t WHERE expr(i, 'x')"]),
+        (
+            "materialized views",
+            &[
+                "CREATE MATERIALIZED VIEW w AS SELECT * FROM t WHERE v IS NOT NULL AND k IS NOT NULL PRIMARY KEY (v, k)",
+                "ALTER MATERIALIZED VIEW w WITH comment = ''",
+                "DROP MATERIALIZED VIEW w",
+            ],
+        ),
+        (
+            "roles and permissions",
+            &["CREATE ROLE r", "ALTER USER u NOSUPERUSER", "GRANT SELECT ON t TO r", "REVOKE r FROM s", "LIST ROLES"],
+        ),
+        (
+            "user-defined functions and aggregates",
+            &[
+                "CREATE OR REPLACE FUNCTION f (a int) CALLED ON NULL INPUT RETURNS int LANGUAGE java AS 'return a;'",
+                "CREATE AGGREGATE g (int) SFUNC f STYPE int",
+                "DROP FUNCTION f",
+            ],
+        ),
+        ("triggers", &["CREATE TRIGGER g ON t USING 'a.B'", "DROP TRIGGER g ON t"]),
+        (
+            "mask",
+            &[
+                "CREATE TABLE u (k int PRIMARY KEY, v int MASKED WITH DEFAULT)",
+                "ALTER TABLE t ADD w int MASKED WITH mask_null()",
+                "ALTER TABLE t ALTER v MASKED WITH DEFAULT",
+                "ALTER TABLE t ALTER v DROP MASKED",
+            ],
+        ),
+        ("custom types", &["CREATE TABLE u (k int PRIMARY KEY, v 'org.example.Type')"]),
+        ("change data capture", &["CREATE TABLE u (k int PRIMARY KEY) WITH cdc = true"]),
+        ("table extensions", &["ALTER TABLE t WITH extensions = {'a': '0x00'}"]),
+    ];
+    for (feature, statements) in features {
+        for text in statements {
+            let error = refusal(client.bind(text, &[]));
+            assert_eq!(*error.kind(), ErrorKind::Invalid, "{text}");
+            let named = error.message().strip_prefix("Helenus does not support ");
+            assert!(named.is_some_and(|named| named.contains(feature)), "{text}: {error}");
+        }
+    }
+    assert_eq!(client.run("DESCRIBE SCHEMA").cells, before);
+}
+
+#[test]
+fn system_tables_take_no_writes() {
+    let mut client = Client::new(&[]);
+    for text in ["UPDATE system.local SET rack = 'r' WHERE key = 'local'", "TRUNCATE system_schema.tables"] {
+        assert_eq!(*refusal(client.bind(text, &[])).kind(), ErrorKind::Unauthorized, "{text}");
+    }
+}

@@ -1,0 +1,15 @@
+-- Which error a statement gets when it has two, or when it names no row; and selections that change the rules.
+CREATE TABLE t (k int, c int, s int STATIC, z set<int> STATIC, v int, p tuple<int, frozen<list<int>>, uuid>, PRIMARY KEY (k, c));
+INSERT INTO t (k, c, s) VALUES (1, 1, 1);
+SELECT s, ttl(k) FROM t WHERE k = 1 AND c = 1;
+SELECT z[.. null] FROM t WHERE k = 1 AND c = 1;
+SELECT s, missing FROM t WHERE k = 1 AND c = 1;
+SELECT ttl(k) FROM t WHERE v = 1;
+SELECT s, (map<int, int>) {1: 2} FROM t WHERE k = 1 AND c = 1;
+SELECT s, (list<int>) [1, 2] FROM t WHERE k = 1 AND c = 1;
+SELECT DISTINCT k FROM t WHERE k IN (1, 2) ORDER BY c DESC;
+SELECT DISTINCT k FROM t WHERE k = 1 ORDER BY c DESC;
+DELETE FROM t WHERE k IN () AND c = null;
+UPDATE t SET v = 1 WHERE k IN () AND c = null;
+DELETE FROM t WHERE k IN () AND c > null;
+INSERT INTO t (k, c, p) VALUES (1, 1, '23:59:59.9');
