@@ -75,11 +75,6 @@ def json_function_spelling(exchange: Exchange) -> bool:
     return bool(theirs) and theirs == ours
 
 
-def field_order(exchange: Exchange) -> bool:
-    theirs, ours = (sorted(re.split(r"[\s,{}]+", message)) for message in messages(exchange))
-    return bool(re.search(r"\{\w+: .*, \w+: ", messages(exchange)[0])) and theirs == ours
-
-
 def long_hex_tinyint(exchange: Exchange) -> bool:
     refused = re.search(r"Expected 1 byte for a tinyint", messages(exchange)[1])
     return bool(refused) and codes(exchange)[0] is None and "0x" in exchange.statement.text.lower()
@@ -127,7 +122,6 @@ ANSWER_RULES: dict[str, Callable[[Exchange], bool]] = {
     "Cassandra fails inside; Helenus answers": crash_is_answer,
     "Cassandra's text quotes a Java exception": java_exception,
     "Cassandra lists a function's signatures in hash order": signature_order,
-    "Cassandra quotes a user type's fields in hash order": field_order,
     "Cassandra does not check the length of a tinyint in hexadecimal": long_hex_tinyint,
     "Cassandra meets a failed condition before the invalid part": fault_not_reached,
     "Cassandra spells a JSON function as it first saw it": json_function_spelling,
@@ -213,7 +207,7 @@ def sign_of_nan(cell: Cell) -> bool:
 
 
 def round_beyond_integers(cell: Cell) -> bool:
-    limit = 2.0 ** (8 * len(cell.ours) - 1)
+    limit = 2.0**31 if cell.type.name == "float" else 2.0**63
     clamped = (a == 0 if math.isnan(b) else a == math.copysign(limit, b) and abs(b) > limit for a, b in cell.floats())
     return cell.column.startswith("system.round(") and any(clamped)
 

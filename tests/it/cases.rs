@@ -1,13 +1,15 @@
 //! Runs every script in `tests/cases` and compares the answers with Cassandra's, which `scripts/replay`
 //! recorded beside it. That script describes the format. `CASE=paging` runs only those with such a name.
+//! A first line `-- serve FLAGS` starts the server with those flags.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Mutex;
 use std::time::Duration;
 use std::{env, fs, thread};
 
 use crate::client::{Client, EXECUTE, PREPARE, QUERY, SYNTAX_ERROR, bytes, short_bytes};
-use crate::node::Node;
+use crate::node::{HELENUS, Node};
 use crate::render::{Page, join, markers};
 
 /// How many scripts run at once, each on a new server.
@@ -58,9 +60,10 @@ fn check_all(flush: bool) {
 /// Describes each answer that differs from the recorded one.
 fn check(script: &Path, flush: bool) -> Vec<String> {
     let recorded = fs::read_to_string(script.with_extension("out")).unwrap();
-    let node = Node::ephemeral();
-    let actual =
-        Replay { client: node.connect(), flush, keyspaces: Vec::new() }.run(&fs::read_to_string(script).unwrap());
+    let text = fs::read_to_string(script).unwrap();
+    let flags = text.lines().next().and_then(|line| line.strip_prefix("-- serve ")).unwrap_or_default();
+    let node = Node::start(Command::new(HELENUS).args(["serve", "--ephemeral"]).args(flags.split_whitespace()));
+    let actual = Replay { client: node.connect(), flush, keyspaces: Vec::new() }.run(&text);
 
     let mut recorded = recorded.trim_end().split("\n\n");
     let mut differences = Vec::new();

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 pub use model::schema::Quoted;
 
-use super::{Arithmetic, CellMetadata, ConstantKind, Operator, QualifiedName, Relation, Term, Test, TypeName};
+use super::{Arithmetic, CellMetadata, ConstantKind, Name, Operator, QualifiedName, Relation, Term, Test, TypeName};
 
 /// Displays the items of an iterator with ", " between them.
 pub struct Joined<I>(pub I);
@@ -23,6 +23,18 @@ impl<I: Clone + IntoIterator<Item: Display>> Display for Joined<I> {
 
 fn entries<K: Display, V: Display>(f: &mut Formatter<'_>, entries: &[(K, V)]) -> fmt::Result {
     write!(f, "{{{}}}", Joined(entries.iter().map(|(key, value)| fmt::from_fn(move |f| write!(f, "{key}: {value}")))))
+}
+
+/// Cassandra keeps a literal's fields in a Java hash table, whose order then shows in column names and errors.
+fn in_hash_order<'a>(fields: &'a [(Name, Term<'a>)]) -> Vec<(&'a str, &'a Term<'a>)> {
+    let buckets = (fields.len() * 4).div_ceil(3).next_power_of_two().max(16);
+    let mut ordered: Vec<_> = fields.iter().map(|(name, term)| (&**name, term)).collect();
+    ordered.sort_by_key(|(name, _)| {
+        let step = |hash: i32, byte: u8| hash.wrapping_mul(31).wrapping_add(byte.cast_signed().into());
+        let hash = name.bytes().rev().fold(1, step).cast_unsigned();
+        (hash ^ (hash >> 16)) as usize % buckets
+    });
+    ordered
 }
 
 /// Without quotes.
@@ -46,7 +58,7 @@ impl Display for Term<'_> {
             Self::Set(items) => write!(f, "{{{}}}", Joined(items)),
             Self::Map(pairs) => entries(f, pairs),
             Self::Tuple(items) => write!(f, "({})", Joined(items)),
-            Self::UserType(fields) => entries(f, fields),
+            Self::UserType(fields) => entries(f, &in_hash_order(fields)),
             Self::TypeHint { ty, term } => write!(f, "({ty}){term}"),
             Self::Cast { term, ty } => write!(f, "system.cast_as_{ty}({term})"),
             Self::Call { function, arguments } => {
