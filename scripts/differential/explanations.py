@@ -25,7 +25,7 @@ BLIND_TO_DESC = re.compile(
     r"|Ambiguous '.' operation"
 )
 SIGNATURE = re.compile(r"system\.\w+ : \([^)]*\) -> \w+")
-FOUND_ONLY_IF_REACHED = re.compile(r"Invalid comparison with (null|an empty)|is mandatory for this COMPACT STORAGE")
+NO_SUCH_ELEMENT = re.compile(r"List index \S+ out of bound|Attempted to (set|delete) an element (on|from) a list")
 OUT_OF_RANGE = ("the result is out of range for its type", "the result is not a finite number")
 CAN_OVERFLOW = {"sum", "arithmetic", "CAST", "mathematical functions", "collection functions"}
 EPOCH_DAY = 2**31
@@ -84,7 +84,12 @@ def fault_not_reached(exchange: Exchange) -> bool:
     """Neither server changes anything: Cassandra stops at a failed condition, and Helenus checks all first."""
     theirs = exchange.theirs.answer
     not_applied = isinstance(theirs, Rows) and theirs.columns[0][0] == "[applied]" and theirs.rows[0][0] == b"\0"
-    return not_applied and bool(FOUND_ONLY_IF_REACHED.search(messages(exchange)[1]))
+    return not_applied and "Invalid comparison with" in messages(exchange)[1]
+
+
+def another_row_first(exchange: Exchange) -> bool:
+    """Cassandra takes the rows of a write in clustering order, and Helenus in the order of their values."""
+    return "IN" in exchange.statement.features and all(NO_SUCH_ELEMENT.search(text) for text in messages(exchange))
 
 
 def blind_to_desc(exchange: Exchange) -> bool:
@@ -124,6 +129,7 @@ ANSWER_RULES: dict[str, Callable[[Exchange], bool]] = {
     "Cassandra lists a function's signatures in hash order": signature_order,
     "Cassandra does not check the length of a tinyint in hexadecimal": long_hex_tinyint,
     "Cassandra meets a failed condition before the invalid part": fault_not_reached,
+    "Two rows lack a list element, and each server names another": another_row_first,
     "Cassandra spells a JSON function as it first saw it": json_function_spelling,
     "Cassandra does not know a DESC column's type, and refuses": blind_to_desc,
     "Integer overflow is an error": overflow,

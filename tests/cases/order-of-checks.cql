@@ -13,3 +13,11 @@ DELETE FROM t WHERE k IN () AND c = null;
 UPDATE t SET v = 1 WHERE k IN () AND c = null;
 DELETE FROM t WHERE k IN () AND c > null;
 INSERT INTO t (k, c, p) VALUES (1, 1, '23:59:59.9');
+
+-- A compact table's missing value is noticed only when the row is written.
+CREATE TABLE dense (k int, c int, v int, PRIMARY KEY (k, c)) WITH COMPACT STORAGE;
+-- bind 0x00000001
+INSERT INTO dense (k, c) VALUES (?, 1);
+INSERT INTO dense (k, c, v) VALUES (1, 1, 1);
+INSERT INTO dense (k, c) VALUES (1, 1) IF NOT EXISTS;
+INSERT INTO dense (k, c) VALUES (1, 2) IF NOT EXISTS;

@@ -27,3 +27,10 @@ SELECT round(d) AS r FROM t WHERE k = 1;
 -- page 0
 -- instead SELECT JSON k, c, d, m, v FROM t WHERE k IN (1, 2) ORDER BY c
 SELECT JSON * FROM t WHERE k IN (1, 2) ORDER BY c;
+
+-- In a partition that it reads by key, it finds the deleted elements of a static collection.
+CREATE TABLE s (k int, c int, z set<int> STATIC, PRIMARY KEY (k, c));
+UPDATE s SET z = {1, 2} WHERE k = 1;
+UPDATE s SET z = z - {1} WHERE k = 1;
+-- instead SELECT k FROM s WHERE z CONTAINS 1 ALLOW FILTERING
+SELECT k FROM s WHERE k = 1 AND z CONTAINS 1 ALLOW FILTERING;

@@ -1,7 +1,7 @@
 """A statement while it is being written: its features, its bound values and its one permitted mistake."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cqlclient import UNSET, Bound
 
@@ -51,7 +51,10 @@ class Draft:
         self._fixed = {column.name: self.column_value(column) for column in self.table.partition_key}
 
     def column_term(self, column: Column) -> str:
-        term = self.term(self.column_value(column), column.type)
+        return self.term_for(column, self.column_value(column))
+
+    def term_for(self, column: Column, value: Value, may_lack: bool = True) -> str:
+        term = self.term(value, column.type, may_lack)
         if column.descending and "arithmetic in a term" in self.features:
             self.note("function of a DESC column")
         return term
@@ -93,11 +96,11 @@ class Draft:
             return self.marker(None, b"") if self.prepared else f"blob_as_{column.type.kind}(0x)"
         return self.column_term(column)
 
-    def in_list(self, values: Sequence[Value], of: Type, may_lack: bool = True) -> str:
+    def in_list(self, values: Sequence[Value], term: Callable[[Value], str]) -> str:
         spelled = f"({', '.join(value.literal for value in values)})"
         if self.prepared and self.include(0.5, "IN with one marker"):
             return self.marker(spelled, list_of(values).data)
-        return f"({', '.join(self.term(value, of, may_lack) for value in values)})"
+        return f"({', '.join(map(term, values))})"
 
     def finish(self, effect: Effect, text: str, page_size: int = UNPAGED) -> Statement:
         if not self.prepared:

@@ -82,7 +82,7 @@ def condition(draft: Draft, column: Column) -> str:
         target, of = part_of(draft, column.name, of)
         values = distinct_values(dice, of, 3)
     if draft.include(0.15, "condition with IN"):
-        return f"{target} IN {draft.in_list(dice.some([*values, NULL], 0, 3), of)}"
+        return f"{target} IN {draft.in_list(dice.some([*values, NULL], 0, 3), lambda value: draft.term(value, of))}"
     sign = dice.choice(COMPARISONS if ordered and (of.ordered or draft.slip()) else ("=", "!="))
     null = (sign in ("=", "!=") or draft.slip()) and dice.chance(0.25)
     return f"{target} {sign} {draft.term(NULL if null else dice.choice(values), of)}"

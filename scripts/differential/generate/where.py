@@ -40,7 +40,7 @@ def one_of(draft: Draft, column: Column) -> str:
     values = [draft.column_value(column) for _ in range(draft.dice.choice((0, 1, 2, 2, 2, 3, 3, 3, 4, 4)))]
     # In a filter's list, Cassandra passes over all that follows a null, and takes unset for empty.
     may_lack = column not in draft.table.others and "filtering" not in draft.features
-    return f"{draft.name(column)} IN {draft.in_list(values, column.type, may_lack)}"
+    return f"{draft.name(column)} IN {draft.in_list(values, lambda value: draft.term_for(column, value, may_lack))}"
 
 
 def pinned(draft: Draft, columns: Sequence[Column], in_share: float = 0) -> list[str]:
@@ -57,7 +57,7 @@ def bounds(draft: Draft, lower: tuple[str, str], upper: tuple[str, str]) -> list
 def between(draft: Draft, column: Column) -> list[str]:
     values = sorted((draft.column_value(column) for _ in range(3)), key=lambda value: value.rank)
     low, high = (values[-1], values[0]) if draft.dice.chance(0.05) else (values[0], values[-1])
-    return bounds(draft, (column.name, draft.term(low, column.type)), (column.name, draft.term(high, column.type)))
+    return bounds(draft, (column.name, draft.term_for(column, low)), (column.name, draft.term_for(column, high)))
 
 
 def names(columns: Sequence[Column]) -> str:
@@ -118,7 +118,9 @@ def token_range(draft: Draft) -> list[str]:
 def filter_on(draft: Draft, column: Column) -> list[str]:
     """Relations that may need ALLOW FILTERING."""
     dice, of = draft.dice, column.type
-    if of.kind in COLLECTIONS and (of.multi_cell or dice.chance(0.5)) and not draft.slip():
+    # In a partition that it reads by key, Cassandra also finds the deleted elements of a static collection.
+    finds_deleted = of.multi_cell and column in draft.table.statics and "named partitions" in draft.features
+    if of.kind in COLLECTIONS and (of.multi_cell or dice.chance(0.5)) and not finds_deleted and not draft.slip():
         if column.descending:
             draft.note("function of a DESC column")
         if of.kind == "map" and of.multi_cell and draft.include(0.3, "map entry filter"):

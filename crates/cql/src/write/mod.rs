@@ -49,6 +49,8 @@ pub enum Target {
     InsertRows,
     /// Makes the `regular` changes to each named row.
     ChangeRows,
+    /// An INSERT that leaves out a compact table's value. It can be prepared, and fails when it comes to write.
+    RowsWithoutValue,
     DeleteRows,
     DeleteRanges,
     DeletePartition,
@@ -145,9 +147,7 @@ fn target(table: &Table, verb: Verb, clause: &Clause, regular: &[Change], static
             return Err(Refusal::MissingClustering { columns: vec!["column1".into()] }.into());
         }
         (Verb::Insert, first) if table.compact && !table.regular_columns().is_empty() => {
-            let value = &table.regular_columns()[0].name;
-            first.ok_or_else(|| invalid!("Column {value} is mandatory for this COMPACT STORAGE table"))?;
-            Target::ChangeRows
+            first.map_or(Target::RowsWithoutValue, |_| Target::ChangeRows)
         }
         (Verb::Insert, _) if !names_no_row || table.clustering_len == 0 => Target::InsertRows,
         (_, Some(_)) => Target::ChangeRows,

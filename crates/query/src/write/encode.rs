@@ -189,6 +189,10 @@ impl Encoder<'_> {
             Target::InsertRows => header.liveness = Some(stamp),
             Target::DeleteRows => header.deletion = self.deletion(stamp),
             Target::ChangeRows => {}
+            Target::RowsWithoutValue => {
+                let value = &table.regular_columns()[0].name;
+                return Err(invalid!("Column {value} is mandatory for this COMPACT STORAGE table").into());
+            }
         }
         self.buffers.locate(table, values)?;
         self.row(plan, bindings, header, stamp, &plan.regular)
