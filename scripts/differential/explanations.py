@@ -26,9 +26,11 @@ BLIND_TO_DESC = re.compile(
 )
 SIGNATURE = re.compile(r"system\.\w+ : \([^)]*\) -> \w+")
 NO_SUCH_ELEMENT = re.compile(r"List index \S+ out of bound|Attempted to (set|delete) an element (on|from) a list")
+BAD_CONDITION = re.compile(r"Invalid (comparison with|negative list index|null value for \w+ element access)")
 OUT_OF_RANGE = ("the result is out of range for its type", "the result is not a finite number")
-CAN_OVERFLOW = {"sum", "arithmetic", "CAST", "mathematical functions", "collection functions"}
+CAN_OVERFLOW = {"sum", "arithmetic", "date arithmetic", "CAST", "mathematical functions", "collection functions"}
 EPOCH_DAY = 2**31
+FIRST_GREGORIAN_DAY = EPOCH_DAY - 141_427
 CLOCK_SKEW_SECONDS = 60
 FIRST_REAL_MICROS = 10**15
 """Timestamps that the generator chooses are far below this, and those from a clock are above it."""
@@ -75,21 +77,30 @@ def json_function_spelling(exchange: Exchange) -> bool:
     return bool(theirs) and theirs == ours
 
 
-def long_hex_tinyint(exchange: Exchange) -> bool:
-    refused = re.search(r"Expected 1 byte for a tinyint", messages(exchange)[1])
-    return bool(refused) and codes(exchange)[0] is None and "0x" in exchange.statement.text.lower()
+def malformed_constant(exchange: Exchange) -> bool:
+    """A tinyint of several bytes in hexadecimal, or a number or string in the place of a tuple of collections."""
+    ours, features = messages(exchange)[1], exchange.statement.features
+    long_tinyint = "Expected 1 byte for a tinyint" in ours and "0x" in exchange.statement.text.lower()
+    no_tuple = "Not enough bytes to read a" in ours and "type tuple" in features and "prepared" not in features
+    return codes(exchange)[0] is None and "a broken rule" in features and (long_tinyint or no_tuple)
 
 
 def fault_not_reached(exchange: Exchange) -> bool:
     """Neither server changes anything: Cassandra stops at a failed condition, and Helenus checks all first."""
     theirs = exchange.theirs.answer
     not_applied = isinstance(theirs, Rows) and theirs.columns[0][0] == "[applied]" and theirs.rows[0][0] == b"\0"
-    return not_applied and "Invalid comparison with" in messages(exchange)[1]
+    return not_applied and bool(BAD_CONDITION.search(messages(exchange)[1]))
 
 
-def another_row_first(exchange: Exchange) -> bool:
-    """Cassandra takes the rows of a write in clustering order, and Helenus in the order of their values."""
-    return "IN" in exchange.statement.features and all(NO_SUCH_ELEMENT.search(text) for text in messages(exchange))
+def another_element_first(exchange: Exchange) -> bool:
+    """The servers go through the rows and columns of a write in different orders."""
+    several = "IN" in exchange.statement.features or len(re.findall(r'[\w"]\[', exchange.statement.text)) > 1
+    return several and all(NO_SUCH_ELEMENT.search(text) for text in messages(exchange))
+
+
+def column_order(exchange: Exchange) -> bool:
+    theirs, ours = messages(exchange)
+    return bool(re.search(r"\S ,\S", theirs)) and sorted(re.split(" ,?", theirs)) == sorted(re.split(" ,?", ours))
 
 
 def blind_to_desc(exchange: Exchange) -> bool:
@@ -127,9 +138,10 @@ ANSWER_RULES: dict[str, Callable[[Exchange], bool]] = {
     "Cassandra fails inside; Helenus answers": crash_is_answer,
     "Cassandra's text quotes a Java exception": java_exception,
     "Cassandra lists a function's signatures in hash order": signature_order,
-    "Cassandra does not check the length of a tinyint in hexadecimal": long_hex_tinyint,
+    "Cassandra takes a malformed constant": malformed_constant,
     "Cassandra meets a failed condition before the invalid part": fault_not_reached,
-    "Two rows lack a list element, and each server names another": another_row_first,
+    "Two list elements are missing, and each server names another": another_element_first,
+    "Cassandra lists a tuple's columns in hash order": column_order,
     "Cassandra spells a JSON function as it first saw it": json_function_spelling,
     "Cassandra does not know a DESC column's type, and refuses": blind_to_desc,
     "Integer overflow is an error": overflow,
@@ -145,6 +157,10 @@ class Cell:
     type: Type
     theirs: bytes
     ours: bytes
+
+    @property
+    def is_computed(self) -> bool:
+        return not re.fullmatch(r"[a-zA-Z]\d+", self.column)
 
     def numbers(self) -> Iterator[tuple[int, int]]:
         """The pairs of integers that differ: the cell's own, or those of a list."""
@@ -208,8 +224,23 @@ def large_number_to_varint(cell: Cell) -> bool:
     return cell.column.endswith(" as varint)") and len(cell.ours) > 8 and cut_to_64_bits
 
 
+def bigint_through_double(cell: Cell) -> bool:
+    """Only a bigint beyond 2**53 loses digits, and then no more than a double does."""
+    if cell.type.name != "decimal" or not re.search(r" [-+*/] ", cell.column):
+        return False
+    theirs, ours = (int.from_bytes(data[4:], "big", signed=True) for data in (cell.theirs, cell.ours))
+    return cell.theirs[:4] == cell.ours[:4] and 2**53 < abs(ours) and 2**-60 < abs(theirs - ours) / abs(ours) < 2**-51
+
+
+def julian_months(cell: Cell) -> bool:
+    adds_months = cell.type.name == "date" and re.search(r" [+-] \d+(y|mo)", cell.column)
+    return bool(adds_months) and all(
+        ours < FIRST_GREGORIAN_DAY and abs(theirs - ours) <= 3 for theirs, ours in cell.numbers()
+    )
+
+
 def sign_of_nan(cell: Cell) -> bool:
-    return cell.column.startswith("system.log") and any(math.isnan(a) and math.isnan(b) for a, b in cell.floats())
+    return cell.is_computed and any(math.isnan(a) and math.isnan(b) for a, b in cell.floats())
 
 
 def round_beyond_integers(cell: Cell) -> bool:
@@ -224,5 +255,7 @@ CELL_RULES: dict[str, Callable[[Cell], bool]] = {
     "A time before 1970 converts to the right day": day_before_1970,
     "The sign of a computed NaN comes from the processor": sign_of_nan,
     "round keeps a number that no integer holds": round_beyond_integers,
+    "Months before 1582 are Gregorian": julian_months,
+    "A decimal operation keeps all of a bigint's digits": bigint_through_double,
     "A cast to varint is exact": large_number_to_varint,
 }

@@ -13,3 +13,10 @@ SELECT * FROM t WHERE k = 2;
 
 -- instead error 0x2200
 BEGIN BATCH UPDATE t SET v = 1 WHERE k IN (1, 2) AND c = 1 IF v = 0; APPLY BATCH;
+
+-- Cassandra would not read the list of a row that has no condition, and so remove nothing from it.
+CREATE TABLE lists (k int, c int, l list<int>, PRIMARY KEY (k, c));
+UPDATE lists SET l = [1, 2] WHERE k = 1 AND c = 1;
+-- instead BEGIN BATCH UPDATE lists SET l = null WHERE k = 1 AND c = 2 IF l = null; UPDATE lists SET l = [1] WHERE k = 1 AND c = 1; APPLY BATCH
+BEGIN BATCH UPDATE lists SET l = null WHERE k = 1 AND c = 2 IF l = null; UPDATE lists SET l = l - [2] WHERE k = 1 AND c = 1; APPLY BATCH;
+SELECT * FROM lists;

@@ -21,3 +21,23 @@ INSERT INTO dense (k, c) VALUES (?, 1);
 INSERT INTO dense (k, c, v) VALUES (1, 1, 1);
 INSERT INTO dense (k, c) VALUES (1, 1) IF NOT EXISTS;
 INSERT INTO dense (k, c) VALUES (1, 2) IF NOT EXISTS;
+
+-- Bound values that are refused before any row is read, or not at all.
+-- bind unset
+SELECT z[?] FROM t WHERE k = 9;
+-- bind null
+SELECT z[?..] FROM t WHERE k = 9;
+-- bind unset
+SELECT (int) ? FROM t WHERE k = 1;
+SELECT * FROM t WHERE token(k) > null AND c > 2 AND c < 1 ALLOW FILTERING;
+SELECT * FROM t WHERE token(k) > null AND c > 1 AND c < 3 ALLOW FILTERING;
+CREATE TABLE lists (k int PRIMARY KEY, l list<smallint>);
+-- bind 0x00000001
+UPDATE lists SET l[0] = ? WHERE k = 1;
+
+-- A read that no row can pass is checked further only if it selects a static column, and then not always.
+SELECT v FROM t WHERE token(k) > null AND c > 2 AND c < 1 ALLOW FILTERING;
+SELECT v FROM t WHERE k IN (1, 2) AND c > 2 AND c < 1 ORDER BY c;
+SELECT v, s FROM t WHERE k IN (1, 2) AND c > 2 AND c < 1 ORDER BY c;
+SELECT * FROM t WHERE k IN (1, 2) AND c IN () ORDER BY c;
+SELECT v FROM t WHERE k IN (1, 2) AND c IN () ORDER BY c;

@@ -34,3 +34,10 @@ UPDATE s SET z = {1, 2} WHERE k = 1;
 UPDATE s SET z = z - {1} WHERE k = 1;
 -- instead SELECT k FROM s WHERE z CONTAINS 1 ALLOW FILTERING
 SELECT k FROM s WHERE k = 1 AND z CONTAINS 1 ALLOW FILTERING;
+
+-- After a repeated value of a DESC column, it returns rows that are not listed.
+CREATE TABLE m (k int, a int, b int, c int, PRIMARY KEY (k, a, b, c)) WITH CLUSTERING ORDER BY (a DESC, b ASC, c ASC);
+INSERT INTO m (k, a, b, c) VALUES (0, 2, 1, 1);
+INSERT INTO m (k, a, b, c) VALUES (0, 4, 1, 1);
+-- instead SELECT * FROM m WHERE k = 1
+SELECT * FROM m WHERE k = 0 AND a IN (1, 3, 3, 5) AND (b) > (0) AND (b, c) < (4, 0);

@@ -10,7 +10,7 @@ from .types import COLLECTIONS, Type
 from .values import random_value
 from .where import names
 
-KNOWN_BY_NAME = re.compile(r"(to_?date|round|log|log10)\(|cast\(.* as (date|varint)\)", re.I)
+KNOWN_BY_NAME = re.compile(r"(to_?date|round|log|log10)\(|cast\(.* as (date|varint)\)|\S+ [+-] \d+(y|mo)", re.I)
 """Results that differ on purpose, and are recognised by their column's name."""
 ALIASES = ["x", "Y", '"An alias"']
 TIME_FUNCTIONS = {

@@ -82,7 +82,11 @@ def group_by(draft: Draft) -> str:
     groups = [column.name for column in columns]
     last = columns[-1]
     if last in table.clustering and last.type.kind in ("timestamp", "date", "timeuuid") and draft.include(0.5, "floor"):
-        groups[-1] = f"floor({last.name}, {dice.choice(['1d', '1y'])})"
+        # Each start is before all the values. Whether Cassandra notices one that is not depends on the page size.
+        span, start = dice.choice(["1d", "1y"]), "'1900-01-01'"
+        groups[-1] = (
+            f"floor({last.name}, {'1d, -12960000000000' if last.type.kind == 'timeuuid' else f'{span}, {start}'})"
+        )
     return f" GROUP BY {', '.join(groups)}"
 
 

@@ -23,6 +23,8 @@ def where(draft: Draft, relations: list[str]) -> str:
             case 2:
                 relations += filter_on(draft, column)
             case _:
+                if column.descending:
+                    draft.note("function of a DESC column")
                 relations.append(
                     f"{column.name} {dice.choice(['!=', 'CONTAINS', 'CONTAINS KEY'])} {draft.column_term(column)}"
                 )
@@ -91,7 +93,10 @@ def clustering(draft: Draft, allow_in: bool = True) -> list[str]:
     elif draft.include(0.6, "tuple range"):
         if len({column.descending for column in rest}) > 1:
             draft.note("tuple range on mixed orders")
-        relations += bounds(draft, tuple_operands(draft, some_of_rest()), tuple_operands(draft, some_of_rest()))
+        ends = bounds(draft, tuple_operands(draft, some_of_rest()), tuple_operands(draft, some_of_rest()))
+        # With both ends, Cassandra returns the rows between two values of a DESC column's IN that repeats a value.
+        after_in = any(" IN " in relation for relation in relations) and any(it.descending for it in columns)
+        relations += ends[:1] if after_in else ends
     elif allow_in and draft.include(0.5, "tuple IN"):
         chosen = some_of_rest()
         tuples = [tuple_of([draft.column_value(column) for column in chosen]) for _ in range(dice.randint(1, 4))]
@@ -118,8 +123,8 @@ def token_range(draft: Draft) -> list[str]:
 def filter_on(draft: Draft, column: Column) -> list[str]:
     """Relations that may need ALLOW FILTERING."""
     dice, of = draft.dice, column.type
-    # In a partition that it reads by key, Cassandra also finds the deleted elements of a static collection.
-    finds_deleted = of.multi_cell and column in draft.table.statics and "named partitions" in draft.features
+    # Cassandra's filter also finds the deleted elements of a static collection.
+    finds_deleted = of.multi_cell and column.static
     if of.kind in COLLECTIONS and (of.multi_cell or dice.chance(0.5)) and not finds_deleted and not draft.slip():
         if column.descending:
             draft.note("function of a DESC column")

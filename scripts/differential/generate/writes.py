@@ -13,6 +13,8 @@ from .table import NAME, Column, Table
 from .values import NULL, enclose
 from .where import clustering, pinned, where
 
+READS_A_LIST = {"set part of a list", "remove from a list", "delete part of a list"}
+"""Cassandra does these rightly under a condition only if the condition is on the same row."""
 TTL_STEP = 10_000
 """Each write has its own TTL, this far from the next, so that the two servers' clocks never decide a tie."""
 
@@ -59,6 +61,8 @@ class Write:
         if not self.conditional:
             return ""
         columns = table.columns if draft.slip() else table.others if names_row else table.statics
+        if names_row and draft.features & READS_A_LIST:
+            columns = [column for column in columns if not column.static]
         if not columns or draft.include(0.25, "IF EXISTS"):
             return " IF EXISTS"
         draft.note("IF column")
@@ -162,5 +166,9 @@ def batch(draft: Draft, conditional: bool) -> str:
     one_timestamp = table.timestamped and dice.chance(0.5)
     using = Write(draft, table, conditional, one_timestamp).using(allow_ttl=False)
     own_timestamps = table.timestamped and (not one_timestamp or draft.slip())
-    writes = (Write(draft, table, conditional and dice.chance(0.6), own_timestamps) for _ in range(dice.randint(1, 4)))
+    # Cassandra reads only the rows that have a condition, and takes a list in any other row to be null.
+    share = 1 if any(column.type.kind == "list" and column.type.multi_cell for column in table.others) else 0.6
+    writes = (
+        Write(draft, table, conditional and dice.chance(share), own_timestamps) for _ in range(dice.randint(1, 4))
+    )
     return f"BEGIN {kind}BATCH{using} {'; '.join(map(one_write, writes))}; APPLY BATCH"

@@ -30,6 +30,8 @@ pub struct SelectPlan {
     pub distinct: bool,
     /// Whether a partition that has static cells and no row stands for one row.
     pub shows_bare_partitions: bool,
+    /// Whether Cassandra goes on to check its tokens and paging even if no row can pass the clustering restrictions.
+    pub checked_if_empty: bool,
     pub grouping: Option<Grouping>,
     /// If rows of several partitions must be merged into one order: how many clustering values decide it.
     pub sort_len: Option<usize>,
@@ -37,6 +39,8 @@ pub struct SelectPlan {
     pub layout: Layout,
     pub aggregates: Vec<AggregateCall>,
     pub outputs: Vec<Term>,
+    /// [`Selection::subscripts`].
+    pub subscripts: Vec<Term>,
     /// For SELECT JSON, the name and type of each output. They make up the one column of the result.
     pub json_fields: Option<Vec<ColumnSpec>>,
     pub columns: Vec<ColumnSpec>,
@@ -87,6 +91,8 @@ pub(crate) fn plan(planner: &mut Planner, select: &ast::Select) -> PlanResult<Se
 
     let names_no_key = clause.on_partition_key().is_empty();
     let shows_bare_partitions = clause.takes_whole_partitions();
+    let checked_if_empty = selection.inputs.iter().any(|input| table.columns[input.column].is_static())
+        && (!clause.names_partitions() || clause.names_rows());
     let access = clause.into_access()?;
     let warning = match grouping {
         Some(_) if names_no_key && access.tokens.is_none() => Some("Aggregation query used without partition key"),
@@ -109,11 +115,13 @@ pub(crate) fn plan(planner: &mut Planner, select: &ast::Select) -> PlanResult<Se
         reversed,
         distinct: select.distinct,
         shows_bare_partitions,
+        checked_if_empty,
         grouping,
         sort_len: order_columns.iter().max().filter(|_| many_keys).map(|last| last + 1 - table.partition_key_len),
         layout: Layout::new(table, &selection.inputs),
         aggregates: selection.aggregates,
         outputs,
+        subscripts: selection.subscripts,
         json_fields,
         columns,
         limit: planner.optional_term(&select.limit, "[limit]", &CqlType::Int)?,

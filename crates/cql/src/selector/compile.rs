@@ -35,6 +35,7 @@ impl Compiler<'_> {
 
     fn term(&mut self, syntax: &ast::Term, ty: &CqlType) -> CqlResult<Selected> {
         let term = term::prepare(syntax, Receiver { name: "[selection]", ty }, self.scope, self.markers)?;
+        let term = if term.marker().is_some() { Term(Node::SelectedMarker(Box::new(term))) } else { term };
         Ok(Selected { name: syntax.to_string(), ty: ty.clone(), term })
     }
 
@@ -136,6 +137,9 @@ impl Compiler<'_> {
             _ => return Err(cannot_infer(typed)),
         };
         step.check_constants(&name)?;
+        let of_null =
+            Extraction::Part { of: Term::constant(None), step: step.clone(), ty: ty.clone(), name: name.clone() };
+        self.selection.subscripts.push(of_null.into());
         Ok(Selected { name: typed.to_string(), ty: result, term: Extraction::Part { of: term, step, ty, name }.into() })
     }
 

@@ -25,6 +25,8 @@ pub struct Selection {
     /// Each is here once.
     pub inputs: Vec<Input>,
     pub aggregates: Vec<AggregateCall>,
+    /// Each element and slice, taken of null. Binding one refuses a bad key, even if there turn out to be no rows.
+    pub subscripts: Vec<Term>,
 }
 
 /// Something that is read from each row.

@@ -220,9 +220,17 @@ impl Display for Typed<'_> {
 }
 
 impl Typed<'_> {
+    /// A subscript as text.
+    fn key(&self, key: &ast::Term) -> String {
+        match key {
+            ast::Term::TypeHint { ty, term } => format!("({}){}", self.scope.qualify(ty), self.key(term)),
+            _ => key.to_string(),
+        }
+    }
+
     /// This as text, given the text of its children.
     pub fn render(&self, children: &[impl Display]) -> String {
-        let bound = |bound: Option<&ast::Term>| bound.map(ToString::to_string).unwrap_or_default();
+        let bound = |bound: Option<&ast::Term>| bound.map(|key| self.key(key)).unwrap_or_default();
         let all = Joined(children);
         match &self.form {
             Form::Column(index) => self.scope.table.columns[*index].name.clone(),
@@ -233,7 +241,7 @@ impl Typed<'_> {
             Form::Hint(ty) => format!("({}){all}", self.scope.qualify(ty)),
             Form::Metadata(kind) => format!("{kind}({all})"),
             Form::Field(field) => format!("{all}.{field}"),
-            Form::Element(key) => format!("{all}[{key}]"),
+            Form::Element(key) => format!("{all}[{}]", self.key(key)),
             Form::Slice(from, to) => format!("{all}[{}..{}]", bound(*from), bound(*to)),
             Form::Tuple => format!("({all})"),
             Form::List => format!("[{all}]"),

@@ -36,6 +36,10 @@ impl Term {
         match &self.0 {
             Node::Constant(value) => Ok(value.as_deref().into()),
             Node::Marker { index, ty } => marker(*index, ty, bindings),
+            Node::SelectedMarker(marker) => match marker.bind(bindings)? {
+                Value::Unset => Ok(Some(Vec::new()).into()),
+                value => Ok(value),
+            },
             Node::Input(index) => Ok(row.input(*index).into()),
             Node::Aggregate(index) => Ok(row.aggregate(*index).into()),
             Node::Extract(extraction) => extraction.evaluate(bindings, row),

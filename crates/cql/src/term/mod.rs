@@ -103,6 +103,8 @@ pub(crate) enum Node {
         ty: CqlType,
         parts: Vec<Term>,
     },
+    /// A marker in a selection, where unset stands for the empty value.
+    SelectedMarker(Box<Term>),
     /// A list in a selection, which may hold nulls.
     SelectedList(Vec<Term>),
     Call {
@@ -171,7 +173,7 @@ impl Term {
 
     fn reads_row(&self) -> bool {
         match &self.0 {
-            Node::Constant(_) | Node::Marker { .. } => false,
+            Node::Constant(_) | Node::Marker { .. } | Node::SelectedMarker(_) => false,
             Node::Composite { parts, .. } | Node::SelectedList(parts) | Node::Call { arguments: parts, .. } => {
                 parts.iter().any(Self::reads_row)
             }

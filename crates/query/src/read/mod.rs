@@ -98,16 +98,17 @@ fn answer(
         context.may_block()?;
     }
 
+    plan.subscripts.iter().try_for_each(|subscript| subscript.bind(&bindings).map(drop))?;
     let bind_all = |filter| bind_filter(filter, plan, &bindings);
     let (partition_filter, row_filter) = (bind_all(&access.partition_filter)?, bind_all(&access.row_filter)?);
     let mut keys = Product::default();
     let has_keys = keys.bind(access.partitions.keys().unwrap_or_default(), table, &bindings)?;
-    let ring = KeyRange::bind(access.tokens.as_ref(), shape.partitioner, &bindings)?;
+    let ring = KeyRange::bind(access.tokens.as_ref(), shape.partitioner, &bindings);
     let seeker = match has_keys {
         true => Seeker::bind(access, table, &bindings, plan.reversed, &mut buffers.spans, &mut buffers.slices)?,
         false => Seeker::default(),
     };
-    let ring = ring.filter(|_| has_keys && !buffers.slices.is_empty());
+    let ring = if has_keys && (!buffers.slices.is_empty() || plan.checked_if_empty) { ring? } else { None };
     if plan.sort_len.is_some() && limits.page.is_some() && (ring.is_some() || plan.grouping.is_some()) {
         return Err(invalid!(
             "Cannot page queries with both ORDER BY and a IN restriction on the partition key; you must either remove \
@@ -115,6 +116,8 @@ fn answer(
         )
         .into());
     }
+
+    let ring = ring.filter(|_| !buffers.slices.is_empty());
 
     sink.begin(&plan.columns, metadata_id);
     let mut reader = Reader {

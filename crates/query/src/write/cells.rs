@@ -158,7 +158,10 @@ impl Cells<'_> {
     }
 
     fn at_index(&mut self, column: ColumnId, index: &Term, value: Option<&Term>) -> CqlResult<()> {
-        let index = match Integer::bind(Some(index), self.bindings)? {
+        let index = Integer::bind(Some(index), self.bindings)?;
+        // A malformed value is refused before the list is looked at.
+        value.map(|value| value.bind(self.bindings)).transpose()?;
+        let index = match index {
             Integer::Is(index) => index,
             Integer::Null => return Err(invalid!("Invalid null value for list index")),
             Integer::Unset if value.is_none() => return Ok(()),
