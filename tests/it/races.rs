@@ -6,7 +6,7 @@ use std::thread;
 use rustix::process::Signal;
 use tempfile::TempDir;
 
-use crate::client::{Client, QUERY, Reply, envelope};
+use crate::client::{Client, QUERY, Reply, bytes, envelope};
 use crate::node::Node;
 
 const CLIENTS: usize = 4;
@@ -101,4 +101,44 @@ fn a_batch_is_seen_whole_and_a_write_is_seen_once_acknowledged() {
             assert!(seen[0].parse::<usize>().unwrap() >= version);
         }
     });
+}
+
+#[test]
+fn truncation_resets_a_counter_that_is_being_added_to() {
+    let folder = TempDir::new().unwrap();
+    let node = Node::durable(folder.path(), &[]);
+    let mut admin = node.connect().in_new_keyspace();
+    admin.run("CREATE TABLE t (k int PRIMARY KEY, n counter)");
+    let (mut adder, done) = (node.connect(), AtomicBool::new(false));
+    let left = thread::scope(|scope| {
+        scope.spawn(|| {
+            while !done.load(Relaxed) {
+                pipeline(&mut adder, |_| "UPDATE test.t SET n = n + 1 WHERE k = 0".to_owned());
+            }
+        });
+        let round = |_| {
+            admin.run("UPDATE t SET n = n + 1000000000 WHERE k = 0");
+            admin.run("TRUNCATE t");
+            admin.run("UPDATE t SET n = n + 1 WHERE k = 0");
+            admin.rows("SELECT n FROM t")[0].parse::<i64>().unwrap()
+        };
+        let left = (0..ROUNDS).map(round).max();
+        done.store(true, Relaxed);
+        left
+    });
+    assert!(left < Some(1_000_000_000), "{left:?}");
+}
+
+#[test]
+fn a_counter_ignores_its_clients_clocks() {
+    let node = Node::ephemeral();
+    let mut client = node.connect().in_new_keyspace();
+    client.run("CREATE TABLE t (k int PRIMARY KEY, n counter)");
+    let (add, delete) = ("UPDATE t SET n = n + 5 WHERE k = 0", "DELETE FROM t WHERE k = 0");
+    for (statement, timestamp, expected) in [(add, 900_i64, &["5"][..]), (delete, 800, &[]), (add, 700, &["5"])] {
+        const WITH_TIMESTAMP: u8 = 0x20;
+        let body = [bytes(statement), client.parameters(WITH_TIMESTAMP, &timestamp.to_be_bytes())].concat();
+        assert_eq!(client.request(QUERY, &body).error(), None);
+        assert_eq!(client.rows("SELECT n FROM t"), expected);
+    }
 }

@@ -139,6 +139,9 @@ impl Coordinator {
 
     /// Removes all rows of a table. Blocks.
     pub fn truncate(&self, table: TableId) -> CqlResult<()> {
+        // A counter or conditional write that read the old rows must not land after they are gone.
+        let locked = self.key_locks.lock_all();
+        locked.commits().for_each(|commit| _ = self.store.wait(commit));
         self.store.truncate(table).map_err(|error| CqlError::new(ErrorKind::Truncate, error.to_string()))
     }
 

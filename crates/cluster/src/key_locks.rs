@@ -53,6 +53,11 @@ impl KeyLocks {
         };
         numbers.into_iter().map(lock).collect::<Result<_, _>>().map(Locked)
     }
+
+    /// Locks every key. Blocks.
+    pub fn lock_all(&self) -> Locked<'_> {
+        Locked(self.0.iter().map(Mutex::lock).enumerate().collect())
+    }
 }
 
 pub struct Locked<'a>(SmallVec<[(usize, MutexGuard<'a, Stripe>); 1]>);
@@ -67,6 +72,11 @@ impl Locked<'_> {
         self.0[self.index_of(key)].1.0.iter().filter_map(move |(commit, writes)| {
             writes.get(key)?.iter().find(|(id, _)| *id == table).map(|(_, overlay)| (commit, overlay))
         })
+    }
+
+    /// The commits that the locked partitions' writes may still be waiting for.
+    pub fn commits(&self) -> impl Iterator<Item = &Commit> {
+        self.0.iter().flat_map(|(_, stripe)| &stripe.0).map(|(commit, _)| commit)
     }
 
     /// Keeps a write to a locked partition for those who come before `commit` is over.

@@ -4,6 +4,7 @@
 //! tests use those of [`sim`].
 
 mod clock;
+mod direct;
 mod disk;
 mod memory;
 pub mod net;

@@ -8,7 +8,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 pub struct Memory {
     /// Memtables, both those taking writes and those being flushed.
     pub memtables: Pool,
-    /// Blocks and index pages of SSTables.
+    /// Index pages that stay in memory as long as their SSTables exist.
+    pub pages: Pool,
+    /// Blocks of SSTables, and the other index pages.
     pub cache: Pool,
     /// Requests and responses in flight.
     pub requests: Pool,
@@ -17,7 +19,7 @@ pub struct Memory {
 impl Memory {
     pub fn new(total_bytes: usize) -> Self {
         let share = |percent| Pool(Arc::new(Share { limit: total_bytes / 100 * percent, used: AtomicUsize::new(0) }));
-        Self { memtables: share(35), cache: share(40), requests: share(15) }
+        Self { memtables: share(35), pages: share(6), cache: share(34), requests: share(15) }
     }
 }
 

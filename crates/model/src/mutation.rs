@@ -14,6 +14,7 @@ pub struct Mutations {
     bytes: Vec<u8>,
     /// Where the last mutation and its changes start.
     last: Option<(usize, usize)>,
+    count: usize,
 }
 
 /// Set as the length of a mutation's changes until the next mutation starts.
@@ -23,7 +24,7 @@ impl Mutations {
     #[inline]
     pub fn clear(&mut self) {
         self.bytes.clear();
-        self.last = None;
+        (self.last, self.count) = (None, 0);
     }
 
     #[inline]
@@ -57,6 +58,7 @@ impl Mutations {
         varint::put_bytes(&mut self.bytes, key);
         self.bytes.extend_from_slice(&TO_THE_END.to_le_bytes());
         self.last = Some((start, self.bytes.len()));
+        self.count += 1;
     }
 
     /// Writes the row at `position`. At [`HEAD`](crate::key::position::HEAD) its cells are static and its
@@ -96,9 +98,24 @@ impl Mutations {
         mutations(&self.bytes)
     }
 
-    /// Appends the encoding, which [`mutations`] reads. Encodings laid end to end are an encoding.
+    /// Appends the encoding, which [`mutations`] reads. It has one mutation for each partition, so that its changes
+    /// become visible together. Encodings laid end to end are an encoding.
     #[inline]
     pub fn put(&self, out: &mut Vec<u8>) {
+        // Neighbours are of different partitions, so it takes three to come back to one.
+        if self.count < 3 { self.put_as_is(out) } else { self.by_partition().put_as_is(out) }
+    }
+
+    fn by_partition(&self) -> Self {
+        let mut all: Vec<_> = self.iter().collect();
+        all.sort_by_key(|mutation| (mutation.table, mutation.key));
+        let mut joined = Self { bytes: Vec::with_capacity(self.len()), ..Self::default() };
+        all.into_iter().for_each(|mutation| joined.push(mutation));
+        joined
+    }
+
+    #[inline]
+    fn put_as_is(&self, out: &mut Vec<u8>) {
         if let Some((_, changes)) = self.last {
             let start = out.len();
             out.extend_from_slice(&self.bytes);
@@ -169,5 +186,23 @@ impl<'a> Mutation<'a> {
         let mut rest = self.changes;
         Entry::take(&mut rest)?;
         rest.is_empty().then_some(self.changes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::key::position;
+
+    #[test]
+    fn a_partitions_scattered_changes_are_encoded_as_one_mutation() {
+        let (mut batch, mut encoded) = (Mutations::default(), Vec::new());
+        for (table, key) in [(1, b"a"), (1, b"b"), (2, b"a"), (1, b"a")] {
+            batch.partition(TableId(table), key);
+            batch.row(position::HEAD, RowHeader::default(), None);
+        }
+        batch.put(&mut encoded);
+        let found = mutations(&encoded).map(|it| (it.table.0, it.key, it.changes().count()));
+        assert_eq!(Vec::from_iter(found), [(1, &b"a"[..], 2), (1, b"b", 1), (2, b"a", 1)]);
     }
 }

@@ -13,6 +13,7 @@ mod log;
 mod maintain;
 mod manifest;
 mod memtable;
+mod prefetch;
 mod read;
 mod recover;
 mod run;

@@ -91,9 +91,9 @@ impl Manifest {
         &self.contents
     }
 
-    /// Whether the last edit failed in such a way that a restart may find it made.
-    pub fn is_broken(&self) -> bool {
-        self.journal.is_broken()
+    /// Fails if an edit has, in such a way that a restart may find it made.
+    pub fn check(&self) -> Result<()> {
+        self.journal.check()
     }
 
     pub fn record(&mut self, edit: Edit) -> Result<()> {

@@ -20,9 +20,9 @@ use crate::table::TableStore;
 
 /// A data folder that this process alone may use.
 pub struct DataFolder {
-    pub(crate) layout: Layout,
+    layout: Layout,
     names: Vec<String>,
-    _lock: Lock,
+    lock: Lock,
 }
 
 impl DataFolder {
@@ -35,7 +35,7 @@ impl DataFolder {
         if names.iter().any(|name| name != "lock") {
             env.disk.sync_folder(path).at(path)?;
         }
-        Ok(Self { layout: Layout::new(path), names, _lock: lock })
+        Ok(Self { layout: Layout::new(path), names, lock })
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -50,7 +50,8 @@ impl DataFolder {
 }
 
 /// Recovers the data of `tables`, removes that of any others, and starts the background jobs.
-pub fn open(env: &Env, layout: &Layout, tables: BTreeMap<TableId, StorageSettings>) -> Result<Arc<Shared>> {
+pub fn open(env: &Env, folder: DataFolder, tables: BTreeMap<TableId, StorageSettings>) -> Result<Arc<Shared>> {
+    let layout = &folder.layout;
     for folder in [&layout.commit_log, &layout.sstables] {
         env.disk.create_folder(folder).at(folder)?;
     }
@@ -83,6 +84,7 @@ pub fn open(env: &Env, layout: &Layout, tables: BTreeMap<TableId, StorageSetting
         progress: Default::default(),
         stopping: Default::default(),
         running_jobs: Default::default(),
+        _lock: folder.lock,
     });
     start(&shared, &contents).inspect_err(|_| shared.stop())?;
     Ok(shared)

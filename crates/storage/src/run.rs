@@ -14,6 +14,8 @@ pub struct RunWriter {
     /// The range tombstone in force.
     open: Deletion,
     after_marker: bool,
+    /// Where the last entry starts.
+    last: usize,
 }
 
 impl RunWriter {
@@ -36,6 +38,7 @@ impl RunWriter {
             position::beside(entry.position, position::BEFORE, &mut bound);
             Marker { before: self.open, after: self.open }.put(&bound, &mut self.run);
         }
+        self.last = self.run.len();
         entry.put(&mut self.run);
         self.after_marker = false;
     }
@@ -45,9 +48,16 @@ impl RunWriter {
         self.open
     }
 
+    /// The position of the last entry of a run that is not empty.
+    #[inline]
+    pub fn last_position(&self) -> &[u8] {
+        first_position(&self.run[self.last..])
+    }
+
     /// Puts `deletion` in force from `bound` on.
     pub fn delete_from(&mut self, bound: &[u8], deletion: Deletion) {
         if deletion != self.open {
+            self.last = self.run.len();
             Marker { before: self.open, after: deletion }.put(bound, &mut self.run);
             (self.open, self.after_marker) = (deletion, true);
         }

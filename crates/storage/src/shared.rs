@@ -7,12 +7,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
 
 use arc_swap::ArcSwap;
-use env::{Env, Job, Priority, Signal, Step};
+use env::{Env, Job, Lock, Priority, Signal, Step};
 use foldhash::fast::FixedState;
 use model::schema::TableId;
 use parking_lot::Mutex;
 
-use crate::error::{At, Result};
+use crate::error::{At, Cause, Result, StorageError};
 use crate::layout::Layout;
 use crate::log::Queue;
 use crate::maintain::{Backlog, Memtables};
@@ -39,6 +39,8 @@ pub struct Shared {
     pub progress: Signal,
     pub stopping: AtomicBool,
     pub running_jobs: AtomicUsize,
+    /// Keeps other processes out of the folder until the last job has ended.
+    pub _lock: Lock,
 }
 
 /// The thresholds that follow from the memory budget.
@@ -74,6 +76,11 @@ impl Shared {
         self.stopping.load(SeqCst)
     }
 
+    /// The error for work that meets a store which is stopping.
+    pub fn closed(&self) -> StorageError {
+        StorageError::new(&self.layout.root, Cause::Closed)
+    }
+
     /// Blocks until `ready` gives something. It is asked again whenever background work makes progress.
     pub fn wait_for<T>(&self, mut ready: impl FnMut() -> Option<T>) -> T {
         let mut result = None;
@@ -98,9 +105,13 @@ impl Shared {
 
     /// Ends the background jobs, abandoning any flush or compaction under way.
     pub fn stop(&self) {
+        self.ask_to_stop();
+        self.wait_for(|| (self.running_jobs.load(SeqCst) == 0).then_some(()));
+    }
+
+    pub fn ask_to_stop(&self) {
         self.stopping.store(true, SeqCst);
         [&self.queue.signal, &self.flush, &self.backlog.signal].into_iter().for_each(|signal| signal.raise());
-        self.wait_for(|| (self.running_jobs.load(SeqCst) == 0).then_some(()));
     }
 }
 

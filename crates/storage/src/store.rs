@@ -7,7 +7,7 @@ use env::Env;
 use model::read::{Pace, ReadCommand, ReadStats, RowSink};
 use model::schema::{StorageSettings, TableId};
 
-use crate::error::{Cause, ReadError, Result, StorageError};
+use crate::error::{ReadError, Result};
 use crate::log::Commit;
 use crate::manifest::Edit;
 use crate::read::{self, Overlay};
@@ -18,13 +18,19 @@ use crate::table::TableStore;
 /// The data of all of a node's tables. Ending without [`close`](Self::close) is a crash, and as safe as one.
 pub struct Store {
     shared: Arc<Shared>,
-    _folder: DataFolder,
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        self.shared.queue.close(self.shared.closed());
+        self.shared.ask_to_stop();
+    }
 }
 
 impl Store {
     /// Recovers the data of `tables`. That of any other table was dropped, and is removed.
     pub fn open(env: &Env, folder: DataFolder, tables: BTreeMap<TableId, StorageSettings>) -> Result<Self> {
-        Ok(Self { shared: recover::open(env, &folder.layout, tables)?, _folder: folder })
+        Ok(Self { shared: recover::open(env, folder, tables)? })
     }
 
     /// Adds a table, or changes its settings.
@@ -134,11 +140,7 @@ impl Store {
     }
 
     fn wait_for(&self, mut outcome: impl FnMut() -> Option<Result<()>>) -> Result<()> {
-        self.shared.wait_for(|| outcome().or_else(|| self.shared.is_stopping().then(|| Err(self.closed()))))
-    }
-
-    fn closed(&self) -> StorageError {
-        StorageError::new(&self.shared.layout.root, Cause::Closed)
+        self.shared.wait_for(|| outcome().or_else(|| self.shared.is_stopping().then(|| Err(self.shared.closed()))))
     }
 
     /// Refuses further writes, flushes everything so that the next start has nothing to replay, and stops.
@@ -147,7 +149,7 @@ impl Store {
             return Ok(());
         }
         // If the last writes fail, their writers hear of it.
-        let _ = self.wait(&self.shared.queue.close(self.closed()));
+        let _ = self.wait(&self.shared.queue.close(self.shared.closed()));
         let unflushed = Vec::from_iter(self.shared.tables.load().keys().copied());
         let flushed = self.flush(&unflushed);
         self.shared.stop();

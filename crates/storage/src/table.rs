@@ -5,6 +5,7 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use model::schema::{StorageSettings, TableId};
 
+use crate::error::ReadError;
 use crate::memtable::Memtable;
 use crate::sstable::SsTable;
 
@@ -55,10 +56,17 @@ impl Version {
         self.sstables.retain(|it| !holds(&part.sstables, it));
     }
 
-    /// No write timestamp in here is lower.
-    pub fn min_timestamp(&self) -> i64 {
-        let sstables = self.sstables.iter().map(|sstable| sstable.descriptor.min_timestamp);
-        self.memtables.iter().map(|memtable| memtable.min_timestamp()).chain(sstables).min().unwrap_or(i64::MAX)
+    /// No write timestamp of partition `key` is lower, leaving aside the SSTables of `except`. Blocks.
+    pub fn min_timestamp(&self, key: &[u8], except: &Self) -> Result<i64, ReadError> {
+        let memtables = self.memtables.iter().filter(|memtable| memtable.contains(key));
+        let mut lowest = memtables.map(|memtable| memtable.min_timestamp()).min().unwrap_or(i64::MAX);
+        for sstable in &self.sstables {
+            let oldest = sstable.descriptor.min_timestamp;
+            if oldest < lowest && !holds(&except.sstables, sstable) && sstable.may_contain(key)? {
+                lowest = oldest;
+            }
+        }
+        Ok(lowest)
     }
 }
 

@@ -6,8 +6,10 @@
 
 pub mod clustering;
 mod murmur3;
+mod order;
 pub mod partition;
 pub mod position;
 pub mod sortable;
 
+pub use order::compare;
 pub use partition::Partitioner;

@@ -85,7 +85,7 @@ impl Purge {
         let at = match stamp.life {
             Life::Forever => return false,
             Life::Expires { at, .. } if self.now < at => return false,
-            Life::Expires { at, ttl } => at.saturating_sub(ttl),
+            Life::Expires { at, ttl } | Life::Expired { at, ttl } => at.saturating_sub(ttl),
             Life::Deleted { at } => at,
         };
         self.deletion(Deletion { timestamp: stamp.timestamp, at }).is_none()
@@ -98,24 +98,28 @@ impl Purge {
         let row = Row::decode(bytes)?;
         let outer = shadow.deletion;
         shadow.deletion = outer.max(row.header.deletion);
+        let liveness = row.header.liveness.filter(|&it| !shadow.deletion.covers(it.timestamp) && !self.removes(it));
         let header = RowHeader {
-            liveness: row.header.liveness.filter(|&it| !shadow.deletion.covers(it.timestamp) && !self.removes(it)),
+            liveness: liveness.map(|stamp| stamp.aged(self.now)),
             deletion: if row.header.deletion > outer { self.deletion(row.header.deletion) } else { Deletion::NONE },
             spelling: row.header.spelling,
         };
         let stays = |cell: &Cell| !shadow.hides(cell) && !self.removes(cell.stamp);
         // An expired cell goes on hiding older versions, for which it needs no value.
-        let value = |cell: &Cell<'a>| if cell.stamp.is_live(self.now) { cell.value } else { &[] };
+        let aged = |cell: Cell<'a>| match cell.stamp.aged(self.now) {
+            stamp if stamp == cell.stamp => cell,
+            stamp => Cell { stamp, value: &[], ..cell },
+        };
 
         if header.liveness.is_none() && header.deletion.is_none() && !row.cells().any(|cell| stays(&cell)) {
             return Some(&[]);
         }
         let same_header = header.liveness == row.header.liveness && header.deletion == row.header.deletion;
-        if same_header && row.cells().all(|cell| stays(&cell) && value(&cell).len() == cell.value.len()) {
+        if same_header && row.cells().all(|cell| stays(&cell) && aged(cell).stamp == cell.stamp) {
             return Some(bytes);
         }
         scratch.clear();
-        merge::write(header, row.cells().filter(stays).map(|cell| Cell { value: value(&cell), ..cell }), scratch);
+        merge::write(header, row.cells().filter(stays).map(aged), scratch);
         Some(scratch)
     }
 }

@@ -7,13 +7,14 @@ use std::cmp::Ordering;
 use std::iter;
 
 use super::{Cell, Row, RowHeader, RowWriter};
+use crate::key::compare;
 
 /// Appends the row that results from writing both `a` and `b`.
 pub fn merge(a: &Row, b: &Row, out: &mut Vec<u8>) {
     let header = RowHeader {
         liveness: a.header.liveness.into_iter().chain(b.header.liveness).max_by_key(|stamp| stamp.rank()),
         deletion: a.header.deletion.max(b.header.deletion),
-        spelling: a.header.spelling.max(b.header.spelling),
+        spelling: std::cmp::max_by(a.header.spelling, b.header.spelling, |a, b| compare(a, b)),
     };
     let (mut rest_a, mut rest_b) = (a.cells(), b.cells());
     let (mut next_a, mut next_b) = (rest_a.next(), rest_b.next());
@@ -66,12 +67,10 @@ pub(super) fn write<'a>(mut header: RowHeader, cells: impl Iterator<Item = Cell<
 
 #[inline]
 fn by_place(a: &Cell, b: &Cell) -> Ordering {
-    // Most cells have no path, and comparing empty slices would still call `memcmp`.
-    let by_path = || if a.path.is_empty() && b.path.is_empty() { Ordering::Equal } else { a.path.cmp(b.path) };
-    a.column.cmp(&b.column).then_with(by_path)
+    a.column.cmp(&b.column).then_with(|| compare(a.path, b.path))
 }
 
 #[inline]
 fn by_version(a: &Cell, b: &Cell) -> Ordering {
-    a.stamp.rank().cmp(&b.stamp.rank()).then_with(|| (a.value, a.spelling).cmp(&(b.value, b.spelling)))
+    a.stamp.rank().cmp(&b.stamp.rank()).then_with(|| compare(a.value, b.value).then(compare(a.spelling, b.spelling)))
 }

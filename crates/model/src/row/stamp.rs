@@ -15,9 +15,22 @@ pub struct Stamp {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Life {
     Forever,
-    Expires { at: u32, ttl: u32 },
-    Deleted { at: u32 },
+    Expires {
+        at: u32,
+        ttl: u32,
+    },
+    /// Storage has seen it expire and dropped its value, so it is dead even to a reader whose clock is behind.
+    Expired {
+        at: u32,
+        ttl: u32,
+    },
+    Deleted {
+        at: u32,
+    },
 }
+
+/// Set in a stored TTL that has run out. The longest TTL needs 30 bits.
+const EXPIRED: u32 = 1 << 31;
 
 impl Stamp {
     /// The stamp of a value written at second `now`. A `ttl` of zero means none.
@@ -37,7 +50,16 @@ impl Stamp {
         match self.life {
             Life::Forever => true,
             Life::Expires { at, .. } => now < at,
-            Life::Deleted { .. } => false,
+            Life::Expired { .. } | Life::Deleted { .. } => false,
+        }
+    }
+
+    /// This stamp, dead for good if it has expired by second `now`.
+    #[inline]
+    pub(super) fn aged(self, now: u32) -> Self {
+        match self.life {
+            Life::Expires { at, ttl } if at <= now => Self { life: Life::Expired { at, ttl }, ..self },
+            _ => self,
         }
     }
 
@@ -51,7 +73,7 @@ impl Stamp {
     pub fn ttl_left(self, now: u32) -> Option<u32> {
         match self.life {
             Life::Expires { at, .. } => Some(at.saturating_sub(now)),
-            Life::Forever | Life::Deleted { .. } => None,
+            Life::Forever | Life::Expired { .. } | Life::Deleted { .. } => None,
         }
     }
 
@@ -60,9 +82,10 @@ impl Stamp {
     #[inline]
     pub(super) fn rank(self) -> impl Ord {
         match self.life {
-            Life::Forever => (self.timestamp, 0, 0, Reverse(0)),
-            Life::Expires { at, ttl } => (self.timestamp, 1, at, Reverse(ttl)),
-            Life::Deleted { at } => (self.timestamp, 2, at, Reverse(0)),
+            Life::Forever => (self.timestamp, 0, 0, Reverse(0), false),
+            Life::Expires { at, ttl } => (self.timestamp, 1, at, Reverse(ttl), false),
+            Life::Expired { at, ttl } => (self.timestamp, 1, at, Reverse(ttl), true),
+            Life::Deleted { at } => (self.timestamp, 2, at, Reverse(0), false),
         }
     }
 
@@ -71,7 +94,7 @@ impl Stamp {
     pub(super) fn kind(self) -> u8 {
         match self.life {
             Life::Forever => 1,
-            Life::Expires { .. } => 2,
+            Life::Expires { .. } | Life::Expired { .. } => 2,
             Life::Deleted { .. } => 3,
         }
     }
@@ -81,9 +104,9 @@ impl Stamp {
         out.extend_from_slice(&self.timestamp.to_le_bytes());
         match self.life {
             Life::Forever => {}
-            Life::Expires { at, ttl } => {
-                out.extend_from_slice(&at.to_le_bytes());
-                out.extend_from_slice(&ttl.to_le_bytes());
+            Life::Expires { at, ttl } => out.extend_from_slice([at, ttl].map(u32::to_le_bytes).as_flattened()),
+            Life::Expired { at, ttl } => {
+                out.extend_from_slice([at, ttl | EXPIRED].map(u32::to_le_bytes).as_flattened())
             }
             Life::Deleted { at } => out.extend_from_slice(&at.to_le_bytes()),
         }
@@ -95,7 +118,10 @@ impl Stamp {
         let mut seconds = || take_array(input).map(u32::from_le_bytes);
         let life = match kind {
             1 => Life::Forever,
-            2 => Life::Expires { at: seconds()?, ttl: seconds()? },
+            2 => match (seconds()?, seconds()?) {
+                (at, ttl @ ..EXPIRED) => Life::Expires { at, ttl },
+                (at, ttl) => Life::Expired { at, ttl: ttl ^ EXPIRED },
+            },
             _ => Life::Deleted { at: seconds()? },
         };
         Some(Self { timestamp, life })

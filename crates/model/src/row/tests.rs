@@ -93,3 +93,15 @@ fn a_row_whose_only_cell_was_dropped_does_not_exist() {
     assert!(exists(4));
     assert!(!exists(5));
 }
+
+#[test]
+fn an_expired_cell_that_has_lost_its_value_is_dead_at_any_time() {
+    let (stamp, shadow) = (Stamp::write(5, 10, 100), Shadow { deletion: Deletion::NONE, dropped: &[] });
+    let written =
+        encode(RowHeader { liveness: Some(stamp), ..Default::default() }, &[Cell::whole(COLUMN, stamp, b"v")]);
+    let stored = Purge { now: 110, ..Purge::NOTHING }.row(&written, shadow, &mut Vec::new()).unwrap().to_vec();
+    assert_eq!(cells(&stored)[0].value, b"");
+    let exists_at_109 = |row: &[u8]| LiveRow::new(Row::decode(row).unwrap(), shadow, 109).is_some();
+    assert!(exists_at_109(&written));
+    assert!(!exists_at_109(&stored) && !exists_at_109(&merged(&written, &stored)));
+}

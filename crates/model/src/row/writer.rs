@@ -2,6 +2,7 @@
 
 use super::merge::normalise;
 use super::{CELL_PATH, Cell, ROW_DELETION, ROW_LIVENESS, RowHeader, SPELLING, Stamp};
+use crate::key::compare;
 use crate::schema::ColumnId;
 use crate::varint;
 
@@ -65,7 +66,7 @@ impl<'a> RowWriter<'a> {
             self.column_deleted = if deletes_column { cell.stamp.timestamp } else { i64::MIN };
         } else {
             self.in_order &= Some(cell.column) == self.last_column
-                && cell.path > &self.out[self.last_path.0..self.last_path.1]
+                && compare(cell.path, &self.out[self.last_path.0..self.last_path.1]).is_gt()
                 && cell.stamp.timestamp > self.column_deleted;
         }
 

@@ -4,7 +4,7 @@ use cql::function::Accumulator;
 use cql::select::{Bucket, Grouping, SelectPlan};
 use cql::term::Bindings;
 use model::CqlResult;
-use model::key::clustering;
+use model::key::{clustering, compare};
 use model::row::LiveRow;
 
 use super::page::Operands;
@@ -44,7 +44,7 @@ impl Group {
             let operands = Operands::of_row(&values);
             self.tried.extend_from_slice(function.evaluate(bindings, &operands)?.bytes().unwrap_or_default());
         }
-        Ok(self.is_open && self.tried != self.key)
+        Ok(self.is_open && compare(&self.tried, &self.key).is_ne())
     }
 
     #[inline]

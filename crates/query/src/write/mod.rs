@@ -91,7 +91,8 @@ fn write(
         return Err(invalid!("Counter operations are inherently non-serializable").into());
     }
     let timestamp = batch.and_then(|batch| batch.timestamp).or(context.parameters.timestamp_micros);
-    let timestamp = timestamp.unwrap_or_else(|| coordinator.next_timestamp());
+    // Increments and deletions of a counter take effect in the order in which they come, whatever clients' clocks say.
+    let timestamp = timestamp.filter(|_| !first.counter).unwrap_or_else(|| coordinator.next_timestamp());
 
     for &statement in statements {
         let table = &statement.plan.table;

@@ -169,7 +169,10 @@ impl Job for Committer {
             return self.rest();
         }
         // While memory is full, writers wait for the flusher, which raises our signal.
-        let Some(room) = self.shared.memtables.lock().room(&self.shared) else { return Step::Idle };
+        let room = self.shared.memtables.lock().room(&self.shared);
+        let Some(room) = room.or_else(|| self.shared.is_stopping().then(|| Err(self.shared.closed()))) else {
+            return Step::Idle;
+        };
         let commit = self.shared.queue.take(&mut self.record);
         match room.and_then(|()| self.commit()) {
             Ok(()) => commit.finish(Ok(())),

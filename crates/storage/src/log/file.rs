@@ -96,15 +96,16 @@ impl LogFile {
         self.broken.clone().map_or(Ok(()), Err)
     }
 
-    /// Writes and syncs a record. `record` is [`RECORD_HEADER`] spare bytes and then the payload.
-    pub fn append(&mut self, record: &mut [u8]) -> Result<()> {
+    /// Writes and syncs a record. `record` is [`RECORD_HEADER`] spare bytes and then the payload. Zeros follow
+    /// it as far as `zeros_to`.
+    pub fn append(&mut self, record: &mut [u8], zeros_to: u64) -> Result<()> {
         self.check()?;
         let (header, payload) = record.split_at_mut(RECORD_HEADER);
         let length = u32::try_from(payload.len()).map_err(std::io::Error::other).at(&self.path)?;
         header[..8].copy_from_slice(&self.salt);
         header[8..12].copy_from_slice(&length.to_le_bytes());
         header[12..].copy_from_slice(&self.checksum(self.end, payload).to_le_bytes());
-        self.file.write_at(record, self.end).at(&self.path)?;
+        self.file.append(record, self.end, zeros_to).at(&self.path)?;
         self.sync()?;
         self.end += record.len() as u64;
         Ok(())
@@ -125,12 +126,6 @@ impl LogFile {
 
     pub fn size(&self) -> Result<u64> {
         self.file.size().at(&self.path)
-    }
-
-    /// Fills a stretch past the last record with zeros.
-    pub fn zero(&self, from: u64, to: u64) -> Result<()> {
-        debug_assert!(from >= self.end);
-        self.file.write_at(&vec![0; (to - from) as usize], from).at(&self.path)
     }
 
     /// Removes a torn record, whose remains could otherwise combine with the next one.

@@ -34,8 +34,8 @@ impl<R: Serialize + DeserializeOwned> Journal<R> {
         Ok(Self { env: env.clone(), path: path.to_owned(), log, records: PhantomData })
     }
 
-    /// Adds a record, durably. After a failure it may or may not be there, but only if the journal
-    /// [is broken](Self::is_broken).
+    /// Adds a record, durably. After a failure it may or may not be there, but only if the journal then fails
+    /// its [check](Self::check).
     pub fn append(&mut self, record: &R) -> Result<()> {
         append(&mut self.log, record)
     }
@@ -51,9 +51,9 @@ impl<R: Serialize + DeserializeOwned> Journal<R> {
         renamed
     }
 
-    /// Whether a sync has failed, after which the journal takes no more records.
-    pub fn is_broken(&self) -> bool {
-        self.log.check().is_err()
+    /// Fails if a sync has, after which the journal takes no more records.
+    pub fn check(&self) -> Result<()> {
+        self.log.check()
     }
 
     pub fn bytes(&self) -> u64 {
@@ -71,7 +71,7 @@ fn draft(env: &Env, path: &Path, first: &impl Serialize) -> Result<LogFile> {
 fn append(log: &mut LogFile, record: &impl Serialize) -> Result<()> {
     let mut bytes = vec![0; RECORD_HEADER];
     serde_json::to_writer(&mut bytes, record).expect("records have only string keys");
-    log.append(&mut bytes)?;
+    log.append(&mut bytes, 0)?;
     // The record is durable. Failing to note so only weakens the detection of later damage.
     if let Err(error) = log.confirm() {
         tracing::warn!("{error}");

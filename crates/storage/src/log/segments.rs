@@ -66,25 +66,24 @@ impl Segments {
         }
         let Current { log, size } = self.current.as_mut().expect("a segment was just started");
         let end = log.end() + record.len() as u64;
-        if end > *size && end < limit {
-            let grown = (end + end.clamp(GROWTH.start, GROWTH.end)).min(limit);
-            log.zero(end, grown)?;
-            *size = grown;
-        }
-        log.append(record)?;
+        let zeros_to = if end > *size { (end + end.clamp(GROWTH.start, GROWTH.end)).min(limit) } else { 0 };
+        log.append(record, zeros_to)?;
+        *size = zeros_to.max(*size);
         Ok(LogPosition { segment: log.number(), offset: log.end() })
     }
 
     /// Starts the next segment, and retires those whose writes are all in SSTables.
     fn roll(&mut self, shared: &Shared) -> Result<()> {
+        // After a failed edit a restart may look for the next segment as it is now, so it is not started again.
+        shared.manifest.lock().check()?;
         self.confirm();
         let (disk, number) = (&shared.env.disk, self.live.end);
         let path = &shared.layout.segment(number);
-        let file = match self.spares.pop() {
-            Some(spare) => disk.rename(&spare, path).and_then(|()| disk.open(path)),
-            None => disk.create(path),
-        };
-        let mut log = LogFile::start(&shared.env, file.at(path)?, path, number)?;
+        match self.spares.pop() {
+            Some(spare) => disk.rename(&spare, path).at(path)?,
+            None => drop(disk.create(path).at(path)?),
+        }
+        let mut log = LogFile::start(&shared.env, disk.open_for_appends(path).at(path)?, path, number)?;
         log.sync()?;
         disk.sync_folder(&shared.layout.commit_log).at(&shared.layout.commit_log)?;
         let size = log.size()?;

@@ -12,6 +12,9 @@ use crate::memtable::{Memtable, Scratch};
 use crate::shared::Shared;
 use crate::table::TableStore;
 
+/// How many mutations are prefetched and then applied together.
+const AT_A_TIME: usize = 256;
+
 #[derive(Default)]
 pub struct Memtables {
     /// The end of the last record applied. Records are applied whole and in order.
@@ -41,12 +44,14 @@ impl Memtables {
     pub fn apply(&mut self, shared: &Shared, end: LogPosition, record: &[u8], need: impl Fn(TableId) -> bool) {
         let mut mutations = mutations(record).peekable();
         while let Some(id) = mutations.peek().map(|mutation| mutation.table) {
-            let of_table = std::iter::from_fn(|| mutations.next_if(|mutation| mutation.table == id));
+            let keys = mutations.clone().take(AT_A_TIME).take_while(|it| it.table == id).map(|it| it.key);
+            let of_table = std::iter::from_fn(|| mutations.next_if(|mutation| mutation.table == id)).take(AT_A_TIME);
             if !need(id) || !(self.active.contains_key(&id) || self.activate(shared, id, end.segment)) {
                 of_table.for_each(drop);
                 continue;
             }
             let active = self.active.get_mut(&id).expect("it was just activated");
+            active.memtable.prefetch(keys, &mut self.scratch);
             let grown: isize = of_table.map(|mutation| active.memtable.apply(&mutation, &mut self.scratch)).sum();
             active.bytes = active.bytes.strict_add_signed(grown);
             active.memtable.charge(active.bytes);

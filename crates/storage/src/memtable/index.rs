@@ -62,6 +62,13 @@ impl TokenIndex {
         self.slots.get(self.seek(token)).filter(|slot| slot.token == token && !slot.is_vacant()).map(|slot| slot.place)
     }
 
+    /// Brings a token's home, and the slots that it may spill into, into the processor's cache.
+    #[inline]
+    pub fn prefetch(&self, token: u64) {
+        let at = |index: usize| self.slots.get(index).map_or(0, |slot| slot.token);
+        std::hint::black_box(at(self.home(token)) ^ at(self.home(token) + 2));
+    }
+
     /// Changes the place of a token that is present.
     #[inline]
     pub fn replace(&mut self, token: u64, place: u64) {

@@ -26,6 +26,8 @@ use crate::run::token;
 
 /// The top bits of a token choose the shard.
 const SHARD_BITS: u32 = 4;
+/// Fewer partitions than this are not worth locking every shard for.
+const MIN_PREFETCH: usize = 4;
 
 pub struct Memtable {
     shards: [RwLock<Shard>; 1 << SHARD_BITS],
@@ -45,6 +47,17 @@ impl Memtable {
         (token >> (u64::BITS - SHARD_BITS)) as usize
     }
 
+    /// Prefetches the partitions that are about to be changed, so that their cache misses overlap.
+    pub fn prefetch<'a>(&self, keys: impl Iterator<Item = &'a [u8]>, scratch: &mut Scratch) {
+        scratch.tokens.clear();
+        scratch.tokens.extend(keys.map(token));
+        if scratch.tokens.len() >= MIN_PREFETCH {
+            let shards = self.shards.each_ref().map(RwLock::read);
+            scratch.tokens.iter().for_each(|&token| shards[Self::shard_of(token)].prefetch_slot(token));
+            scratch.tokens.iter().for_each(|&token| shards[Self::shard_of(token)].prefetch_record(token));
+        }
+    }
+
     /// Merges a mutation in, and gives the bytes by which the memtable grew.
     #[inline]
     pub fn apply(&self, mutation: &Mutation, scratch: &mut Scratch) -> isize {
@@ -56,6 +69,10 @@ impl Memtable {
             self.min_timestamp.fetch_min(oldest, Relaxed);
         }
         self.shards[Self::shard_of(token(mutation.key))].write().apply(mutation, scratch)
+    }
+
+    pub fn contains(&self, key: &[u8]) -> bool {
+        self.shards[Self::shard_of(token(key))].read().get(key).is_some()
     }
 
     /// Charges `bytes` in all to the memory budget, for as long as anyone holds this memtable.

@@ -13,12 +13,14 @@ use model::varint;
 use super::index::{Slot, TokenIndex};
 use super::leaf::Leaf;
 use super::wide::Wide;
+use crate::prefetch::prefetch;
 use crate::run::token;
 
 /// The most bytes of key and run that an arena record holds.
 const SMALL_BYTES: usize = 2048;
 /// Arena chunks double in size up to this.
 const CHUNK_BYTES: usize = 64 << 10;
+const USUAL_BYTES: usize = 257;
 const RECORD_HEADER: usize = 4;
 /// Marks a place as an index into the wide partitions. Otherwise it is a chunk's index and an offset.
 const WIDE: u64 = 1 << 63;
@@ -47,6 +49,7 @@ pub enum Partition<'a> {
 pub struct Scratch {
     leaf: Leaf,
     row: Vec<u8>,
+    pub(super) tokens: Vec<u64>,
 }
 
 impl Shard {
@@ -62,9 +65,34 @@ impl Shard {
         (varint::take_bytes(&mut run).unwrap_or_default(), Partition::Small(run))
     }
 
+    /// Prefetches as much of a record as most have.
+    #[inline]
+    fn prefetch(&self, place: u64) {
+        if place & WIDE == 0 {
+            let record = &self.chunks[(place >> 32) as usize][place as u32 as usize..];
+            prefetch(&record[..record.len().min(USUAL_BYTES)]);
+        }
+    }
+
+    /// Prefetches the first `count` partitions from `start` on.
+    pub fn prefetch_from(&self, start: &[u8], count: usize) {
+        self.index.from(token(start)).take(count).for_each(|slot| self.prefetch(slot.place));
+    }
+
+    #[inline]
+    pub fn prefetch_slot(&self, token: u64) {
+        self.index.prefetch(token);
+    }
+
+    #[inline]
+    pub fn prefetch_record(&self, token: u64) {
+        self.index.get(token).into_iter().for_each(|place| self.prefetch(place));
+    }
+
     #[inline]
     fn place_of(&self, key: &[u8]) -> Option<u64> {
-        let indexed = self.index.get(token(key)).filter(|&place| self.at(place).0 == key);
+        let indexed = self.index.get(token(key)).inspect(|&place| self.prefetch(place));
+        let indexed = indexed.filter(|&place| self.at(place).0 == key);
         indexed.or_else(|| self.crowded.get(key).copied())
     }
 

@@ -88,6 +88,11 @@ impl MemorySource {
         }
     }
 
+    #[inline]
+    pub fn may_have_head(&self) -> bool {
+        self.wide.as_ref().is_none_or(|(wide, _)| wide.may_have_head())
+    }
+
     /// Moves to the run in which `position` belongs, and says whether that is another.
     #[inline]
     pub fn seek_run(&mut self, position: &[u8]) -> bool {
@@ -111,7 +116,7 @@ impl Scan {
         let Some(start) = self.next_key.take() else { return false };
         let number = Memtable::shard_of(token(&start));
         let shard = self.memtable.shards[number].read();
-        // Finding the records first lets their cache misses overlap.
+        shard.prefetch_from(&start, self.batch + 1);
         let mut partitions: Vec<_> = shard.from(&start).take(self.batch + 1).collect();
         self.next_key = match partitions.len() > self.batch {
             true => partitions.pop().map(|(key, _)| key.to_vec()),

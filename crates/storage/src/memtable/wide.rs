@@ -6,11 +6,12 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use model::entry::{Entry, entries};
+use model::key::{compare, position};
 use model::mutation::Change;
 use model::row::{Deletion, Purge, Shadow};
 
 use super::leaf::Leaf;
-use crate::run::{RunWriter, first_position, open_at_start};
+use crate::run::{RunWriter, open_at_start};
 
 /// Leaves are filled to this size, and split at twice it.
 const LEAF_BYTES: usize = 4096;
@@ -19,6 +20,8 @@ const LEAF_BYTES: usize = 4096;
 pub struct Wide {
     /// None is empty.
     leaves: Vec<Arc<Leaf>>,
+    /// How each leaf's first position starts, so that a search seldom has to look into a leaf.
+    fences: Vec<u128>,
     bytes: usize,
 }
 
@@ -42,7 +45,19 @@ impl Wide {
 
     /// The leaf in which `position` belongs.
     pub fn leaf_for(&self, position: &[u8]) -> usize {
-        self.leaves.get(1..).unwrap_or_default().partition_point(|leaf| first_position(leaf.run()) <= position)
+        let wanted = fence(position);
+        let mut after = self.fences.partition_point(|&fence| fence < wanted);
+        if self.fences.get(after) == Some(&wanted) {
+            let tied = self.fences[after..].partition_point(|&fence| fence == wanted);
+            after +=
+                self.leaves[after..][..tied].partition_point(|leaf| compare(leaf.first_position(), position).is_le());
+        }
+        after.saturating_sub(1)
+    }
+
+    #[inline]
+    pub fn may_have_head(&self) -> bool {
+        self.fences.first() == Some(&fence(position::HEAD))
     }
 
     pub fn apply(&mut self, change: Change, scratch: &mut Vec<u8>) {
@@ -57,18 +72,22 @@ impl Wide {
 
     fn push(&mut self, leaf: Leaf) {
         self.bytes += leaf.bytes();
+        self.fences.push(fence(leaf.first_position()));
         self.leaves.push(Arc::new(leaf));
     }
 
     fn put_row(&mut self, entry: Entry, scratch: &mut Vec<u8>) {
         let index = match self.leaves.last() {
-            Some(last) if !last.ends_before(entry.position) => self.leaf_for(entry.position),
-            Some(last) if last.run().len() + entry.position.len() + entry.body.len() + 4 <= LEAF_BYTES => {
+            Some(last) if !last.ends_before(entry.position) => {
+                self.fences[0] = self.fences[0].min(fence(entry.position));
+                self.leaf_for(entry.position)
+            }
+            Some(last) if last.len() + entry.position.len() + entry.body.len() + 4 <= LEAF_BYTES => {
                 self.leaves.len() - 1
             }
             last => {
                 let mut leaf = Leaf::new(Vec::with_capacity(last.map_or(0, |_| LEAF_BYTES)));
-                leaf.append(entry);
+                leaf.put_row(entry, scratch);
                 return self.push(leaf);
             }
         };
@@ -76,7 +95,7 @@ impl Wide {
         let leaf = Arc::make_mut(&mut self.leaves[index]);
         leaf.put_row(entry, scratch);
         self.bytes += leaf.bytes();
-        if leaf.run().len() > 2 * LEAF_BYTES && !leaf.has_one_entry() {
+        if leaf.len() > 2 * LEAF_BYTES && leaf.may_split() {
             self.rewrite(index..=index, &[], scratch);
         }
     }
@@ -124,6 +143,15 @@ impl Wide {
 
         let bytes = |leaves: &[Arc<Leaf>]| leaves.iter().map(|leaf| leaf.bytes()).sum::<usize>();
         self.bytes = self.bytes + bytes(&new_leaves) - bytes(old_leaves);
+        self.fences.splice(range.clone(), new_leaves.iter().map(|leaf| fence(leaf.first_position())));
         self.leaves.splice(range, new_leaves);
     }
+}
+
+/// The first 16 bytes of a position. Comparing them agrees with comparing positions, where they differ.
+#[inline]
+fn fence(position: &[u8]) -> u128 {
+    let (mut bytes, length) = ([0; 16], position.len().min(16));
+    bytes[..length].copy_from_slice(&position[..length]);
+    u128::from_be_bytes(bytes)
 }

@@ -1,11 +1,12 @@
 //! A place among the entries of one source, moving in one direction.
 
 use model::entry::Entry;
-use model::key::position;
+use model::key::{compare, position};
 use model::row::Deletion;
 
 use crate::error::ReadError;
 use crate::memtable::MemorySource;
+use crate::prefetch::prefetch;
 use crate::run::open_at_start;
 use crate::sstable::FileSource;
 
@@ -39,6 +40,14 @@ impl Source {
         match self {
             Self::Memory(source) => Ok(source.next_partition()),
             Self::File(source) => source.next_partition(),
+        }
+    }
+
+    #[inline]
+    fn may_have_head(&self) -> bool {
+        match self {
+            Self::Memory(source) => source.may_have_head(),
+            Self::File(source) => source.has_head(),
         }
     }
 
@@ -90,7 +99,7 @@ impl Cursor {
     #[inline]
     pub fn begin(&mut self) -> Result<Option<&[u8]>> {
         self.placed = false;
-        if matches!(&self.source, Source::File(file) if !file.has_head()) {
+        if !self.source.may_have_head() {
             return Ok(None);
         }
         self.source.seek_run(position::HEAD)?;
@@ -143,9 +152,12 @@ impl Cursor {
         }
         let run = self.source.run();
         if from_start {
+            prefetch(run);
             (self.at, self.open) = (0, open_at_start(run));
         }
-        while let Some((entry, next)) = self.entry::<false>(run, self.at).filter(|(entry, _)| entry.position <= bound) {
+        while let Some((entry, next)) = self.entry::<false>(run, self.at)
+            && !precedes::<false>(bound, entry.position)
+        {
             self.open = entry.marker().map_or(self.open, |marker| marker.after);
             self.at = next;
         }
@@ -156,6 +168,7 @@ impl Cursor {
     fn index_before(&mut self, bound: &[u8]) -> Result<Deletion> {
         let run = self.source.run();
         let (mut rest, mut open) = (run, open_at_start(run));
+        prefetch(run);
         self.offsets.clear();
         self.offsets.reserve(run.len().min(4096) / 32);
         while !rest.is_empty() {
@@ -175,10 +188,5 @@ impl Cursor {
 /// Whether `a` comes before `b` in the direction of travel.
 #[inline(always)]
 pub fn precedes<const REVERSED: bool>(a: &[u8], b: &[u8]) -> bool {
-    let (low, high) = if REVERSED { (b, a) } else { (a, b) };
-    // The ends of an unbounded slice differ from every row in the first byte, which spares a call to `memcmp`.
-    match (low.first(), high.first()) {
-        (low, high) if low != high => low < high,
-        _ => low < high,
-    }
+    if REVERSED { compare(b, a) } else { compare(a, b) }.is_lt()
 }

@@ -7,11 +7,15 @@ use std::mem;
 use std::ops::Bound;
 
 use model::entry::Entry;
-use model::read::{Flow, Resume, Slices};
+use model::key::compare;
+use model::read::Flow;
 use model::row::{self, Deletion, Row};
 
 use super::cursor::{Cursor, Source, precedes};
+use super::deferred::Deferred;
+use super::selection::Selection;
 use crate::error::ReadError;
+use crate::memtable::MemorySource;
 use crate::run::token;
 
 type Result<T> = std::result::Result<T, ReadError>;
@@ -33,27 +37,6 @@ pub trait EntrySink {
     fn marker(&mut self, bound: &[u8], range: Deletion) -> Result<()>;
 
     fn end_partition(&mut self) -> Result<Flow>;
-}
-
-/// Which rows of each partition are wanted, and in what order.
-pub struct Selection<'a> {
-    pub slices: &'a Slices,
-    pub reversed: bool,
-    pub resume: Option<Resume<'a>>,
-}
-
-impl<'a> Selection<'a> {
-    #[inline]
-    fn resume_in(&self, key: &[u8]) -> Option<&'a [u8]> {
-        self.resume.filter(|resume| resume.key == key).map(|resume| resume.position)
-    }
-
-    /// Roughly where reading a partition will start.
-    #[inline]
-    pub fn first_position(&self, key: &[u8]) -> Option<&'a [u8]> {
-        let mut slices = self.slices.iter();
-        self.resume_in(key).or_else(|| Some(if self.reversed { slices.next_back()?.1 } else { slices.next()?.0 }))
-    }
 }
 
 #[derive(Default)]
@@ -101,9 +84,21 @@ impl Merge {
 
     /// Reads the one partition that all sources stand on.
     #[inline]
-    pub(super) fn one(&mut self, key: &[u8], selection: &Selection, sink: &mut impl EntrySink) -> Result<()> {
+    pub(super) fn one(
+        &mut self,
+        key: &[u8],
+        deferred: &mut [Deferred],
+        selection: &Selection,
+        sink: &mut impl EntrySink,
+    ) -> Result<()> {
+        deferred.sort_by(|a, b| if selection.reversed { compare(b.from, a.from) } else { compare(a.from, b.from) });
+        deferred.iter().for_each(|_| self.add(Source::Memory(MemorySource::default())));
         if !self.cursors.is_empty() {
-            Partition { cursors: &mut self.cursors, buffers: &mut self.buffers }.read(Some(key), selection, sink)?;
+            Partition { cursors: &mut self.cursors, deferred, buffers: &mut self.buffers }.read(
+                Some(key),
+                selection,
+                sink,
+            )?;
         }
         Ok(())
     }
@@ -123,7 +118,8 @@ impl Merge {
                 _ => {}
             }
             let holders = 1 + self.cursors[1..].iter().take_while(|other| order(first, other).is_eq()).count();
-            let partition = Partition { cursors: &mut self.cursors[..holders], buffers: &mut self.buffers };
+            let partition =
+                Partition { cursors: &mut self.cursors[..holders], deferred: &[], buffers: &mut self.buffers };
             let Some(flow) = partition.read(None, selection, sink)? else { return Ok(false) };
             for mut index in (0..holders).rev() {
                 if !self.cursors[index].source.next_partition()? {
@@ -146,6 +142,8 @@ impl Merge {
 /// The cursors that stand on one partition.
 struct Partition<'a> {
     cursors: &'a mut [Cursor],
+    /// In the order in which they are needed. The last cursors are empty, and keep their places.
+    deferred: &'a [Deferred<'a>],
     buffers: &'a mut Buffers,
 }
 
@@ -185,26 +183,43 @@ impl Partition<'_> {
             if precedes::<REVERSED>(a, b) { b } else { a }
         }
         for (from, to) in slices {
-            let from = resume.map_or(from, |resume| further::<REVERSED>(from, resume));
+            let mut reached = resume.map_or(from, |resume| further::<REVERSED>(from, resume));
             loop {
-                let from = if let Flow::SkipTo(bound) = &flow { further::<REVERSED>(from, bound) } else { from };
+                let from = if let Flow::SkipTo(bound) = &flow { further::<REVERSED>(reached, bound) } else { reached };
                 if !precedes::<REVERSED>(from, to) {
                     break;
                 }
+                self.open_deferred::<REVERSED>(from)?;
+                let pause = self.deferred.first().map(|next| next.from).filter(|at| precedes::<REVERSED>(at, to));
                 self.cursors.iter_mut().try_for_each(|cursor| cursor.seek::<REVERSED>(from))?;
                 let range = self.cursors.iter().fold(Deletion::NONE, |range, cursor| range.max(cursor.open));
                 if !range.is_none() {
                     sink.marker(from, range)?;
                 }
-                flow = self.entries::<REVERSED>(to, sink)?;
-                match flow {
-                    Flow::Next => break,
-                    Flow::SkipTo(_) => {}
-                    Flow::NextPartition | Flow::Stop => return Ok(flow),
+                flow = self.entries::<REVERSED>(pause.unwrap_or(to), sink)?;
+                match (&flow, pause) {
+                    (Flow::Next, None) => break,
+                    (Flow::Next, Some(pause)) => reached = pause,
+                    (Flow::SkipTo(_), _) => {}
+                    (Flow::NextPartition | Flow::Stop, _) => return Ok(flow),
                 }
             }
         }
         Ok(Flow::Next)
+    }
+
+    /// Opens the files that are needed from `position` on.
+    #[inline]
+    fn open_deferred<const REVERSED: bool>(&mut self, position: &[u8]) -> Result<()> {
+        while let [next, rest @ ..] = self.deferred
+            && !precedes::<REVERSED>(position, next.from)
+        {
+            if let Some(source) = next.open(position)? {
+                self.cursors[self.cursors.len() - self.deferred.len()] = Cursor::new(source);
+            }
+            self.deferred = rest;
+        }
+        Ok(())
     }
 
     /// Gives the sink the entries before `end`, until it asks for anything but the next.

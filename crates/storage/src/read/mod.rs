@@ -4,18 +4,22 @@
 //! compaction take its output whole; a client's read goes through [`Live`].
 
 mod cursor;
+mod deferred;
 mod live;
 mod merge;
+mod selection;
 
 use std::ops::Bound;
 use std::sync::Arc;
 
 use cursor::Source;
+use deferred::Deferred;
 use live::Live;
-pub use merge::{EntrySink, Merge, Merged, Selection};
+pub use merge::{EntrySink, Merge, Merged};
 use model::key::position;
 use model::mutation::{Mutation, Mutations};
 use model::read::{Pace, Partitions, ReadCommand, ReadStats, RowSink};
+pub use selection::Selection;
 
 use crate::error::ReadError;
 use crate::memtable::{MemorySource, Memtable, Scratch, Wide};
@@ -68,13 +72,15 @@ pub fn read(
             for source in version.memtables.iter().filter_map(|memtable| MemorySource::one(memtable, key)) {
                 merge.add(Source::Memory(source));
             }
-            let first_wanted = selection.first_position(key).unwrap_or(position::HEAD);
-            for sstable in &version.sstables {
-                if let Some(source) = FileSource::one(sstable, key, first_wanted, pace)? {
+            let (first_wanted, mut deferred) = (selection.first_position(key).unwrap_or(position::HEAD), Vec::new());
+            for sstable in version.sstables.iter().filter(|sstable| selection.may_need(sstable)) {
+                if let Some(later) = Deferred::new(sstable, key, first_wanted, command.reversed, pace) {
+                    deferred.push(later);
+                } else if let Some(source) = FileSource::one(sstable, key, first_wanted, pace)? {
                     merge.add(Source::File(source));
                 }
             }
-            merge.one(key, &selection, &mut live)?;
+            merge.one(key, &mut deferred, &selection, &mut live)?;
         }
         Partitions::Range { start, end } => {
             let start = match start {
@@ -82,19 +88,19 @@ pub fn read(
                 Bound::Excluded(key) => [key, &[0]].concat(),
                 Bound::Unbounded => Vec::new(),
             };
-            scan(version, &start, pace)?.scan(end, &selection, &mut live)?;
+            scan(version, &start, &selection, pace)?.scan(end, &selection, &mut live)?;
         }
     }
     Ok(live.stats)
 }
 
 /// The partitions of `version` from `start` on.
-pub fn scan(version: &Version, start: &[u8], pace: Pace) -> Result<Merge, ReadError> {
+pub fn scan(version: &Version, start: &[u8], selection: &Selection, pace: Pace) -> Result<Merge, ReadError> {
     let mut merge = Merge::default();
     for source in version.memtables.iter().filter_map(|memtable| MemorySource::scan(memtable.clone(), start)) {
         merge.add(Source::Memory(source));
     }
-    for sstable in &version.sstables {
+    for sstable in version.sstables.iter().filter(|sstable| selection.may_need(sstable)) {
         if let Some(source) = FileSource::scan(sstable.clone(), start, pace)? {
             merge.add(Source::File(source));
         }

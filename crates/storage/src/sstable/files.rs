@@ -1,10 +1,12 @@
 //! What all SSTables share: a bounded number of open files, and the cache of their blocks and index pages.
 
+use std::hash::BuildHasher;
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use env::{Disk, Env, File};
+use env::{Charge, Disk, Env, File, Pool};
 use foldhash::fast::FixedState;
 use model::read::Pace;
 use quick_cache::sync::{Cache, DefaultLifecycle};
@@ -18,6 +20,7 @@ use crate::error::{At, ReadError};
 const MAX_OPEN_FILES: usize = 1000;
 /// What the cache spends on keeping an item.
 const ITEM_BYTES: usize = 96;
+const ADMIT_ONE_IN: u64 = 8;
 
 #[derive(Clone)]
 pub enum Cached {
@@ -45,6 +48,11 @@ pub struct Files {
     pub(super) disk: Arc<dyn Disk>,
     open: Cache<u64, Arc<dyn File>, UnitWeighter, FixedState>,
     frames: Cache<FrameId, Cached, ByBytes, FixedState>,
+    /// For the index pages that stay in memory.
+    pages: Pool,
+    /// How many blocks the cache holds, roughly, and how many it has been offered.
+    block_capacity: u64,
+    offered_blocks: AtomicU64,
 }
 
 impl Files {
@@ -59,6 +67,9 @@ impl Files {
         let frames = options(cache_bytes / BLOCK_BYTES, cache_bytes, (cache_bytes >> 23).clamp(1, 256));
         Arc::new(Self {
             disk: env.disk.clone(),
+            pages: env.memory.pages.clone(),
+            block_capacity: (cache_bytes / BLOCK_BYTES) as u64,
+            offered_blocks: AtomicU64::new(0),
             open: Cache::with_options(open, UnitWeighter, FixedState::default(), DefaultLifecycle::default()),
             frames: Cache::with_options(frames, ByBytes, FixedState::default(), DefaultLifecycle::default()),
         })
@@ -86,6 +97,22 @@ impl Files {
 
     pub(super) fn cache(&self, sstable: &SsTable, offset: u64, frame: Cached) {
         self.frames.insert((sstable.descriptor.number, offset), frame);
+    }
+
+    /// Room for an index page to stay in memory, if there is any.
+    pub(super) fn reserve(&self, bytes: usize) -> Option<Charge> {
+        let mut charge = self.pages.charge();
+        charge.resize(bytes);
+        (!self.pages.is_full()).then_some(charge)
+    }
+
+    /// Whether to cache a block that a read has missed. Evicting one costs as much as reading one, so once the cache
+    /// has filled it takes only a sample. A block that is read often is soon in that.
+    #[inline]
+    pub(super) fn admits_block(&self) -> bool {
+        let offered = self.offered_blocks.fetch_add(1, Relaxed);
+        // Hashed, so that no pattern of reads keeps a block out.
+        offered < self.block_capacity || FixedState::default().hash_one(offered).is_multiple_of(ADMIT_ONE_IN)
     }
 
     /// Closes an SSTable's file, so that removing it frees its space. Its frames age out of the cache.

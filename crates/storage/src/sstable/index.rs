@@ -1,9 +1,13 @@
 //! A sorted list of frames by where they start: a page lists blocks, and the summary lists pages.
 
+use model::key::compare;
 use model::varint::{self, take, take_bytes};
 
 use super::bloom;
 use crate::run::token;
+
+/// How far from its guess a search looks first.
+const NEAR: usize = 7;
 
 /// Where a frame lies in its file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,6 +62,8 @@ impl IndexWriter {
 pub struct Index {
     /// The token of each entry. Searches seldom look further.
     tokens: Vec<u64>,
+    /// The first token, and the mean distance to the next.
+    spread: (u64, u64),
     /// Each frame, and where its start lies in `bytes`.
     frames: Vec<(Extent, u32)>,
     bytes: Vec<u8>,
@@ -77,7 +83,9 @@ impl Index {
             tokens.push(token(take_bytes(input)?));
             take_bytes(input)?;
         }
-        (!tokens.is_empty() && tokens.is_sorted()).then_some(Self { tokens, frames, bytes, filter_at })
+        let (&first, &last) = tokens.first().zip(tokens.last()).filter(|_| tokens.is_sorted())?;
+        let spread = (first, ((last - first) / tokens.len() as u64).max(1));
+        Some(Self { tokens, spread, frames, bytes, filter_at })
     }
 
     /// The memory that it takes.
@@ -99,15 +107,26 @@ impl Index {
     #[inline]
     pub fn find(&self, place: Start) -> usize {
         let wanted = token(place.0);
-        let mut after = self.tokens.partition_point(|&token| token < wanted);
+        let mut after = self.tokens_below(wanted);
         if self.tokens.get(after) == Some(&wanted) {
             let tied = self.tokens[after..].partition_point(|&token| token == wanted);
             after += self.frames[after..][..tied].partition_point(|&(_, at)| {
                 let input = &mut &self.bytes[at as usize..];
-                take_bytes(input).zip(take_bytes(input)) <= Some(place)
+                let (key, position) = take_bytes(input).zip(take_bytes(input)).unwrap_or_default();
+                compare(key, place.0).then_with(|| compare(position, place.1)).is_le()
             });
         }
         after.saturating_sub(1)
+    }
+
+    /// Tokens are spread evenly unless keys were chosen to collide, so the answer is most likely near a guess.
+    #[inline]
+    fn tokens_below(&self, wanted: u64) -> usize {
+        let (tokens, (first, spacing)) = (&self.tokens[..], self.spread);
+        let guess = (wanted.saturating_sub(first) / spacing).min(tokens.len() as u64 - 1) as usize;
+        let (low, high) = (guess.saturating_sub(NEAR), (guess + NEAR).min(tokens.len() - 1));
+        let (low, high) = if tokens[low] < wanted && wanted <= tokens[high] { (low, high) } else { (0, tokens.len()) };
+        low + tokens[low..high].partition_point(|&token| token < wanted)
     }
 
     #[inline]

@@ -1,8 +1,8 @@
 //! Immutable, sorted files.
 //!
 //! An SSTable is a sequence of data blocks. After every so many comes an index page, which lists them and has a
-//! Bloom filter of their partitions. The summary at the end lists the pages. Only the summary stays in memory,
-//! and only once the file has been read; pages and blocks pass through the cache.
+//! Bloom filter of their partitions. The summary at the end lists the pages. Once read, the summary stays in
+//! memory, and so do pages while there is room. Blocks and the other pages pass through the cache.
 
 mod block;
 mod bloom;
@@ -10,18 +10,24 @@ mod files;
 mod frame;
 mod index;
 mod source;
+mod span;
 mod writer;
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use env::Charge;
+use files::Cached;
 pub use files::Files;
-use index::{Extent, Index};
+use index::{Extent, Index, Start};
+use model::key::position;
 use model::read::Pace;
 use model::varint::take_array;
 use serde::{Deserialize, Serialize};
 pub use source::FileSource;
+use span::Span;
 pub use writer::SsTableWriter;
 
 use crate::error::{ReadError, StorageError};
@@ -37,14 +43,22 @@ pub struct Descriptor {
     pub partitions: u64,
     /// No write timestamp in the file is lower.
     pub min_timestamp: i64,
+    /// If there is one, a read outside it needs nothing of the file.
+    pub span: Option<Span>,
 }
 
 pub struct SsTable {
     pub descriptor: Descriptor,
     path: PathBuf,
     files: Arc<Files>,
-    summary: OnceLock<Index>,
+    summary: OnceLock<Summary>,
     obsolete: AtomicBool,
+}
+
+struct Summary {
+    index: Index,
+    /// The pages that stay in memory.
+    resident: Box<[OnceLock<(Arc<Index>, Charge)>]>,
 }
 
 impl SsTable {
@@ -63,19 +77,50 @@ impl SsTable {
     }
 
     #[inline]
-    fn summary(&self, pace: Pace) -> Result<&Index, ReadError> {
+    fn summary(&self, pace: Pace) -> Result<&Summary, ReadError> {
         self.summary.get().map_or_else(|| self.load_summary(pace), Ok)
     }
 
     #[cold]
-    fn load_summary(&self, pace: Pace) -> Result<&Index, ReadError> {
+    fn load_summary(&self, pace: Pace) -> Result<&Summary, ReadError> {
         let offset = self.descriptor.bytes.saturating_sub(Footer::BYTES as u64);
         let mut bytes = [0; Footer::BYTES];
         self.files.read(self, &mut bytes, offset, pace)?;
         let footer = Footer::decode(&bytes).ok_or_else(|| self.damaged(offset, "bad footer"))?;
         check_format(&self.path, footer.format)?;
-        let summary = self.read_index(footer.summary, pace)?;
-        Ok(self.summary.get_or_init(|| summary))
+        let index = self.read_index(footer.summary, pace)?;
+        let resident = (0..index.len()).map(|_| OnceLock::new()).collect();
+        Ok(self.summary.get_or_init(|| Summary { index, resident }))
+    }
+
+    /// The index page at which `place` belongs, and its number.
+    #[inline]
+    fn find_page(&self, place: Start, pace: Pace) -> Result<(usize, Cow<'_, Arc<Index>>), ReadError> {
+        let number = self.summary(pace)?.index.find(place);
+        Ok((number, self.page(number, pace)?))
+    }
+
+    #[inline]
+    fn page(&self, number: usize, pace: Pace) -> Result<Cow<'_, Arc<Index>>, ReadError> {
+        let Summary { index, resident } = self.summary(pace)?;
+        if let Some((page, _)) = resident[number].get() {
+            return Ok(Cow::Borrowed(page));
+        }
+        let extent = index.extent(number);
+        if let Some(Cached::Page(page)) = self.files.cached(self, extent.offset) {
+            return Ok(Cow::Owned(page));
+        }
+        let page = Arc::new(self.read_index(extent, pace)?);
+        match self.files.reserve(page.bytes()) {
+            Some(charge) => _ = resident[number].set((page.clone(), charge)),
+            None => self.files.cache(self, extent.offset, Cached::Page(page.clone())),
+        }
+        Ok(Cow::Owned(page))
+    }
+
+    /// False only if the file certainly has nothing of the partition. Blocks.
+    pub fn may_contain(&self, key: &[u8]) -> Result<bool, ReadError> {
+        Ok(self.find_page((key, position::HEAD), Pace::Blocking)?.1.may_contain(key))
     }
 
     fn read_index(&self, extent: Extent, pace: Pace) -> Result<Index, ReadError> {

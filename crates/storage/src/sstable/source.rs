@@ -43,11 +43,11 @@ impl FileSource {
     /// One partition, at the run in which `position` belongs, if `sstable` has it.
     #[inline]
     pub fn one(sstable: &Arc<SsTable>, key: &[u8], position: &[u8], pace: Pace) -> Result<Option<Self>> {
-        let (page_number, page) = find_page(sstable, (key, position), pace)?;
+        let (page_number, page) = sstable.find_page((key, position), pace)?;
         if !page.may_contain(key) {
             return Ok(None);
         }
-        let block_number = page.find((key, position));
+        let (block_number, page) = (page.find((key, position)), page.into_owned());
         let mut blocks = Blocks { sstable: sstable.clone(), pace, page, page_number, block_number, ahead: None };
         let block = blocks.load()?;
         Ok(block.seek(key).filter(|piece| block.key(piece) == key).map(|piece| Self { blocks, block, piece }))
@@ -55,8 +55,8 @@ impl FileSource {
 
     /// The partitions from `start` on, if there are any.
     pub fn scan(sstable: Arc<SsTable>, start: &[u8], pace: Pace) -> Result<Option<Self>> {
-        let (page_number, page) = find_page(&sstable, (start, position::HEAD), pace)?;
-        let block_number = page.find((start, position::HEAD));
+        let (page_number, page) = sstable.find_page((start, position::HEAD), pace)?;
+        let (block_number, page) = (page.find((start, position::HEAD)), page.into_owned());
         let mut blocks = Blocks { sstable, pace, page, page_number, block_number, ahead: Some(Box::default()) };
         loop {
             let block = blocks.load()?;
@@ -138,23 +138,6 @@ impl FileSource {
     }
 }
 
-#[inline]
-fn find_page(sstable: &SsTable, place: Start, pace: Pace) -> Result<(usize, Arc<Index>)> {
-    let number = sstable.summary(pace)?.find(place);
-    Ok((number, load_page(sstable, number, pace)?))
-}
-
-#[inline]
-fn load_page(sstable: &SsTable, number: usize, pace: Pace) -> Result<Arc<Index>> {
-    let extent = sstable.summary(pace)?.extent(number);
-    if let Some(Cached::Page(page)) = sstable.files.cached(sstable, extent.offset) {
-        return Ok(page);
-    }
-    let page = Arc::new(sstable.read_index(extent, pace)?);
-    sstable.files.cache(sstable, extent.offset, Cached::Page(page.clone()));
-    Ok(page)
-}
-
 impl Blocks {
     #[inline]
     fn extent(&self) -> Extent {
@@ -163,7 +146,7 @@ impl Blocks {
 
     fn turn_to(&mut self, page_number: usize) -> Result<()> {
         if page_number != self.page_number {
-            (self.page, self.page_number) = (load_page(&self.sstable, page_number, self.pace)?, page_number);
+            (self.page, self.page_number) = (self.sstable.page(page_number, self.pace)?.into_owned(), page_number);
         }
         Ok(())
     }
@@ -171,7 +154,7 @@ impl Blocks {
     /// Moves to the block in which `place` belongs, and says whether that is another.
     fn seek(&mut self, place: Start) -> Result<bool> {
         let before = self.extent();
-        self.turn_to(self.sstable.summary(self.pace)?.find(place))?;
+        self.turn_to(self.sstable.summary(self.pace)?.index.find(place))?;
         self.block_number = self.page.find(place);
         Ok(self.extent() != before)
     }
@@ -181,7 +164,7 @@ impl Blocks {
         let beside = |number: usize| if reversed { number.wrapping_sub(1) } else { number + 1 };
         if beside(self.block_number) < self.page.len() {
             self.block_number = beside(self.block_number);
-        } else if beside(self.page_number) < self.sstable.summary(self.pace)?.len() {
+        } else if beside(self.page_number) < self.sstable.summary(self.pace)?.index.len() {
             self.turn_to(beside(self.page_number))?;
             self.block_number = if reversed { self.page.len() - 1 } else { 0 };
         } else {
@@ -205,7 +188,7 @@ impl Blocks {
             None => sstable.unpack(extent, &sstable.read_frame(extent, self.pace)?)?,
         };
         let block = Arc::new(Block::decode(plain).ok_or_else(|| sstable.damaged(extent.offset, "malformed block"))?);
-        if self.ahead.is_none() {
+        if self.ahead.is_none() && sstable.files.admits_block() {
             sstable.files.cache(sstable, extent.offset, Cached::Block(block.clone()));
         }
         Ok(block)

@@ -12,6 +12,7 @@ use model::schema::{Codec, StorageSettings};
 use super::block::{self, BLOCK_BYTES, CONTINUED, CONTINUES, HAS_HEAD};
 use super::frame::Packer;
 use super::index::{Extent, IndexWriter};
+use super::span::SpanWriter;
 use super::{Descriptor, Files, Footer, SsTable, bloom};
 use crate::error::{At, Result};
 use crate::run::{RunWriter, first_position, token};
@@ -27,6 +28,7 @@ const SYNC_BYTES: u64 = 16 << 20;
 pub struct SsTableWriter {
     output: Output,
     descriptor: Descriptor,
+    span: SpanWriter,
     codec: Codec,
     false_positive_chance: f64,
     /// The current partition: its key, the flags of its current piece, and that piece's entries.
@@ -62,7 +64,8 @@ impl SsTableWriter {
         let (file, packer) = (files.disk.create(&path).at(&path)?, Packer::new(salt));
         Ok(Self {
             output: Output { file, path, files, packer, buffer: Vec::new(), written: 0, finished: false },
-            descriptor: Descriptor { number, salt, bytes: 0, partitions: 0, min_timestamp: i64::MAX },
+            descriptor: Descriptor { number, salt, bytes: 0, partitions: 0, min_timestamp: i64::MAX, span: None },
+            span: SpanWriter::new(),
             codec: settings.codec,
             false_positive_chance: settings.bloom_filter_fp_chance,
             key: Vec::new(),
@@ -83,6 +86,11 @@ impl SsTableWriter {
         self.key.clear();
         self.key.extend_from_slice(key);
         self.flags = 0;
+    }
+
+    /// The key of the current partition.
+    pub fn key(&self) -> &[u8] {
+        &self.key
     }
 
     /// Adds a row, or the head, whose lowest write timestamp is given.
@@ -142,6 +150,7 @@ impl SsTableWriter {
             self.block_start.0.clone_from(&self.key);
             position.clone_into(&mut self.block_start.1);
         }
+        self.span.include(first_position(&self.piece.run), self.piece.last_position());
         block::put_piece(&self.key, self.flags | continues, &self.piece.run, &mut self.block);
         self.piece.run.clear();
         if self.page_tokens.last() != Some(&token(&self.key)) {
@@ -187,7 +196,7 @@ impl SsTableWriter {
         let folder = output.path.parent().expect("a file is in a folder");
         output.files.disk.sync_folder(folder).at(folder)?;
         output.finished = true;
-        let descriptor = Descriptor { bytes: output.written, ..self.descriptor };
+        let descriptor = Descriptor { bytes: output.written, span: self.span.finish(), ..self.descriptor };
         Ok(Some(SsTable::new(descriptor, output.path.clone(), output.files.clone())))
     }
 }

@@ -126,6 +126,35 @@ fn a_tombstone_stays_while_older_data_lies_elsewhere() {
 }
 
 #[test]
+fn older_data_of_another_partition_does_not_keep_a_tombstone() {
+    let world = World::new(0, 1 << 20);
+    let node = world.start().unwrap();
+    node.write(&delete(&world, 1, 9)).unwrap();
+    node.store.flush(&[TableId(1)]).unwrap();
+    node.write(&put(1, 2, 5, 10)).unwrap();
+    world.sim.advance(Duration::from_secs(60));
+    node.store.compact(TableId(1)).unwrap();
+    assert!(world.files("sstables").is_empty());
+}
+
+#[test]
+fn a_large_row_takes_small_changes_between_reads() {
+    let world = World::new(0, 64 << 20);
+    let node = world.start().unwrap();
+    let mut expected = std::collections::BTreeMap::new();
+    for timestamp in 1..3000 {
+        let (path, stamp) = ((timestamp * 7 % 1009_i64).to_be_bytes().to_vec(), Stamp::write(timestamp, 0, 0));
+        let element = Fact::Cell { row: row(0, 0), column: 1, path: path.clone(), stamp, value: vec![1] };
+        node.write(&[Write { table: 1, key: key(1), facts: vec![element, cell(row(1, 0), timestamp, 5)] }]).unwrap();
+        expected.insert(path, timestamp);
+        if timestamp % 97 == 0 {
+            let found = node.dump().unwrap().remove(0).remove(0).cells;
+            assert!(found.into_iter().map(|(_, path, timestamp, _)| (path, timestamp)).eq(expected.clone()));
+        }
+    }
+}
+
+#[test]
 fn a_dropped_tables_files_go_at_once_or_at_the_next_start() {
     let mut world = World::new(0, 1 << 20);
     let node = world.start().unwrap();
@@ -158,6 +187,35 @@ fn a_partition_over_many_index_pages_reads_both_ways_from_anywhere() {
     node.store.flush(&[TableId(1)]).unwrap();
     assert!(world.disk.open(&world.files("sstables")[0]).unwrap().size().unwrap() > 2 << 20);
     assert!(answers() == from_memory);
+}
+
+#[test]
+fn files_that_hold_different_stretches_of_a_partition_read_as_one() {
+    for seed in 0..40 {
+        let (mut world, mut random) = (World::new(seed, 8 << 20), fastrand::Rng::with_seed(seed));
+        world.tables.values_mut().for_each(|settings| settings.auto_compaction = false);
+        let (node, bound) = (world.start().unwrap(), |a: u8| vec![0x10, a, [0, 0xFF][usize::from(a % 3 == 0)]]);
+        // Table 2 takes the same writes, and is never flushed.
+        for timestamp in 0..8 {
+            let (first, span) = (random.u8(..40), random.u8(1..8));
+            let mut facts = Vec::from_iter((first..first + span).map(|a| cell(row(a, 0), timestamp, 600)));
+            if random.u8(..3) == 0 {
+                let (stamp, start) = (Stamp::tombstone(timestamp, world.now()), random.u8(..40));
+                facts.push(Fact::DeleteRange { start: bound(start), end: bound(start + span), stamp });
+            }
+            node.write(&[1, 2].map(|table| Write { table, key: key(1), facts: facts.clone() })).unwrap();
+            node.store.flush(&[TableId(1)]).unwrap();
+        }
+        for _ in 0..50 {
+            let mut ends = [(); 4].map(|()| random.u8(..50));
+            ends.sort_unstable();
+            let slices = Vec::from_iter(ends.map(bound).chunks(2).map(|pair| (pair[0].clone(), pair[1].clone())));
+            let (one, reversed, page) = (random.bool().then(|| key(1)), random.bool(), random.usize(1..20));
+            let query =
+                |table| Query { one: one.clone(), slices: slices.clone(), reversed, ..Query::everything(table) };
+            assert!(node.read(&query(1), page).unwrap() == node.read(&query(2), page).unwrap(), "seed {seed}");
+        }
+    }
 }
 
 #[test]

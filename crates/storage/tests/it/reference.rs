@@ -106,7 +106,7 @@ fn live_row(key: &Bytes, position: &Bytes, facts: &[&Fact], deletions: &[&Fact],
             && match stamp.life {
                 Life::Forever => true,
                 Life::Expires { at, .. } => at > now,
-                Life::Deleted { .. } => false,
+                Life::Expired { .. } | Life::Deleted { .. } => false,
             }
     };
 
