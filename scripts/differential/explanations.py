@@ -44,10 +44,20 @@ def explain(exchange: Exchange) -> set[str] | None:
     if theirs.markers and ours.markers and theirs.markers != ours.markers:
         return None
     if isinstance(theirs.answer, Rows) and isinstance(ours.answer, Rows):
-        return explain_rows(theirs.answer, ours.answer)
+        reasons = explain_rows(theirs.answer, ours.answer)
+        if reasons is None and len(theirs.answer.rows) > len(ours.answer.rows) and mispaired_ends(exchange):
+            return {"Cassandra returns rows outside a tuple range after IN"}
+        return reasons
     if theirs.answer.lines() == ours.answer.lines():  # Syntax errors in other words, or a refusal at another stage.
         return set() if theirs.markers == ours.markers else None
     return next(({name} for name, applies in ANSWER_RULES.items() if applies(exchange)), None)
+
+
+def mispaired_ends(exchange: Exchange) -> bool:
+    """After an IN that repeats a value, Cassandra can pair one value's lower end with another's upper end."""
+    statement = exchange.statement
+    both_ends = re.search(r"\) >=? \(", statement.text) and re.search(r"\) <=? \(", statement.text)
+    return bool(both_ends) and {"IN with a repeated value", "tuple range"} <= statement.features
 
 
 def codes(exchange: Exchange) -> list[int | None]:
@@ -98,6 +108,13 @@ def another_element_first(exchange: Exchange) -> bool:
     return several and all(NO_SUCH_ELEMENT.search(text) for text in messages(exchange))
 
 
+def another_clash_first(exchange: Exchange) -> bool:
+    """A tuple clashes with two earlier relations, which Cassandra tries in hash order."""
+    has_tuple = re.search(r"AND \([\w\"]+, ", exchange.statement.text)
+    clashes = (re.search(r"cannot be restricted by|More than one restriction", text) for text in messages(exchange))
+    return bool(has_tuple) and exchange.statement.text.count(" AND ") >= 2 and all(clashes)
+
+
 def column_order(exchange: Exchange) -> bool:
     theirs, ours = messages(exchange)
     return bool(re.search(r"\S ,\S", theirs)) and sorted(re.split(" ,?", theirs)) == sorted(re.split(" ,?", ours))
@@ -142,6 +159,7 @@ ANSWER_RULES: dict[str, Callable[[Exchange], bool]] = {
     "Cassandra meets a failed condition before the invalid part": fault_not_reached,
     "Two list elements are missing, and each server names another": another_element_first,
     "Cassandra lists a tuple's columns in hash order": column_order,
+    "A tuple clashes with two relations, and each server names another": another_clash_first,
     "Cassandra spells a JSON function as it first saw it": json_function_spelling,
     "Cassandra does not know a DESC column's type, and refuses": blind_to_desc,
     "Integer overflow is an error": overflow,

@@ -41,3 +41,18 @@ SELECT v FROM t WHERE k IN (1, 2) AND c > 2 AND c < 1 ORDER BY c;
 SELECT v, s FROM t WHERE k IN (1, 2) AND c > 2 AND c < 1 ORDER BY c;
 SELECT * FROM t WHERE k IN (1, 2) AND c IN () ORDER BY c;
 SELECT v FROM t WHERE k IN (1, 2) AND c IN () ORDER BY c;
+
+-- These too are noticed only when a row is written.
+CREATE TABLE deep (k int, c text, d int, v int, PRIMARY KEY (k, c, d));
+-- bind 0x00000001
+DELETE v FROM deep WHERE k = ?;
+DELETE v FROM deep WHERE k = 1 AND c IN ();
+DELETE v FROM deep WHERE k = 1 AND c = 'a' AND d > 1;
+DELETE v FROM deep WHERE k = 1 AND c = 'a' AND d > 1 AND d < 0;
+DELETE v FROM deep WHERE k = 1 AND c = 'a' IF EXISTS;
+BEGIN BATCH UPDATE deep SET v = 1 WHERE k = 1 AND c = 'a' AND d = 1 IF v = null; DELETE v FROM deep WHERE k = 1 AND c = 'a'; APPLY BATCH;
+CREATE TABLE dense_text (k int, c text, v int, PRIMARY KEY (k, c)) WITH COMPACT STORAGE;
+INSERT INTO dense_text (k, c) VALUES (1, '');
+BEGIN BATCH UPDATE t SET v = 1 WHERE k = 1 AND c = 1 IF v = null; DELETE v FROM t WHERE k = 1 AND c > 1; APPLY BATCH;
+DELETE s, v FROM t WHERE k = 1 AND c > 1 AND c < 0;
+SELECT s, v FROM t WHERE k = 1;

@@ -70,6 +70,8 @@ def deletion(draft: Draft, column: Column) -> str:
 def condition(draft: Draft, column: Column) -> str:
     dice, of = draft.dice, column.type
     if of.kind in COLLECTIONS and draft.include(0.2, "condition with CONTAINS"):
+        if column.descending:
+            draft.note("function of a DESC column")
         by_key = of.kind == "map" and dice.chance(0.5)
         return f"{column.name} CONTAINS {'KEY ' * by_key}{draft.fresh_term(of.parts[0 if by_key else -1])}"
     target, values = draft.name(column), column.pool

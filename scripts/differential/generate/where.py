@@ -40,6 +40,8 @@ def equal(draft: Draft, column: Column) -> str:
 def one_of(draft: Draft, column: Column) -> str:
     draft.note("IN")
     values = [draft.column_value(column) for _ in range(draft.dice.choice((0, 1, 2, 2, 2, 3, 3, 3, 4, 4)))]
+    if len({value.rank for value in values}) < len(values):
+        draft.note("IN with a repeated value")
     # In a filter's list, Cassandra passes over all that follows a null, and takes unset for empty.
     may_lack = column not in draft.table.others and "filtering" not in draft.features
     return f"{draft.name(column)} IN {draft.in_list(values, lambda value: draft.term_for(column, value, may_lack))}"

@@ -51,6 +51,8 @@ pub enum Target {
     ChangeRows,
     /// An INSERT that leaves out a compact table's value. It can be prepared, and fails when it comes to write.
     RowsWithoutValue,
+    /// A DELETE of columns that names no whole row, which fails in the same way.
+    ColumnsOfRange,
     DeleteRows,
     DeleteRanges,
     DeletePartition,
@@ -69,7 +71,7 @@ impl WritePlan {
         &self.key[..self.table.partition_key_len]
     }
 
-    /// All list their values, but the last may be a range if the target is [`Target::DeleteRanges`].
+    /// All list their values, but the last may be a range in a DELETE that names no whole row.
     #[inline]
     pub fn clustering(&self) -> &[Restriction] {
         &self.key[self.table.partition_key_len..]
@@ -126,6 +128,8 @@ pub(crate) fn plan(planner: &mut Planner, write: &ast::Write) -> PlanResult<Writ
     }
 
     let target = target(table, verb, &clause, &regular, &statics)?;
+    // It deletes nothing even if its range is empty, and so does not fail.
+    let statics = if target == Target::ColumnsOfRange { Vec::new() } else { statics };
     let (key, tokens) = clause.into_key();
     let table = table.clone();
     Ok(WritePlan { table, verb, key, tokens, target, regular, statics, reads, timestamp, ttl, precondition, json })
@@ -139,9 +143,7 @@ fn target(table: &Table, verb: Verb, clause: &Clause, regular: &[Change], static
             false if clause.names_rows() => Target::DeleteRows,
             false => Target::DeleteRanges,
         },
-        (Verb::Delete, Some(first)) if !clause.names_rows() => {
-            return Err(Refusal::DeleteColumnOfRange { column: table.columns[first.column].name.clone() }.into());
-        }
+        (Verb::Delete, Some(_)) if !clause.names_rows() => Target::ColumnsOfRange,
         // A compact table has no mark of a row's existence but its values, if it has any column for them.
         (Verb::Insert, None) if table.compact && table.clustering_len == 0 => {
             return Err(Refusal::MissingClustering { columns: vec!["column1".into()] }.into());

@@ -97,7 +97,9 @@ impl<'a> Conditions<'a> {
         self.key.clone_from(&buffers.key);
 
         buffers.position.clear();
-        if plan.target != Target::DeleteRanges && (table.clustering_len == 0 || !plan.clustering().is_empty()) {
+        if !matches!(plan.target, Target::DeleteRanges | Target::ColumnsOfRange)
+            && (table.clustering_len == 0 || !plan.clustering().is_empty())
+        {
             let mut row = Product::default();
             row.bind(plan.clustering(), table, bindings)?;
             buffers.locate(table, row.current())?;

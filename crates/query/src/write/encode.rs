@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use cql::restriction::Restriction;
+use cql::restriction::{Refusal, Restriction};
 use cql::term::{Bindings, Value};
 use cql::value::json;
 use cql::write::{Change, Target, WritePlan};
@@ -174,7 +174,7 @@ impl Encoder<'_> {
         let (table, mut header) = (&*plan.table, RowHeader::default());
         match plan.target {
             Target::Nothing | Target::DeletePartition => return Ok(()),
-            Target::DeleteRanges => {
+            Target::DeleteRanges | Target::ColumnsOfRange => {
                 let (deletion, spans) = (self.wide_deletion(stamp), &mut self.buffers.spans);
                 let prefix = spans.restart();
                 table
@@ -183,6 +183,10 @@ impl Encoder<'_> {
                     .zip(values)
                     .for_each(|(column, value)| clustering::push(column, value, prefix));
                 spans.admit(range, table, bindings, Role::Key)?;
+                if plan.target == Target::ColumnsOfRange && spans.iter().next().is_some() {
+                    let column = table.columns[plan.regular[0].column].name.clone();
+                    return Err(invalid!("{}", Refusal::DeleteColumnOfRange { column }).into());
+                }
                 spans.iter().for_each(|(start, end)| self.mutations.delete_range(start, end, deletion));
                 return Ok(());
             }
@@ -190,6 +194,7 @@ impl Encoder<'_> {
             Target::DeleteRows => header.deletion = self.deletion(stamp),
             Target::ChangeRows => {}
             Target::RowsWithoutValue => {
+                self.buffers.locate(table, values)?;
                 let value = &table.regular_columns()[0].name;
                 return Err(invalid!("Column {value} is mandatory for this COMPACT STORAGE table").into());
             }
