@@ -29,7 +29,9 @@ pub enum Edit {
         id: TableId,
         flushed: LogPosition,
         add: Option<Descriptor>,
+        /// The SSTables that no longer count: at all, or for the tokens `before` one.
         remove: Vec<u64>,
+        before: Option<u64>,
     },
     Forget(Vec<TableId>),
 }
@@ -53,15 +55,23 @@ impl Contents {
         match edit {
             Edit::Snapshot(contents) => *self = contents,
             Edit::Log(live) => self.log = live,
-            Edit::Table { id, flushed, add, remove } => {
+            Edit::Table { id, flushed, add, remove, before } => {
                 let table = self.tables.entry(id).or_default();
                 table.flushed = table.flushed.max(flushed);
-                table.sstables.retain(|sstable| !remove.contains(&sstable.number));
+                table.sstables.retain_mut(|it| !remove.contains(&it.number) || keep_from(before, &mut it.tokens));
                 table.sstables.extend(add);
             }
             Edit::Forget(ids) => ids.iter().for_each(|id| _ = self.tables.remove(id)),
         }
     }
+}
+
+/// Narrows a first and a last token to those from `start` on, and says whether any is left. With no start, none is.
+pub fn keep_from(start: Option<u64>, (first, last): &mut (u64, u64)) -> bool {
+    start.is_some_and(|start| {
+        *first = start.max(*first);
+        first <= last
+    })
 }
 
 pub struct Manifest {

@@ -16,7 +16,7 @@ use crate::maintain::{Compactor, Flusher};
 use crate::manifest::{Contents, Edit, Manifest};
 use crate::shared::{Limits, Shared};
 use crate::sstable::{Files, SsTable};
-use crate::table::TableStore;
+use crate::table::{Part, TableStore};
 
 /// A data folder that this process alone may use.
 pub struct DataFolder {
@@ -67,7 +67,7 @@ pub fn open(env: &Env, folder: DataFolder, tables: BTreeMap<TableId, StorageSett
     let last_number = tables.keys().flat_map(|&id| descriptors(id)).map(|sstable| sstable.number).max();
     let tables = tables.into_iter().map(|(id, settings)| {
         let sstables = descriptors(id).map(|it| SsTable::new(it.clone(), layout.sstable(id, it.number), files.clone()));
-        (id, TableStore::new(id, settings, sstables.collect()))
+        (id, TableStore::new(id, settings, sstables.map(Part::new).collect()))
     });
     let shared = Arc::new(Shared {
         env: env.clone(),

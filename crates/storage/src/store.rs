@@ -107,8 +107,8 @@ impl Store {
         let Some(table) = shared.table(id) else { return Ok(()) };
         let old = table.version.load_full();
         if !(old.memtables.is_empty() && old.sstables.is_empty()) {
-            let remove = old.sstables.iter().map(|sstable| sstable.descriptor.number).collect();
-            manifest.record(Edit::Table { id, flushed: memtables.applied, add: None, remove })?;
+            let remove = old.sstables.iter().map(|part| part.descriptor().number).collect();
+            manifest.record(Edit::Table { id, flushed: memtables.applied, add: None, remove, before: None })?;
             memtables.discard(shared, id);
             table.empty();
         }
@@ -133,7 +133,7 @@ impl Store {
         })
     }
 
-    /// Blocks until the SSTables of `table` have been merged into one.
+    /// Blocks until the SSTables of `table` have been merged into one run.
     pub fn compact(&self, table: TableId) -> Result<()> {
         let outcome = self.shared.backlog.ask(table);
         self.wait_for(|| outcome.get().cloned())

@@ -6,8 +6,10 @@ use arc_swap::ArcSwap;
 use model::schema::{StorageSettings, TableId};
 
 use crate::error::ReadError;
+use crate::manifest::keep_from;
 use crate::memtable::Memtable;
-use crate::sstable::SsTable;
+use crate::run::token;
+use crate::sstable::{Descriptor, SsTable};
 
 pub struct TableStore {
     pub id: TableId,
@@ -19,11 +21,42 @@ pub struct TableStore {
 pub struct Version {
     pub settings: Arc<StorageSettings>,
     pub memtables: Vec<Arc<Memtable>>,
-    pub sstables: Vec<Arc<SsTable>>,
+    pub sstables: Vec<Part>,
+}
+
+/// An SSTable, and the tokens for which it counts.
+#[derive(Clone)]
+pub struct Part {
+    /// The first and the last.
+    pub tokens: (u64, u64),
+    pub sstable: Arc<SsTable>,
+}
+
+impl Part {
+    pub fn new(sstable: Arc<SsTable>) -> Self {
+        Self { tokens: sstable.descriptor.tokens, sstable }
+    }
+
+    #[inline]
+    pub fn covers(&self, token: u64) -> bool {
+        (self.tokens.0..=self.tokens.1).contains(&token)
+    }
+
+    pub fn overlaps(&self, (first, last): (u64, u64)) -> bool {
+        self.tokens.0 <= last && first <= self.tokens.1
+    }
+
+    pub fn descriptor(&self) -> &Descriptor {
+        &self.sstable.descriptor
+    }
+
+    pub fn is_among(&self, parts: &[Self]) -> bool {
+        parts.iter().any(|part| Arc::ptr_eq(&part.sstable, &self.sstable))
+    }
 }
 
 impl TableStore {
-    pub fn new(id: TableId, settings: StorageSettings, sstables: Vec<Arc<SsTable>>) -> Arc<Self> {
+    pub fn new(id: TableId, settings: StorageSettings, sstables: Vec<Part>) -> Arc<Self> {
         let version = Version { settings: Arc::new(settings), memtables: Vec::new(), sstables };
         Arc::new(Self { id, version: ArcSwap::from_pointee(version) })
     }
@@ -40,36 +73,36 @@ impl TableStore {
     /// Lets go of all data. The manifest must have done so first.
     pub fn empty(&self) {
         let old = self.update(|version| (version.memtables, version.sstables) = Default::default());
-        old.sstables.iter().for_each(|sstable| sstable.retire());
+        old.sstables.iter().for_each(|part| part.sstable.retire());
     }
 }
 
 impl Version {
-    /// Whether everything in `part` is also in here.
-    pub fn contains(&self, part: &Self) -> bool {
-        part.memtables.iter().all(|it| holds(&self.memtables, it))
-            && part.sstables.iter().all(|it| holds(&self.sstables, it))
+    /// Whether everything in `some` is also in here.
+    pub fn contains(&self, some: &Self) -> bool {
+        some.memtables.iter().all(|it| self.holds(it)) && some.sstables.iter().all(|it| it.is_among(&self.sstables))
     }
 
-    pub fn remove(&mut self, part: &Self) {
-        self.memtables.retain(|it| !holds(&part.memtables, it));
-        self.sstables.retain(|it| !holds(&part.sstables, it));
+    fn holds(&self, memtable: &Arc<Memtable>) -> bool {
+        self.memtables.iter().any(|it| Arc::ptr_eq(it, memtable))
+    }
+
+    /// Lets go of what `some` has before the token `end`, or of all of it.
+    pub fn remove(&mut self, some: &Self, end: Option<u64>) {
+        self.memtables.retain(|it| end.is_some() || !some.holds(it));
+        self.sstables.retain_mut(|part| !part.is_among(&some.sstables) || keep_from(end, &mut part.tokens));
     }
 
     /// No write timestamp of partition `key` is lower, leaving aside the SSTables of `except`. Blocks.
     pub fn min_timestamp(&self, key: &[u8], except: &Self) -> Result<i64, ReadError> {
         let memtables = self.memtables.iter().filter(|memtable| memtable.contains(key));
         let mut lowest = memtables.map(|memtable| memtable.min_timestamp()).min().unwrap_or(i64::MAX);
-        for sstable in &self.sstables {
-            let oldest = sstable.descriptor.min_timestamp;
-            if oldest < lowest && !holds(&except.sstables, sstable) && sstable.may_contain(key)? {
+        for part in self.sstables.iter().filter(|part| part.covers(token(key))) {
+            let oldest = part.descriptor().census.min_timestamp;
+            if oldest < lowest && !part.is_among(&except.sstables) && part.sstable.may_contain(key)? {
                 lowest = oldest;
             }
         }
         Ok(lowest)
     }
-}
-
-fn holds<T>(all: &[Arc<T>], one: &Arc<T>) -> bool {
-    all.iter().any(|it| Arc::ptr_eq(it, one))
 }

@@ -1,6 +1,6 @@
 //! Cassandra's answers to DDL are in tests/cases. These tests cover what its answers cannot show.
 
-use model::schema::{Change, Codec, Schema, SchemaCommand, SchemaObject};
+use model::schema::{Change, Codec, Level, Schema, SchemaCommand, SchemaObject, Strategy, Tiers};
 use uuid::Uuid;
 
 use super::{Context, plan};
@@ -79,8 +79,41 @@ fn storage_gets_the_options_that_it_honours() {
         (settings.codec, settings.gc_grace_seconds, settings.bloom_filter_fp_chance),
         (Codec::Zstd { level: 7 }, 5, 0.1)
     );
-    assert_eq!((settings.auto_compaction, settings.min_threshold, settings.max_threshold), (false, 2, 32));
-    assert!(matches!(&fixture.warnings[..], [warning] if warning.contains("compacts the table as SizeTiered")));
+    assert_eq!((settings.compaction.enabled, settings.compaction.max_runs), (false, 32));
+}
+
+#[test]
+fn each_compaction_class_becomes_its_policy() {
+    let policy = |options: &str| {
+        let fixture = Fixture::new(&[&format!("CREATE TABLE t (k int PRIMARY KEY) WITH compaction = {{{options}}}")]);
+        let policy = fixture.schema.table("ks", "t").unwrap().storage_settings().compaction;
+        (policy.strategy, policy.file_bytes >> 20, policy.max_runs)
+    };
+    let levels = |levels: &[(u32, usize)], base_bytes| {
+        let levels = levels.iter().map(|&(fanout, min_runs)| Level { fanout, min_runs }).collect();
+        Strategy::Levels { levels, base_bytes }
+    };
+    let tiers = Tiers { min_runs: 3, small_bytes: 9, low: 0.5, high: 2.0 };
+    let tiered = "'min_threshold': 3, 'max_threshold': 7, 'min_sstable_size': 9, 'bucket_high': 2";
+    assert_eq!(
+        policy(&format!("'class': 'SizeTieredCompactionStrategy', {tiered}")),
+        (Strategy::SizeTiered(tiers), 160, 7)
+    );
+    let hours = "'compaction_window_unit': 'HOURS', 'compaction_window_size': 2, 'timestamp_resolution': 'SECONDS'";
+    assert_eq!(
+        policy(&format!("'class': 'TimeWindowCompactionStrategy', {tiered}, {hours}")),
+        (Strategy::TimeWindow { window: 7200, newest: tiers }, 160, 7)
+    );
+    assert_eq!(
+        policy("'class': 'LeveledCompactionStrategy', 'sstable_size_in_mb': 5, 'fanout_size': 8"),
+        (levels(&[(8, 2)], Some(5 << 20)), 5, 32)
+    );
+    let unified =
+        "'scaling_parameters': 'T4, L10, N, -1, 3', 'target_sstable_size': '2GiB', 'max_sstables_to_compact': 9";
+    assert_eq!(
+        policy(&format!("'class': 'UnifiedCompactionStrategy', {unified}")),
+        (levels(&[(4, 4), (10, 2), (2, 2), (3, 2), (5, 5)], None), 2048, 9)
+    );
 }
 
 #[test]

@@ -87,22 +87,11 @@ impl<'a> Row<'a> {
         self.cells
     }
 
-    /// The lowest write timestamp in the row, tombstones included.
+    /// The stamp of everything in the row, tombstones included.
     #[inline]
-    pub fn min_timestamp(&self) -> i64 {
-        let deletion = self.header.deletion;
-        let own = if deletion.is_none() { i64::MAX } else { deletion.timestamp };
-        let own = self.header.liveness.map_or(own, |stamp| own.min(stamp.timestamp));
-        self.cells().fold(own, |lowest, cell| lowest.min(cell.stamp.timestamp))
-    }
-
-    /// The lowest write timestamp, if the row holds something and nothing in it is deleted or expires.
-    #[inline]
-    pub fn lasting_since(&self) -> Option<i64> {
-        let mut stamps = self.header.liveness.into_iter().chain(self.cells().map(|cell| cell.stamp));
-        let lowest =
-            stamps.try_fold(i64::MAX, |lowest, it| (it.life == Life::Forever).then(|| lowest.min(it.timestamp)));
-        lowest.filter(|&lowest| lowest < i64::MAX && self.header.deletion.is_none())
+    pub fn stamps(&self) -> impl Iterator<Item = Stamp> + use<'a> {
+        let own = self.header.liveness.into_iter().chain(self.header.deletion.stamp());
+        own.chain(self.cells().map(|cell| cell.stamp))
     }
 }
 

@@ -147,6 +147,11 @@ impl Deletion {
     }
 
     #[inline]
+    pub fn stamp(self) -> Option<Stamp> {
+        (!self.is_none()).then(|| Stamp::tombstone(self.timestamp, self.at))
+    }
+
+    #[inline]
     pub fn covers(self, timestamp: i64) -> bool {
         timestamp <= self.timestamp
     }

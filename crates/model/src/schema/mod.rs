@@ -5,6 +5,7 @@
 //! Successive schemas share all that did not change, so a change costs the logarithm of the number of tables.
 
 mod command;
+mod compaction;
 mod flat_type;
 mod keyspace;
 mod name;
@@ -17,6 +18,7 @@ use rpds::RedBlackTreeMapSync;
 use uuid::Uuid;
 
 pub use command::{Change, SchemaCommand, SchemaEvent, SchemaObject};
+pub use compaction::{CompactionPolicy, Level, Strategy, Tiers};
 pub use keyspace::{Keyspace, Replication};
 pub use name::Quoted;
 pub use options::{Compaction, Compression, OptionMap, TableOptions};

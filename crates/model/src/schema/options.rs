@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Codec;
+use super::{Codec, CompactionPolicy};
 
 pub type OptionMap = BTreeMap<String, String>;
 
@@ -33,9 +33,7 @@ pub struct TableOptions {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Compaction {
     pub options: OptionMap,
-    pub enabled: bool,
-    pub min_threshold: usize,
-    pub max_threshold: usize,
+    pub policy: CompactionPolicy,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,9 +60,7 @@ impl Default for TableOptions {
                     ("max_threshold", "32"),
                     ("min_threshold", "4"),
                 ]),
-                enabled: true,
-                min_threshold: 4,
-                max_threshold: 32,
+                policy: CompactionPolicy::default(),
             },
             compression: Compression {
                 options: option_map([

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use super::CompactionPolicy;
 use super::{Quoted, TableOptions, flat_type};
 use crate::CqlType;
 
@@ -215,9 +216,7 @@ impl Table {
             codec: options.compression.codec,
             bloom_filter_fp_chance: options.bloom_filter_fp_chance,
             gc_grace_seconds: options.gc_grace_seconds,
-            auto_compaction: options.compaction.enabled,
-            min_threshold: options.compaction.min_threshold,
-            max_threshold: options.compaction.max_threshold,
+            compaction: options.compaction.policy.clone(),
             dropped: self.dropped.iter().map(|dropped| (dropped.column.id, dropped.dropped_at_micros)).collect(),
         }
     }
@@ -246,11 +245,7 @@ pub struct StorageSettings {
     pub codec: Codec,
     pub bloom_filter_fp_chance: f64,
     pub gc_grace_seconds: u32,
-    /// Whether compaction runs unasked.
-    pub auto_compaction: bool,
-    /// The fewest and the most SSTables that one automatic compaction merges.
-    pub min_threshold: usize,
-    pub max_threshold: usize,
+    pub compaction: CompactionPolicy,
     /// For each column that was ever dropped, the write timestamp up to which its cells are gone.
     pub dropped: Vec<(ColumnId, i64)>,
 }
@@ -261,9 +256,7 @@ impl Default for StorageSettings {
             codec: Codec::Lz4,
             bloom_filter_fp_chance: 0.01,
             gc_grace_seconds: 864_000,
-            auto_compaction: true,
-            min_threshold: 4,
-            max_threshold: 32,
+            compaction: CompactionPolicy::default(),
             dropped: Vec::new(),
         }
     }

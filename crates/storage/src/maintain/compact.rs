@@ -2,17 +2,22 @@
 
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use env::{Job, Signal, Step};
 use model::schema::TableId;
 use parking_lot::Mutex;
 
-use super::policy;
+use super::replace::replace;
 use super::rewrite::Rewrite;
+use super::{policy, purgeable};
 use crate::error::Result;
 use crate::log::LogPosition;
 use crate::shared::Shared;
 use crate::table::Version;
+
+/// How often every table is looked at for data that time alone has made purgeable.
+const ROUND: Duration = Duration::from_secs(60);
 
 /// Where whoever asked for a compaction finds how it ended.
 pub type Outcome = Arc<OnceLock<Result<()>>>;
@@ -32,7 +37,7 @@ impl Backlog {
         self.signal.raise();
     }
 
-    /// Asks for all of a table's SSTables to be merged into one.
+    /// Asks for all of a table's SSTables to be merged into one run.
     pub fn ask(&self, table: TableId) -> Outcome {
         let outcome = Outcome::default();
         self.asked.lock().push_back((table, outcome.clone()));
@@ -46,26 +51,44 @@ pub struct Compactor {
     current: Option<Rewrite>,
     /// Set while the current compaction is one that was asked for.
     asker: Option<Outcome>,
+    /// The tables still to be looked at in this round, and when the next begins.
+    round: BTreeSet<TableId>,
+    next_round: Duration,
 }
 
 impl Compactor {
     pub fn new(shared: Arc<Shared>) -> Self {
-        Self { shared, current: None, asker: None }
+        let next_round = shared.env.clock.uptime() + ROUND;
+        Self { shared, current: None, asker: None, round: BTreeSet::new(), next_round }
     }
 
-    /// Starts on a table, if it has anything to merge.
+    /// Starts on a table, if it has anything to do.
     fn start(&mut self, id: TableId) -> Result<()> {
+        // Rewriting a file by itself may purge nothing, so that is tried only once in a round.
+        let is_its_turn = self.round.remove(&id);
         let Some(table) = self.shared.table(id) else { return Ok(()) };
-        let Version { settings, mut sstables, .. } = Version::clone(&table.version.load());
-        if self.asker.is_none() {
-            let sizes: Vec<u64> = sstables.iter().map(|sstable| sstable.descriptor.bytes).collect();
-            let chosen = policy::size_tiered(&sizes, settings.min_threshold..=settings.max_threshold);
-            let chosen = chosen.filter(|_| settings.auto_compaction).unwrap_or_default();
-            sstables = chosen.into_iter().map(|index| sstables[index].clone()).collect();
+        let (shared, version) = (&self.shared, table.version.load_full());
+        let (policy, now) = (&version.settings.compaction, shared.env.clock.seconds());
+        if !policy.enabled && self.asker.is_none() {
+            return Ok(());
         }
-        if !sstables.is_empty() {
-            let inputs = Version { settings, memtables: Vec::new(), sstables };
-            self.current = Some(Rewrite::start(&self.shared, table, inputs)?);
+        let inputs = |sstables| Version { settings: version.settings.clone(), memtables: Vec::new(), sstables };
+        let expired = purgeable::wholly(&version, now);
+        if !expired.is_empty() {
+            replace(shared, &table, &inputs(expired), None, None, LogPosition::default())?;
+        }
+
+        let version = table.version.load();
+        let (mut chosen, mut run) = match self.asker {
+            Some(_) => (version.sstables.clone(), None),
+            None => (policy::choose(policy, &version.sstables, shared.limits.flush_bytes as u64 / 2), None),
+        };
+        if chosen.is_empty() && is_its_turn {
+            chosen.extend(purgeable::partly(&version, now));
+            run = chosen.first().map(|part| part.descriptor().run);
+        }
+        if !chosen.is_empty() {
+            self.current = Some(Rewrite::start(shared, table.clone(), inputs(chosen), run)?);
         }
         Ok(())
     }
@@ -84,7 +107,11 @@ impl Compactor {
         let backlog = &self.shared.backlog;
         let (asked, asker) = backlog.asked.lock().pop_front().unzip();
         self.asker = asker;
-        asked.or_else(|| backlog.changed.lock().pop_first())
+        let now = self.shared.env.clock.uptime();
+        if now >= self.next_round {
+            (self.round, self.next_round) = (self.shared.tables.load().keys().copied().collect(), now + ROUND);
+        }
+        asked.or_else(|| backlog.changed.lock().pop_first()).or(self.round.first().copied())
     }
 }
 
@@ -97,13 +124,13 @@ impl Job for Compactor {
             Some(rewrite) => self.advance(rewrite),
             None => match self.next_table() {
                 Some(table) => self.start(table),
-                None => return Step::Idle,
+                None => return Step::IdleFor(self.next_round.saturating_sub(self.shared.env.clock.uptime())),
             },
         };
         if let Err(error) = &result
             && !self.shared.is_stopping()
         {
-            // Nothing has changed, and the table's next flush brings another try.
+            // Nothing is lost, and the next round brings another try.
             tracing::error!("a compaction failed: {error}");
         }
         if self.current.is_none()

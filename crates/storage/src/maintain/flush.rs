@@ -31,7 +31,7 @@ impl Flusher {
             let Some((frozen, through)) = shared.memtables.lock().next_to_flush() else { return Ok(Step::Idle) };
             let settings = frozen.table.version.load().settings.clone();
             let inputs = Version { settings, memtables: vec![frozen.memtable.clone()], sstables: Vec::new() };
-            self.current = Some((Rewrite::start(shared, frozen.table, inputs)?, frozen.memtable, through));
+            self.current = Some((Rewrite::start(shared, frozen.table, inputs, None)?, frozen.memtable, through));
             return Ok(Step::Busy);
         };
         if rewrite.is_wanted() {

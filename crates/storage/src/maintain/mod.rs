@@ -3,7 +3,10 @@
 mod compact;
 mod flush;
 mod memtables;
+mod output;
 mod policy;
+mod purgeable;
+mod replace;
 mod rewrite;
 
 pub use compact::{Backlog, Compactor};

@@ -12,6 +12,7 @@ use model::key::compare;
 use model::row::{self, Row};
 use model::varint;
 
+use crate::prefetch::prefetch;
 use crate::run::first_position;
 
 /// Changes to a row larger than this may wait.
@@ -70,6 +71,11 @@ impl Leaf {
     pub fn bytes(&self) -> usize {
         let waiting = self.waiting.as_ref().map_or(0, |waiting| self.run.len() + 2 * waiting.changes.capacity());
         self.run.capacity() + 88 + waiting
+    }
+
+    #[inline]
+    pub fn prefetch_end(&self) {
+        prefetch(&self.run[self.last..self.run.len().min(self.last + 128)]);
     }
 
     pub fn may_split(&self) -> bool {

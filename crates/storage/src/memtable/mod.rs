@@ -62,7 +62,9 @@ impl Memtable {
     #[inline]
     pub fn apply(&self, mutation: &Mutation, scratch: &mut Scratch) -> isize {
         let oldest = mutation.changes().fold(i64::MAX, |oldest, change| match change {
-            Change::Row(entry) => Row::decode(entry.body).map_or(oldest, |row| oldest.min(row.min_timestamp())),
+            Change::Row(entry) => {
+                Row::decode(entry.body).map_or(oldest, |row| row.stamps().map(|it| it.timestamp).fold(oldest, i64::min))
+            }
             Change::DeleteRange { deletion, .. } => oldest.min(deletion.timestamp),
         });
         if oldest < self.min_timestamp() {

@@ -86,7 +86,14 @@ impl Shard {
 
     #[inline]
     pub fn prefetch_record(&self, token: u64) {
-        self.index.get(token).into_iter().for_each(|place| self.prefetch(place));
+        match self.index.get(token) {
+            Some(place) if place & WIDE != 0 => {
+                let (key, wide) = &self.wide[(place ^ WIDE) as usize];
+                prefetch(key);
+                wide.prefetch_end();
+            }
+            place => place.into_iter().for_each(|place| self.prefetch(place)),
+        }
     }
 
     #[inline]

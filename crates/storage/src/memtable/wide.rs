@@ -60,6 +60,12 @@ impl Wide {
         self.fences.first() == Some(&fence(position::HEAD))
     }
 
+    /// Prefetches what an append looks at.
+    #[inline]
+    pub fn prefetch_end(&self) {
+        self.leaves.last().into_iter().for_each(|leaf| leaf.prefetch_end());
+    }
+
     pub fn apply(&mut self, change: Change, scratch: &mut Vec<u8>) {
         match change {
             Change::Row(entry) => self.put_row(entry, scratch),

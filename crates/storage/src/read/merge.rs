@@ -3,12 +3,13 @@
 //! The cursor whose entry comes first gives entries straight from its block until it reaches another cursor's.
 //! Only where two hold the same position are rows merged, into a buffer.
 
+use std::cmp::Ordering;
 use std::mem;
 use std::ops::Bound;
 
 use model::entry::Entry;
 use model::key::compare;
-use model::read::Flow;
+use model::read::{Flow, Pace};
 use model::row::{self, Deletion, Row};
 
 use super::cursor::{Cursor, Source, precedes};
@@ -17,6 +18,8 @@ use super::selection::Selection;
 use crate::error::ReadError;
 use crate::memtable::MemorySource;
 use crate::run::token;
+use crate::sstable::FileSource;
+use crate::table::Part;
 
 type Result<T> = std::result::Result<T, ReadError>;
 
@@ -43,6 +46,8 @@ pub trait EntrySink {
 pub struct Merge {
     /// During a scan, in order of their current keys.
     cursors: Vec<Cursor>,
+    /// The files that a scan has not reached, the nearest last.
+    later: Vec<(Part, Pace)>,
     buffers: Buffers,
 }
 
@@ -82,6 +87,30 @@ impl Merge {
         self.cursors.push(Cursor::new(source));
     }
 
+    /// Adds a file to a scan, to be opened at its first token.
+    pub(super) fn add_later(&mut self, part: Part, pace: Pace) {
+        self.later.insert(self.later.partition_point(|(other, _)| other.tokens.0 > part.tokens.0), (part, pace));
+    }
+
+    /// No partition that a scan has yet to give has a lower token. `None` if there is none.
+    pub fn next_token(&self) -> Option<u64> {
+        let later = self.later.last().map(|(part, _)| part.tokens.0);
+        self.cursors.iter().map(|cursor| token(cursor.source.key())).chain(later).min()
+    }
+
+    /// Opens the files that may have the next partition up to the token `last`.
+    #[inline]
+    fn open_reached(&mut self, last: u64) -> Result<()> {
+        let reached = |cursors: &[Cursor]| cursors.first().map_or(last, |first| token(first.source.key()).min(last));
+        while let Some((part, pace)) = self.later.pop_if(|(part, _)| part.tokens.0 <= reached(&self.cursors)) {
+            if let Some(source) = FileSource::scan(part.sstable, &part.tokens.0.to_be_bytes(), pace)? {
+                self.add(Source::File(source));
+                self.cursors.sort_by(order);
+            }
+        }
+        Ok(())
+    }
+
     /// Reads the one partition that all sources stand on.
     #[inline]
     pub(super) fn one(
@@ -106,12 +135,14 @@ impl Merge {
     /// Reads partitions up to `end`. If the sink stops at the end of one, another call goes on with the next.
     /// Says whether there are no more.
     pub fn scan(&mut self, end: Bound<&[u8]>, selection: &Selection, sink: &mut impl EntrySink) -> Result<bool> {
-        let order = |a: &Cursor, b: &Cursor| {
-            let (a, b) = (a.source.key(), b.source.key());
-            token(a).cmp(&token(b)).then_with(|| a.cmp(b))
+        let last = match end {
+            Bound::Included(end) | Bound::Excluded(end) => token(end),
+            Bound::Unbounded => u64::MAX,
         };
         self.cursors.sort_by(order);
-        while let Some(first) = self.cursors.first() {
+        loop {
+            self.open_reached(last)?;
+            let Some(first) = self.cursors.first() else { break };
             match end {
                 Bound::Included(end) if precedes::<false>(end, first.source.key()) => break,
                 Bound::Excluded(end) if !precedes::<false>(first.source.key(), end) => break,
@@ -137,6 +168,12 @@ impl Merge {
         }
         Ok(true)
     }
+}
+
+#[inline]
+fn order(a: &Cursor, b: &Cursor) -> Ordering {
+    let (a, b) = (a.source.key(), b.source.key());
+    token(a).cmp(&token(b)).then_with(|| a.cmp(b))
 }
 
 /// The cursors that stand on one partition.

@@ -23,6 +23,7 @@ pub use selection::Selection;
 
 use crate::error::ReadError;
 use crate::memtable::{MemorySource, Memtable, Scratch, Wide};
+use crate::run::token;
 use crate::sstable::FileSource;
 use crate::table::Version;
 
@@ -73,7 +74,8 @@ pub fn read(
                 merge.add(Source::Memory(source));
             }
             let (first_wanted, mut deferred) = (selection.first_position(key).unwrap_or(position::HEAD), Vec::new());
-            for sstable in version.sstables.iter().filter(|sstable| selection.may_need(sstable)) {
+            let parts = version.sstables.iter().filter(|part| part.covers(token(key)));
+            for sstable in parts.map(|part| &part.sstable).filter(|sstable| selection.may_need(sstable)) {
                 if let Some(later) = Deferred::new(sstable, key, first_wanted, command.reversed, pace) {
                     deferred.push(later);
                 } else if let Some(source) = FileSource::one(sstable, key, first_wanted, pace)? {
@@ -100,8 +102,11 @@ pub fn scan(version: &Version, start: &[u8], selection: &Selection, pace: Pace) 
     for source in version.memtables.iter().filter_map(|memtable| MemorySource::scan(memtable.clone(), start)) {
         merge.add(Source::Memory(source));
     }
-    for sstable in version.sstables.iter().filter(|sstable| selection.may_need(sstable)) {
-        if let Some(source) = FileSource::scan(sstable.clone(), start, pace)? {
+    let parts = version.sstables.iter().filter(|part| part.overlaps((token(start), u64::MAX)));
+    for part in parts.filter(|part| selection.may_need(&part.sstable)) {
+        if part.tokens.0 > token(start) {
+            merge.add_later(part.clone(), pace);
+        } else if let Some(source) = FileSource::scan(part.sstable.clone(), start, pace)? {
             merge.add(Source::File(source));
         }
     }

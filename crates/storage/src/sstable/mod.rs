@@ -6,6 +6,7 @@
 
 mod block;
 mod bloom;
+mod census;
 mod files;
 mod frame;
 mod index;
@@ -18,6 +19,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+pub use census::Census;
 use env::Charge;
 use files::Cached;
 pub use files::Files;
@@ -41,8 +43,13 @@ pub struct Descriptor {
     pub salt: u32,
     pub bytes: u64,
     pub partitions: u64,
-    /// No write timestamp in the file is lower.
-    pub min_timestamp: i64,
+    /// Shared by the files that one flush or compaction wrote, whose tokens do not overlap.
+    pub run: u64,
+    /// The first and last token that count. A compaction that has rewritten the first of them moves the start.
+    pub tokens: (u64, u64),
+    /// In seconds since the Unix epoch.
+    pub written_at: u32,
+    pub census: Census,
     /// If there is one, a read outside it needs nothing of the file.
     pub span: Option<Span>,
 }

@@ -2,20 +2,22 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use env::File;
 use model::entry::Entry;
 use model::key::position;
 use model::row::Deletion;
-use model::schema::{Codec, StorageSettings};
+use model::schema::{Codec, StorageSettings, TableId};
 
 use super::block::{self, BLOCK_BYTES, CONTINUED, CONTINUES, HAS_HEAD};
 use super::frame::Packer;
 use super::index::{Extent, IndexWriter};
 use super::span::SpanWriter;
-use super::{Descriptor, Files, Footer, SsTable, bloom};
+use super::{Census, Descriptor, Files, Footer, SsTable, bloom};
 use crate::error::{At, Result};
 use crate::run::{RunWriter, first_position, token};
+use crate::shared::Shared;
 
 /// An index page ends once it has this many blocks, or this many bytes of keys.
 const PAGE_BLOCKS: usize = 256;
@@ -54,17 +56,24 @@ struct Output {
 }
 
 impl SsTableWriter {
-    pub fn create(
-        files: Arc<Files>,
-        path: PathBuf,
-        number: u64,
-        salt: u32,
-        settings: &StorageSettings,
-    ) -> Result<Self> {
+    /// Starts a new file of a table, in `run` or else as the first of a new one.
+    pub fn create(shared: &Shared, table: TableId, run: Option<u64>, settings: &StorageSettings) -> Result<Self> {
+        let (number, salt) = (shared.next_sstable.fetch_add(1, Relaxed), shared.env.random.u64() as u32);
+        let (files, path) = (shared.files.clone(), shared.layout.sstable(table, number));
         let (file, packer) = (files.disk.create(&path).at(&path)?, Packer::new(salt));
         Ok(Self {
             output: Output { file, path, files, packer, buffer: Vec::new(), written: 0, finished: false },
-            descriptor: Descriptor { number, salt, bytes: 0, partitions: 0, min_timestamp: i64::MAX, span: None },
+            descriptor: Descriptor {
+                number,
+                salt,
+                bytes: 0,
+                partitions: 0,
+                run: run.unwrap_or(number),
+                tokens: (u64::MAX, 0),
+                written_at: shared.env.clock.seconds(),
+                census: Census::EMPTY,
+                span: None,
+            },
             span: SpanWriter::new(),
             codec: settings.codec,
             false_positive_chance: settings.bloom_filter_fp_chance,
@@ -93,9 +102,18 @@ impl SsTableWriter {
         &self.key
     }
 
-    /// Adds a row, or the head, whose lowest write timestamp is given.
+    pub fn run(&self) -> u64 {
+        self.descriptor.run
+    }
+
+    /// The size so far.
+    pub fn bytes(&self) -> u64 {
+        self.output.written + (self.output.buffer.len() + self.block.len()) as u64
+    }
+
+    /// Adds a row, or the head, with its census.
     #[inline]
-    pub fn row(&mut self, entry: Entry, min_timestamp: i64) -> Result<()> {
+    pub fn row(&mut self, entry: Entry, census: Census) -> Result<()> {
         if entry.position == position::HEAD {
             self.flags |= HAS_HEAD;
         }
@@ -103,7 +121,7 @@ impl SsTableWriter {
             self.split_if_full()?;
         }
         self.piece.row(entry);
-        self.descriptor.min_timestamp = self.descriptor.min_timestamp.min(min_timestamp);
+        self.descriptor.census = self.descriptor.census.and(census);
         Ok(())
     }
 
@@ -112,9 +130,7 @@ impl SsTableWriter {
         if deletion != self.piece.open() {
             self.split_if_full()?;
             self.piece.delete_from(bound, deletion);
-            if !deletion.is_none() {
-                self.descriptor.min_timestamp = self.descriptor.min_timestamp.min(deletion.timestamp);
-            }
+            self.descriptor.census = self.descriptor.census.and(Census::of(deletion.stamp()));
         }
         Ok(())
     }
@@ -124,6 +140,7 @@ impl SsTableWriter {
         assert!(self.piece.open().is_none(), "every deleted range ends");
         if !self.piece.run.is_empty() {
             self.descriptor.partitions += 1;
+            self.descriptor.tokens = (self.descriptor.tokens.0.min(token(&self.key)), token(&self.key));
             self.end_piece(0);
             if self.block.len() >= BLOCK_BYTES {
                 self.end_block()?;

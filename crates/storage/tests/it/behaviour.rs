@@ -1,7 +1,5 @@
 //! What the model cannot see: visibility, resources and the layout on disk.
 
-use std::time::Duration;
-
 use env::Disk;
 use helenus_storage::Cause;
 use model::row::Stamp;
@@ -10,25 +8,7 @@ use model::schema::TableId;
 use crate::generate::row;
 use crate::node::World;
 use crate::reference::{Fact, Query, Write};
-
-fn key(number: u64) -> Vec<u8> {
-    number.wrapping_mul(0x9E37_79B9_7F4A_7C15).to_be_bytes().repeat(2)
-}
-
-fn cell(position: Vec<u8>, timestamp: i64, length: usize) -> Fact {
-    let mut random = fastrand::Rng::with_seed(timestamp as u64);
-    let value = (0..length).map(|_| random.u8(..)).collect();
-    Fact::Cell { row: position, column: 0, path: vec![], stamp: Stamp::write(timestamp, 0, 0), value }
-}
-
-fn put(table: u32, number: u64, timestamp: i64, length: usize) -> [Write; 1] {
-    [Write { table, key: key(number), facts: vec![cell(row(0, 0), timestamp, length)] }]
-}
-
-fn delete(world: &World, number: u64, timestamp: i64) -> [Write; 1] {
-    let stamp = Stamp::tombstone(timestamp, world.now());
-    [Write { table: 1, key: key(number), facts: vec![Fact::DeleteRow { row: vec![], stamp }] }]
-}
+use crate::samples::{cell, key, put};
 
 #[test]
 fn a_write_is_not_visible_before_its_sync_and_a_failed_sync_stops_writes() {
@@ -80,61 +60,6 @@ fn a_folder_serves_one_store_at_a_time() {
     let world = World::new(0, 1 << 20);
     let _first = world.start().unwrap();
     assert!(matches!(world.start().err().unwrap().cause(), Cause::InUse));
-}
-
-#[test]
-fn compaction_keeps_the_files_few() {
-    let world = World::new(0, 1 << 20);
-    let node = world.start().unwrap();
-    for number in 0..40 {
-        node.write(&put(1, number, 1, 10)).unwrap();
-        node.store.flush(&[TableId(1)]).unwrap();
-    }
-    (0..500).for_each(|_| world.sim.step());
-    assert!(world.files("sstables").len() < 3);
-    assert_eq!(node.dump().unwrap()[0].len(), 40);
-}
-
-#[test]
-fn purged_data_stays_gone_after_a_replay() {
-    let world = World::new(0, 1 << 20);
-    let node = world.start().unwrap();
-    node.write(&delete(&world, 1, 9)).unwrap();
-    node.write(&put(1, 1, 5, 10)).unwrap();
-    node.store.flush(&[TableId(1)]).unwrap();
-    node.store.compact(TableId(1)).unwrap();
-    assert_eq!(world.files("sstables").len(), 1, "the tombstone is kept for gc_grace_seconds");
-    world.sim.advance(Duration::from_secs(60));
-    node.store.compact(TableId(1)).unwrap();
-    assert!(world.files("sstables").is_empty());
-    drop(node);
-    let node = world.start().unwrap();
-    node.store.flush(&[TableId(1)]).unwrap();
-    assert!(world.files("sstables").is_empty(), "the log was replayed");
-}
-
-#[test]
-fn a_tombstone_stays_while_older_data_lies_elsewhere() {
-    let world = World::new(0, 1 << 20);
-    let node = world.start().unwrap();
-    node.write(&delete(&world, 1, 9)).unwrap();
-    node.store.flush(&[TableId(1)]).unwrap();
-    node.write(&put(1, 1, 5, 10)).unwrap();
-    world.sim.advance(Duration::from_secs(60));
-    node.store.compact(TableId(1)).unwrap();
-    assert_eq!(node.dump().unwrap()[0], []);
-}
-
-#[test]
-fn older_data_of_another_partition_does_not_keep_a_tombstone() {
-    let world = World::new(0, 1 << 20);
-    let node = world.start().unwrap();
-    node.write(&delete(&world, 1, 9)).unwrap();
-    node.store.flush(&[TableId(1)]).unwrap();
-    node.write(&put(1, 2, 5, 10)).unwrap();
-    world.sim.advance(Duration::from_secs(60));
-    node.store.compact(TableId(1)).unwrap();
-    assert!(world.files("sstables").is_empty());
 }
 
 #[test]
@@ -193,7 +118,7 @@ fn a_partition_over_many_index_pages_reads_both_ways_from_anywhere() {
 fn files_that_hold_different_stretches_of_a_partition_read_as_one() {
     for seed in 0..40 {
         let (mut world, mut random) = (World::new(seed, 8 << 20), fastrand::Rng::with_seed(seed));
-        world.tables.values_mut().for_each(|settings| settings.auto_compaction = false);
+        world.tables.values_mut().for_each(|settings| settings.compaction.enabled = false);
         let (node, bound) = (world.start().unwrap(), |a: u8| vec![0x10, a, [0, 0xFF][usize::from(a % 3 == 0)]]);
         // Table 2 takes the same writes, and is never flushed.
         for timestamp in 0..8 {

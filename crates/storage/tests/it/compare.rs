@@ -39,7 +39,8 @@ fn run(seed: u64) -> usize {
                 compared += found.len();
             }
             850..930 => (0..generator.random.u32(..30)).for_each(|_| world.sim.step()),
-            930..975 => world.sim.advance(Duration::from_secs(1)),
+            930..973 => world.sim.advance(Duration::from_secs(1)),
+            973..975 => world.sim.advance(Duration::from_secs(60)),
             975..988 => node.store.flush(&[TableId(table)]).unwrap(),
             988..994 => node.store.compact(TableId(table)).unwrap(),
             994 => {

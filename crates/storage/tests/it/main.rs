@@ -1,12 +1,14 @@
 //! The engine on a simulated disk, against a model. `HELENUS_SEEDS=N` runs more seeds than the few that CI does.
 
 mod behaviour;
+mod compaction;
 mod compare;
 mod crash;
 mod damage;
 mod generate;
 mod node;
 mod reference;
+mod samples;
 
 fn seeds(usual: u64) -> std::ops::Range<u64> {
     0..std::env::var("HELENUS_SEEDS").map_or(usual, |count| count.parse().expect("HELENUS_SEEDS is a number"))

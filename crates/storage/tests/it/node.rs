@@ -12,7 +12,7 @@ use model::key::position::{AFTER, BEFORE};
 use model::mutation::Mutations;
 use model::read::{Flow, Interrupt, Pace, Partitions, ReadCommand, Resume, RowSink, Slices};
 use model::row::{Cell, Deletion, Life, LiveRow, RowHeader, Stamp};
-use model::schema::{ColumnId, StorageSettings, TableId};
+use model::schema::{ColumnId, CompactionPolicy, Level, StorageSettings, Strategy, TableId, Tiers};
 
 use crate::generate::{LATENESS, TABLES};
 use crate::reference::{Bytes, Fact, FoundRow, Query, Write};
@@ -32,8 +32,15 @@ pub struct Node {
 
 impl World {
     pub fn new(seed: u64, memory: usize) -> Self {
-        let settings =
-            StorageSettings { gc_grace_seconds: LATENESS as u32 + 1, min_threshold: 3, ..Default::default() };
+        // Each seed has its own strategy. Files are small, so that most compactions write several.
+        let tiers = Tiers { min_runs: 3, ..Tiers::default() };
+        let strategy = match seed % 3 {
+            0 => Strategy::SizeTiered(tiers),
+            1 => Strategy::Levels { levels: vec![Level { fanout: 3, min_runs: 2 }], base_bytes: Some(4096) },
+            _ => Strategy::TimeWindow { window: 50, newest: tiers },
+        };
+        let compaction = CompactionPolicy { strategy, file_bytes: 4096, tombstone_interval: 0, ..Default::default() };
+        let settings = StorageSettings { gc_grace_seconds: LATENESS as u32 + 1, compaction, ..Default::default() };
         let tables = (1..=TABLES).map(|id| (TableId(id), settings.clone())).collect();
         Self { sim: Sim::new(seed), disk: SimDisk::default(), memory, tables }
     }

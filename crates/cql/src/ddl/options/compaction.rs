@@ -1,9 +1,9 @@
-//! The `compaction` option. Every class is checked as Cassandra checks it, and runs as size-tiered.
+//! The `compaction` option. Every class is checked as Cassandra checks it, and becomes a policy for storage.
 
 use std::str::FromStr;
 
-use model::CqlResult;
-use model::schema::{Compaction, OptionMap};
+use model::schema::{Compaction, CompactionPolicy, Level, OptionMap, Strategy, Tiers};
+use model::{CqlError, CqlResult};
 
 use super::{class_name, natural, qualified_class, unknown_class};
 use crate::ddl::config;
@@ -34,16 +34,16 @@ pub fn parse(written: &OptionMap, warnings: &mut Vec<String>) -> CqlResult<Compa
         options.retain(|name, _| !own.contains(&name.as_str()));
         class = SIZE_TIERED;
     }
-    let check_own: fn(&mut Unchecked) -> CqlResult<()> = match class {
+    let take_own: fn(&mut Unchecked, &mut CompactionPolicy) -> CqlResult<()> = match class {
         SIZE_TIERED => Unchecked::size_tiered,
         LEVELED => Unchecked::leveled,
         TIME_WINDOW => Unchecked::time_window,
         UNIFIED => Unchecked::unified,
         _ => return Err(unknown_class("compaction strategy", class, PACKAGE)),
     };
-    let mut unchecked = Unchecked(options.clone());
-    unchecked.common()?;
-    check_own(&mut unchecked)?;
+    let (mut unchecked, mut policy) = (Unchecked(options.clone()), CompactionPolicy::default());
+    unchecked.common(&mut policy)?;
+    take_own(&mut unchecked, &mut policy)?;
     if !unchecked.0.is_empty() {
         return Err(config!("Properties specified [{}] are not understood by {class}", Joined(unchecked.0.keys())));
     }
@@ -51,13 +51,14 @@ pub fn parse(written: &OptionMap, warnings: &mut Vec<String>) -> CqlResult<Compa
     if class != UNIFIED {
         options.entry("min_threshold".into()).or_insert_with(|| min_threshold.to_string());
         options.entry("max_threshold".into()).or_insert_with(|| max_threshold.to_string());
+        policy.max_runs = max_threshold;
     }
-    if class != SIZE_TIERED {
-        warnings.push(format!("Helenus records {class} but compacts the table as {SIZE_TIERED} does"));
+    if let Strategy::SizeTiered(tiers) | Strategy::TimeWindow { newest: tiers, .. } = &mut policy.strategy {
+        tiers.min_runs = min_threshold;
     }
-    let enabled = options.get("enabled").is_none_or(|text| text.eq_ignore_ascii_case("true"));
+    policy.enabled = options.get("enabled").is_none_or(|text| text.eq_ignore_ascii_case("true"));
     options.insert("class".into(), qualified_class(class, PACKAGE));
-    Ok(Compaction { options, enabled, min_threshold, max_threshold })
+    Ok(Compaction { options, policy })
 }
 
 fn thresholds(options: &OptionMap) -> CqlResult<(usize, usize)> {
@@ -95,12 +96,20 @@ impl Unchecked {
         self.0.remove(name).map(parse).transpose()
     }
 
-    /// Takes an integer, if it is there and less than `least`.
-    fn below<T: FromStr + Ord>(&mut self, least: T, name: &str) -> CqlResult<Option<T>> {
-        Ok(self.number(name, "int (base10)")?.filter(|value| *value < least))
+    /// Takes an integer, if it is there. `refusal` is for one that is less than `least`.
+    fn at_least<T: FromStr + Ord + Copy>(
+        &mut self,
+        least: T,
+        name: &str,
+        refusal: impl Fn(T) -> CqlError,
+    ) -> CqlResult<Option<T>> {
+        match self.number(name, "int (base10)")? {
+            Some(value) if value < least => Err(refusal(value)),
+            value => Ok(value),
+        }
     }
 
-    fn common(&mut self) -> CqlResult<()> {
+    fn common(&mut self, policy: &mut CompactionPolicy) -> CqlResult<()> {
         let overlap = self.bad("provide_overlapping_tombstones", |text| is_any(text, &["none", "row", "cell"]));
         if let Some(text) = overlap {
             return Err(config!(
@@ -109,11 +118,16 @@ impl Unchecked {
                 text.to_uppercase()
             ));
         }
-        if let Some(ratio) = self.number::<f32>("tombstone_threshold", "int (base10)")?.filter(|ratio| *ratio < 0.0) {
-            return Err(config!("tombstone_threshold must be greater than 0, but was {ratio:.6}"));
+        match self.number::<f32>("tombstone_threshold", "int (base10)")? {
+            Some(ratio @ ..0.0) => {
+                return Err(config!("tombstone_threshold must be greater than 0, but was {ratio:.6}"));
+            }
+            // Neither infinity nor NaN could be stored, and any share from 1 up means never.
+            ratio => policy.tombstone_threshold = ratio.map_or(policy.tombstone_threshold, |it| it.min(1.0).into()),
         }
-        if let Some(seconds) = self.below(0_i64, "tombstone_compaction_interval")? {
-            return Err(config!("tombstone_compaction_interval must be greater than 0, but was {seconds}"));
+        let refusal = |seconds| config!("tombstone_compaction_interval must be greater than 0, but was {seconds}");
+        if let Some(seconds) = self.at_least(0_i64, "tombstone_compaction_interval", refusal)? {
+            policy.tombstone_interval = seconds.try_into().unwrap_or(u32::MAX);
         }
         if let Some(text) = self.bad("unchecked_tombstone_compaction", is_boolean) {
             return Err(config!("'unchecked_tombstone_compaction' should be either 'true' or 'false', not '{text}'"));
@@ -128,72 +142,91 @@ impl Unchecked {
         bad.map_or(Ok(()), |text| Err(config!("{printed} should either be 'true' or 'false', not {text}")))
     }
 
-    fn size_tiered(&mut self) -> CqlResult<()> {
+    fn tiers(&mut self) -> CqlResult<Tiers> {
         self.0.remove("min_threshold");
         self.0.remove("max_threshold");
-        if let Some(bytes) = self.below(0_i64, "min_sstable_size")? {
-            return Err(config!("min_sstable_size must be non negative: {bytes}"));
-        }
-        let low = self.number("bucket_low", "float")?.unwrap_or(0.5);
-        let high = self.number("bucket_high", "float")?.unwrap_or(1.5);
+        let usual = Tiers::default();
+        let small =
+            self.at_least(0, "min_sstable_size", |bytes| config!("min_sstable_size must be non negative: {bytes}"))?;
+        let low: f64 = self.number("bucket_low", "float")?.unwrap_or(usual.low);
+        let high: f64 = self.number("bucket_high", "float")?.unwrap_or(usual.high);
         if high <= low {
             let (low, high) = (double(low), double(high));
             return Err(config!("bucket_high value ({high}) is less than or equal to the bucket_low value ({low})"));
         }
+        // Neither infinity nor NaN could be stored.
+        let [low, high] = [low, high].map(|it| if it.is_nan() { 1.0 } else { it.clamp(0.0, f32::MAX.into()) });
+        Ok(Tiers { small_bytes: small.map_or(usual.small_bytes, i64::unsigned_abs), low, high, ..usual })
+    }
+
+    fn size_tiered(&mut self, policy: &mut CompactionPolicy) -> CqlResult<()> {
+        policy.strategy = Strategy::SizeTiered(self.tiers()?);
         Ok(())
     }
 
-    fn leveled(&mut self) -> CqlResult<()> {
-        for name in ["sstable_size_in_mb", "fanout_size"] {
-            if let Some(value) = self.below(1_i32, name)? {
-                return Err(config!("{name} must be larger than 0, but was {value}"));
-            }
-        }
+    fn leveled(&mut self, policy: &mut CompactionPolicy) -> CqlResult<()> {
+        let mut positive = |name, usual| {
+            let value = self.at_least(1, name, |value| config!("{name} must be larger than 0, but was {value}"));
+            value.map(|value| value.map_or(usual, i32::unsigned_abs))
+        };
+        policy.file_bytes = u64::from(positive("sstable_size_in_mb", 160)?) << 20;
+        let levels = vec![Level { fanout: positive("fanout_size", 10)?.max(2), min_runs: 2 }];
+        policy.strategy = Strategy::Levels { levels, base_bytes: Some(policy.file_bytes) };
         self.0.remove("single_sstable_uplevel");
-        self.size_tiered()
+        self.tiers().map(drop)
     }
 
-    fn time_window(&mut self) -> CqlResult<()> {
-        let resolutions = &["SECONDS", "MILLISECONDS", "MICROSECONDS", "NANOSECONDS"][..];
-        for (name, units) in
-            [("timestamp_resolution", resolutions), ("compaction_window_unit", &["MINUTES", "HOURS", "DAYS"])]
-        {
-            if let Some(unit) = self.bad(name, |unit| units.contains(&unit)) {
-                return Err(config!("{unit} is not valid for {name}"));
-            }
-        }
-        if let Some(size) = self.below(1_i32, "compaction_window_size")? {
-            return Err(config!("{size} must be greater than 1 for compaction_window_size"));
-        }
-        if let Some(seconds) = self.below(0_i64, "expired_sstable_check_frequency_seconds")? {
-            return Err(config!("expired_sstable_check_frequency_seconds must not be negative, but was {seconds}"));
-        }
+    /// Takes the name of one of `units`, or else the first, and gives its worth.
+    fn unit(&mut self, name: &str, units: &[(&str, i64)]) -> CqlResult<i64> {
+        let Some(text) = self.0.remove(name) else { return Ok(units[0].1) };
+        let unit = units.iter().find(|(unit, _)| *unit == text);
+        unit.map(|&(_, worth)| worth).ok_or_else(|| config!("{text} is not valid for {name}"))
+    }
+
+    fn time_window(&mut self, policy: &mut CompactionPolicy) -> CqlResult<()> {
+        let resolutions =
+            [("MICROSECONDS", 1_000_000), ("SECONDS", 1), ("MILLISECONDS", 1000), ("NANOSECONDS", 1_000_000_000)];
+        let per_second = self.unit("timestamp_resolution", &resolutions)?;
+        let seconds = self.unit("compaction_window_unit", &[("DAYS", 86_400), ("HOURS", 3600), ("MINUTES", 60)])?;
+        let refusal = |size| config!("{size} must be greater than 1 for compaction_window_size");
+        let size = self.at_least(1_i32, "compaction_window_size", refusal)?.unwrap_or(1);
+        let name = "expired_sstable_check_frequency_seconds";
+        self.at_least(0_i64, name, |seconds| config!("{name} must not be negative, but was {seconds}"))?;
         match self.bad("unsafe_aggressive_sstable_expiration", |text| is_any(text, &["false"])) {
             Some(text) if is_boolean(&text) => {
-                Err(config!("unsafe_aggressive_sstable_expiration is requested but not allowed"))
+                return Err(config!("unsafe_aggressive_sstable_expiration is requested but not allowed"));
             }
-            Some(text) => Err(config!("unsafe_aggressive_sstable_expiration is not 'true' or 'false' ({text})")),
-            None => self.size_tiered(),
+            Some(text) => {
+                return Err(config!("unsafe_aggressive_sstable_expiration is not 'true' or 'false' ({text})"));
+            }
+            None => {}
         }
+        let window = (seconds * per_second).saturating_mul(size.into());
+        policy.strategy = Strategy::TimeWindow { window, newest: self.tiers()? };
+        Ok(())
     }
 
-    fn unified(&mut self) -> CqlResult<()> {
-        let scaling = self.0.remove("scaling_parameters");
-        if let Some(bad) = scaling.iter().flat_map(|list| list.split(',')).map(str::trim).find(|text| !is_scaling(text))
-        {
-            return Err(config!("Scaling parameter {bad} must match N|L[0-9]+|T[0-9]+|[+-]?[0-9]+"));
-        }
+    fn size(&mut self, name: &str) -> CqlResult<Option<u64>> {
+        let parse = |text: String| size(&text).ok_or_else(|| config!("{name} {text} is not a valid size in bytes"));
+        self.0.remove(name).map(parse).transpose()
+    }
+
+    fn unified(&mut self, policy: &mut CompactionPolicy) -> CqlResult<()> {
+        let scaling = self.0.remove("scaling_parameters").unwrap_or_else(|| "T4".into());
+        let level = |text| {
+            level(text).ok_or_else(|| config!("Scaling parameter {text} must match N|L[0-9]+|T[0-9]+|[+-]?[0-9]+"))
+        };
+        let levels = scaling.split(',').map(str::trim).map(level).collect::<CqlResult<_>>()?;
         for name in ["base_shard_count", "expired_sstable_check_frequency_seconds"] {
-            if let Some(value) = self.below(1_i64, name)? {
-                return Err(config!("Invalid configuration, {name} should be positive: {value}"));
-            }
+            self.at_least(1_i64, name, |value| config!("Invalid configuration, {name} should be positive: {value}"))?;
         }
-        for name in ["target_sstable_size", "flush_size_override", "min_sstable_size"] {
-            if let Some(text) = self.bad(name, is_size) {
-                return Err(config!("{name} {text} is not a valid size in bytes"));
-            }
+        policy.file_bytes = self.size("target_sstable_size")?.unwrap_or(1 << 30).max(1 << 20);
+        let base_bytes = self.size("flush_size_override")?.filter(|&bytes| bytes > 0);
+        policy.strategy = Strategy::Levels { levels, base_bytes };
+        self.size("min_sstable_size")?;
+        if let Some(most @ 1..) = self.number::<i32>("max_sstables_to_compact", "int (base10)")? {
+            policy.max_runs = most as usize;
         }
-        self.number::<i32>("max_sstables_to_compact", "int (base10)")?;
         self.boolean("unsafe_aggressive_sstable_expiration", "unsafe_aggressive_sstable_expiration")?;
         if let Some(text) = self.bad("overlap_inclusion_method", |text| is_any(text, &["none", "single", "transitive"]))
         {
@@ -217,16 +250,19 @@ fn is_boolean(text: &str) -> bool {
     is_any(text, &["true", "false"])
 }
 
-/// `N`, `L4`, `T4` or an integer.
-fn is_scaling(text: &str) -> bool {
-    match text.strip_prefix(['L', 'T']) {
-        Some(fanout) => natural(fanout).is_some_and(|fanout| fanout >= 2),
-        None => text == "N" || text.parse::<i32>().is_ok(),
-    }
+/// `L4` is leveled and `T4` tiered, each with that fanout. An integer is how far it is tiered, and `N` is zero.
+fn level(text: &str) -> Option<Level> {
+    let fanout = |digits| natural(digits).filter(|&fanout| fanout >= 2).map(|fanout| fanout - 2);
+    let tiering: i32 = match text.split_at_checked(1)? {
+        ("L", digits) => -fanout(digits)?,
+        ("T", digits) => fanout(digits)?,
+        ("N", "") => 0,
+        _ => text.parse().ok()?,
+    };
+    Some(Level { fanout: 2 + tiering.unsigned_abs(), min_runs: 2 + tiering.max(0) as usize })
 }
 
 /// Such as `100MiB` or `1.5 GB`.
-fn is_size(text: &str) -> bool {
-    let number = text.strip_suffix('B').map(|text| text.trim_end_matches(['i', 'k', 'K', 'M', 'G', 'T', 'P', ' ']));
-    number.is_some_and(|number| number.parse().is_ok_and(|size: f64| size >= 0.0))
+fn size(text: &str) -> Option<u64> {
+    text.ends_with('B').then(|| text.parse().ok().map(|size: bytesize::ByteSize| size.as_u64()))?
 }

@@ -1,0 +1,45 @@
+//! The one step by which a table's data moves: in the manifest, and then for readers.
+
+use std::sync::Arc;
+
+use crate::error::Result;
+use crate::log::LogPosition;
+use crate::manifest::Edit;
+use crate::shared::Shared;
+use crate::sstable::SsTable;
+use crate::table::{Part, TableStore, Version};
+
+/// Puts `sstable`, if there is one, in the place of `inputs`: of all they have, or of their tokens `before` one.
+/// False, and nothing changes, if they are no longer the table's.
+pub fn replace(
+    shared: &Shared,
+    table: &TableStore,
+    inputs: &Version,
+    before: Option<u64>,
+    sstable: Option<Arc<SsTable>>,
+    flushed: LogPosition,
+) -> Result<bool> {
+    let discard = || sstable.iter().for_each(|sstable| sstable.retire());
+    let mut manifest = shared.manifest.lock();
+    if !table.version.load().contains(inputs) {
+        discard();
+        return Ok(false);
+    }
+    let add = sstable.as_ref().map(|sstable| sstable.descriptor.clone());
+    let remove = inputs.sstables.iter().map(|input| input.descriptor().number).collect();
+    let was_broken = manifest.check().is_err();
+    if let Err(error) = manifest.record(Edit::Table { id: table.id, flushed, add, remove, before }) {
+        // If this edit broke the manifest, a restart may find it made, and must find the file too.
+        if was_broken || manifest.check().is_ok() {
+            discard();
+        }
+        return Err(error);
+    }
+    table.update(|version| {
+        version.remove(inputs, before);
+        version.sstables.extend(sstable.clone().map(Part::new));
+    });
+    let now = table.version.load();
+    inputs.sstables.iter().filter(|input| !input.is_among(&now.sstables)).for_each(|input| input.sstable.retire());
+    Ok(true)
+}
