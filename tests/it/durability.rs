@@ -145,3 +145,25 @@ fn a_damaged_sstable_is_an_error_that_names_it() {
         assert!(message.contains(file.file_name().unwrap().to_str().unwrap()), "{message}");
     }
 }
+
+#[test]
+fn the_schema_log_does_not_grow_with_its_history_and_no_id_is_used_again() {
+    let folder = TempDir::new().unwrap();
+    let node = Node::durable(folder.path(), &[]);
+    let mut client = node.connect().in_new_keyspace();
+    client.run("CREATE TYPE point (x int)");
+    client.run("CREATE TABLE t (k int PRIMARY KEY, p point)");
+    client.run("CREATE TABLE gone (k int PRIMARY KEY)");
+    client.run("INSERT INTO gone (k) VALUES (1)");
+    client.run("DROP TABLE gone");
+    (0..150).for_each(|round| client.run(&format!("ALTER TABLE t WITH comment = '{round}'")));
+    let schema = client.rows("DESCRIBE KEYSPACE test WITH INTERNALS");
+    drop(node);
+    assert!(std::fs::metadata(folder.path().join("metadata")).unwrap().len() < 30_000);
+
+    let node = Node::durable(folder.path(), &[]);
+    assert_eq!(node.connect().rows("DESCRIBE KEYSPACE test WITH INTERNALS"), schema);
+    node.connect().run("CREATE TABLE test.new (k int PRIMARY KEY)");
+    drop(node);
+    assert_eq!(Node::durable(folder.path(), &[]).connect().rows("SELECT k FROM test.new"), [""; 0]);
+}

@@ -7,6 +7,11 @@ use model::{Consistency, CqlError, CqlResult};
 #[inline]
 pub fn check(replication: &Replication, local_dc: &str, consistency: Consistency) -> CqlResult<()> {
     use Consistency::*;
+    let consistency = match consistency {
+        Serial => Quorum,
+        LocalSerial => LocalQuorum,
+        level => level,
+    };
     let (total, local) = match replication {
         Replication::Local => return Ok(()),
         Replication::Simple { factor } => (*factor, *factor),

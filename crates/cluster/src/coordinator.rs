@@ -125,7 +125,7 @@ impl Coordinator {
         let current = self.schema();
         let Some(command) = decide(&current)? else { return Ok(None) };
         let next = Arc::new(current.apply(&command));
-        log.append(next.epoch, &command).map_err(|error| failure::of_node(&error))?;
+        log.append(&current, &command).map_err(|error| failure::of_node(&error))?;
 
         // Storage has a table from before any request can name it until after none can.
         command.changed_tables().iter().for_each(|table| self.store.put_table(table.id, table.storage_settings()));

@@ -1,11 +1,11 @@
-//! The metadata log: who this node is, and then every schema command in order.
+//! The metadata log: who this node is and a schema, and then every later schema command in order.
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use env::Env;
 use model::key::Partitioner;
-use model::schema::{Schema, SchemaCommand};
+use model::schema::{Schema, SchemaCommand, SchemaImage};
 use serde::{Deserialize, Serialize};
 use storage::{Cause, DataFolder, Journal, StorageError};
 use uuid::Uuid;
@@ -44,7 +44,10 @@ pub struct LocalNode {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Record {
-    Identity(Identity),
+    Start {
+        identity: Identity,
+        schema: SchemaImage,
+    },
     /// The command that leads to this epoch.
     Schema {
         epoch: u64,
@@ -63,32 +66,37 @@ struct Identity {
     partitioner: Partitioner,
 }
 
-pub struct MetadataLog(Journal<Record>);
+pub struct MetadataLog {
+    journal: Journal<Record>,
+    identity: Identity,
+}
 
 impl MetadataLog {
     pub fn open(env: &Env, folder: &DataFolder, config: NodeConfig) -> Result<(Self, LocalNode, Schema), OpenError> {
         let (path, mut identity, mut schema) = (folder.path("metadata"), None, Schema::default());
         let opened = Journal::open(env, &path, |record| match record {
-            Record::Identity(stored) => identity = Some(stored),
+            Record::Start { identity: stored, schema: image } => (identity, schema) = (Some(stored), image.schema()),
             Record::Schema { command, .. } => schema = schema.apply(&command),
         });
         let journal = match opened {
             // With data but no schema, starting afresh would take every table for dropped.
             Err(error) if matches!(error.cause(), Cause::Missing) && !folder.has_store() => {
-                Journal::create(env, &path, &Record::Identity(identity.insert(Identity::new(env, &config)).clone()))?
+                Journal::create(env, &path, &identity.insert(Identity::new(env, &config)).start(&schema))?
             }
             opened => opened?,
         };
         let identity = identity.ok_or_else(|| StorageError::damaged(&path, 0, "the node's identity is missing"))?;
         identity.check(&config)?;
-        let Identity { host_id, tokens, cluster_name, data_center, rack, partitioner } = identity;
+        let Identity { host_id, tokens, cluster_name, data_center, rack, partitioner } = identity.clone();
         let (address, started_at) = (config.address, env.clock.seconds());
         let local = LocalNode { host_id, tokens, address, cluster_name, data_center, rack, partitioner, started_at };
-        Ok((Self(journal), local, schema))
+        Ok((Self { journal, identity }, local, schema))
     }
 
-    pub fn append(&mut self, epoch: u64, command: &SchemaCommand) -> Result<(), StorageError> {
-        self.0.append(&Record::Schema { epoch, command: command.clone() })
+    /// Logs a command that was made from `schema`.
+    pub fn append(&mut self, schema: &Schema, command: &SchemaCommand) -> Result<(), StorageError> {
+        let record = Record::Schema { epoch: schema.epoch + 1, command: command.clone() };
+        self.journal.append(&record, || self.identity.start(schema))
     }
 }
 
@@ -112,6 +120,10 @@ impl Identity {
             rack: config.rack.clone(),
             partitioner: config.partitioner,
         }
+    }
+
+    fn start(&self, schema: &Schema) -> Record {
+        Record::Start { identity: self.clone(), schema: SchemaImage::of(schema) }
     }
 
     fn check(&self, config: &NodeConfig) -> Result<(), OpenError> {

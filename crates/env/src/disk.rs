@@ -153,8 +153,12 @@ impl File for SystemFile {
     }
 
     fn append(&self, bytes: &[u8], offset: u64, zeros_to: u64) -> io::Result<()> {
-        match &self.direct {
-            Some(direct) => direct.lock().append(&self.file, bytes, offset, zeros_to),
+        match self.direct.as_ref().map(|direct| direct.lock().append(&self.file, bytes, offset, zeros_to)) {
+            // Some file systems say only now that they have no direct writes.
+            Some(Err(error)) if error.kind() == io::ErrorKind::InvalidInput => {
+                write_padded(self, bytes, offset, zeros_to)
+            }
+            Some(result) => result,
             None => write_padded(self, bytes, offset, zeros_to),
         }
     }

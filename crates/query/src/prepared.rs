@@ -66,8 +66,8 @@ impl Prepared {
             columns,
         };
         // A plan has a node of some dozens of bytes for each item of a list, and holds the bytes of its constants.
-        let items =
-            text.bytes().filter(|&byte| byte == b',').count() + signature.columns.len() + signature.markers.len();
+        let commas = text.bytes().filter(|&byte| byte == b',').count();
+        let items = commas.max(signature.columns.len() + signature.markers.len());
         let bytes = (2 * size_of::<Self>() + text.len() + 200 * items) as u64;
         let body =
             plan.map_or_else(|| Body::Text { text: text.into(), keyspace: keyspace.map(Into::into) }, Body::Plan);

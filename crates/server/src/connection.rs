@@ -68,7 +68,7 @@ impl Connection {
             stream,
             decoder: Decoder::default(),
             encoder: Encoder::default(),
-            dispatcher: Dispatcher::new(session),
+            dispatcher: Dispatcher::new(session, memory.clone()),
             membership,
             reading: true,
             has_requests: false,

@@ -2,6 +2,7 @@
 
 use std::task::Context;
 
+use env::Pool;
 use model::CqlError;
 use protocol::{Envelope, Format, Header, Opcode, Request, Response, Scratch};
 use query::{Pace, Session};
@@ -35,10 +36,10 @@ pub struct Dispatcher {
 }
 
 impl Dispatcher {
-    pub fn new(session: Session) -> Self {
+    pub fn new(session: Session, memory: Pool) -> Self {
         Self {
             executor: Executor::new(session),
-            workers: Workers::default(),
+            workers: Workers::new(memory),
             scratch: Scratch::default(),
             saw_large_request: false,
         }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::task::{Context, Poll};
 
+use env::{Charge, Pool};
 use protocol::{Envelope, Header, Request, Scratch};
 use query::Pace;
 use tokio::task::JoinSet;
@@ -19,8 +20,8 @@ const MAX_WAITING: usize = 1024;
 /// A spare executor is not kept if its request or answer was longer than this: its buffers have grown.
 const MAX_SPARE_BYTES: usize = 64 << 10;
 
-#[derive(Default)]
 pub struct Workers {
+    memory: Pool,
     waiting: VecDeque<Box<Job>>,
     running: JoinSet<Box<Job>>,
     /// Finished jobs, whose sessions and buffers are used again.
@@ -34,16 +35,23 @@ struct Job {
     header: Header,
     body: Vec<u8>,
     answer: Vec<u8>,
+    /// For the answer, until the connection has it.
+    charge: Charge,
     /// Whether it was USE, which comes here only if its text is very long.
     set_keyspace: bool,
 }
 
 impl Workers {
+    pub fn new(memory: Pool) -> Self {
+        Self { memory, waiting: VecDeque::new(), running: JoinSet::new(), spare: Vec::new(), request_bytes: 0 }
+    }
+
     /// Queues a statement, to run in the keyspace that `origin` has now.
     pub fn push(&mut self, envelope: Envelope<'_>, origin: &Executor) {
         let header = envelope.header;
         let mut job = self.spare.pop().unwrap_or_else(|| {
-            Box::new(Job { executor: origin.fork(), header, body: Vec::new(), answer: Vec::new(), set_keyspace: false })
+            let (executor, charge) = (origin.fork(), self.memory.charge());
+            Box::new(Job { executor, header, body: Vec::new(), answer: Vec::new(), charge, set_keyspace: false })
         });
         job.executor.adopt_keyspace(origin);
         job.header = header;
@@ -56,7 +64,8 @@ impl Workers {
     /// and [`Self::poll`] must follow for the task to hear of their end.
     pub fn start(&mut self) -> bool {
         let before = self.running.len();
-        while self.running.len() < MAX_RUNNING
+        let most = if self.memory.is_full() { 1 } else { MAX_RUNNING };
+        while self.running.len() < most
             && let Some(mut job) = self.waiting.pop_front()
         {
             self.running.spawn_blocking(move || {
@@ -78,6 +87,7 @@ impl Workers {
             }
             if job.body.len().max(job.answer.len()) <= MAX_SPARE_BYTES {
                 job.answer.clear();
+                job.charge.resize(0);
                 self.spare.push(job);
             }
         }
@@ -119,5 +129,6 @@ impl Job {
         assert_ne!(progress, Progress::WouldBlock, "a worker may block");
         self.set_keyspace = progress == Progress::SetKeyspace;
         self.executor.wait_for_held(&mut self.answer);
+        self.charge.resize(self.answer.capacity());
     }
 }

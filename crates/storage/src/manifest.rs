@@ -15,9 +15,6 @@ use crate::layout::Layout;
 use crate::log::{Journal, LogPosition};
 use crate::sstable::Descriptor;
 
-/// The journal is rewritten once it is this much longer than twice its size after the last rewrite.
-const SLACK_BYTES: u64 = 16 << 10;
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Edit {
@@ -77,7 +74,6 @@ pub fn keep_from(start: Option<u64>, (first, last): &mut (u64, u64)) -> bool {
 pub struct Manifest {
     journal: Journal<Edit>,
     contents: Contents,
-    rewrite_at: u64,
 }
 
 impl Manifest {
@@ -94,7 +90,7 @@ impl Manifest {
             }
             opened => opened?,
         };
-        Ok(Self { journal, contents, rewrite_at: SLACK_BYTES })
+        Ok(Self { journal, contents })
     }
 
     pub fn contents(&self) -> &Contents {
@@ -107,11 +103,7 @@ impl Manifest {
     }
 
     pub fn record(&mut self, edit: Edit) -> Result<()> {
-        if self.journal.bytes() > self.rewrite_at {
-            self.journal.rewrite(&Edit::Snapshot(self.contents.clone()))?;
-            self.rewrite_at = 2 * self.journal.bytes() + SLACK_BYTES;
-        }
-        self.journal.append(&edit)?;
+        self.journal.append(&edit, || Edit::Snapshot(self.contents.clone()))?;
         self.contents.apply(edit);
         Ok(())
     }

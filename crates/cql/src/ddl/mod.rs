@@ -62,7 +62,8 @@ pub fn plan(statement: &Ddl, context: &Context, warnings: &mut Vec<String>) -> P
         | Ddl::DropTable { name, .. }
         | Ddl::CreateType { name, .. }
         | Ddl::AlterType { name, .. }
-        | Ddl::DropType { name, .. } => name.keyspace_or(context.current)?,
+        | Ddl::DropType { name, .. }
+        | Ddl::DropAbsent { name } => name.keyspace_or(context.current)?,
     };
     check_keyspace_name(keyspace, matches!(statement, Ddl::CreateKeyspace { .. }))?;
     let existing = context.catalog.user.keyspace(keyspace).map(Arc::as_ref);
@@ -100,6 +101,7 @@ pub fn plan(statement: &Ddl, context: &Context, warnings: &mut Vec<String>) -> P
             Some((existing, ty)) => user_type::alter(existing, ty, change, context),
             None => unless(*if_exists, invalid!("Type {keyspace}.{} doesn't exist", name.name)),
         },
+        Ddl::DropAbsent { .. } => Ok(None),
         Ddl::DropType { name, if_exists } => match user_type(&name.name) {
             Some((existing, ty)) => user_type::drop(existing, &ty.name),
             None => unless(*if_exists, invalid!("Type '{keyspace}.{}' doesn't exist", name.name)),

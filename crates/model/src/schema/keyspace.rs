@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ByName, OptionMap, Table, TableKind};
+use super::{ByName, OptionMap, SchemaCommand, Table, TableKind};
 use crate::types::{CqlType, UserType};
 
 #[derive(Clone, Debug)]
@@ -20,6 +20,12 @@ pub struct Keyspace {
 impl Keyspace {
     pub fn new(name: String, replication: Replication) -> Self {
         Self { name, replication, durable_writes: true, tables: ByName::default(), types: ByName::default() }
+    }
+
+    /// The command that creates it, empty.
+    pub fn command(&self) -> SchemaCommand {
+        let Self { name, replication, durable_writes, .. } = self.clone();
+        SchemaCommand::PutKeyspace { name, replication, durable_writes }
     }
 
     pub fn table(&self, name: &str) -> Option<&Arc<Table>> {

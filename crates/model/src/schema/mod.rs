@@ -7,6 +7,7 @@
 mod command;
 mod compaction;
 mod flat_type;
+mod image;
 mod keyspace;
 mod name;
 mod options;
@@ -19,6 +20,7 @@ use uuid::Uuid;
 
 pub use command::{Change, SchemaCommand, SchemaEvent, SchemaObject};
 pub use compaction::{CompactionPolicy, Level, Strategy, Tiers};
+pub use image::SchemaImage;
 pub use keyspace::{Keyspace, Replication};
 pub use name::Quoted;
 pub use options::{Compaction, Compression, OptionMap, TableOptions};

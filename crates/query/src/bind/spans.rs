@@ -36,6 +36,11 @@ impl Spans {
         &mut self.prefix
     }
 
+    #[inline]
+    pub(crate) fn prefix_len(&self) -> usize {
+        self.prefix.len()
+    }
+
     /// The bytes of all bounds.
     #[inline]
     pub(crate) fn size(&self) -> usize {

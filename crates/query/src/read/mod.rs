@@ -10,6 +10,7 @@ mod group;
 mod page;
 mod paging;
 mod reader;
+mod room;
 mod seek;
 
 use std::ops::Bound;

@@ -3,27 +3,21 @@
 
 use cql::select::{Grouping, SelectPlan};
 use cql::term::Bindings;
+use model::CqlResult;
 use model::key::position;
 use model::read::{Flow, Interrupt, RowSink};
 use model::request::ResultSink;
 use model::row::LiveRow;
-use model::{CqlResult, invalid};
 
 use super::deadline::Deadline;
 use super::group::Group;
 use super::page::{Operands, Page};
 use super::paging::PagingState;
+use super::room::Room;
 use super::seek::Seeker;
 use crate::bind::BoundPredicate;
 use crate::context::Context;
 use crate::inputs::{Loader, Shape, Values};
-
-/// A page ends with the row that takes it past this size, however many rows the client asked for.
-const PAGE_BYTES: usize = 4 << 20;
-/// The most that an answer which is not paged may take, if the node's memory for requests allows as much.
-const MAX_ANSWER_BYTES: usize = 256 << 20;
-/// A larger answer is built on a worker thread.
-const INLINE_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
 pub(super) struct Buffers {
@@ -62,6 +56,7 @@ pub(super) struct Progress {
     /// Whether the partition has static cells and, so far, no row.
     is_bare: bool,
     group: Option<Box<Group>>,
+    room: Room,
     /// Whether the page is complete.
     pub is_done: bool,
     /// Set if more pages follow.
@@ -171,15 +166,8 @@ impl<S: ResultSink> Reader<'_, S> {
         let progress = &mut self.progress;
         progress.left_in_partition = position.map_or(0, |_| progress.left_in_partition - 1);
         self.limits.left -= u64::from(self.plan.sort_len.is_none());
-        let mut is_full = self.limits.page == Some(self.page.rows);
-        if self.page.bytes > INLINE_BYTES {
-            self.context.may_block()?;
-            let most = self.context.database.env().memory.requests.limit().min(MAX_ANSWER_BYTES);
-            if self.limits.page.is_none() && self.page.bytes > most {
-                return Err(invalid!("The result is larger than {} MiB. Ask for it in pages.", most >> 20).into());
-            }
-            is_full |= self.limits.page.is_some() && self.page.bytes > PAGE_BYTES;
-        }
+        let is_full = self.limits.page == Some(self.page.rows)
+            || progress.room.ends_page(self.page.bytes, self.page.rows, &self.limits, self.context)?;
         if self.limits.left > 0 && !is_full {
             return Ok(if progress.left_in_partition == 0 { Flow::NextPartition } else { Flow::Next });
         }

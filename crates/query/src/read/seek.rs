@@ -4,7 +4,7 @@
 //! row that comes, and a row that fails tells where the next that could pass lies. So `IN` lists are never multiplied
 //! out, and a restriction past an unrestricted column jumps from one run of matches to the next.
 
-use cql::restriction::Access;
+use cql::restriction::{Access, Restriction};
 use cql::term::Bindings;
 use model::CqlResult;
 use model::key::{clustering, position, sortable};
@@ -15,6 +15,9 @@ use crate::bind::{Role, Spans};
 
 /// A jump costs as much as several steps, so this many rows in a row must fail before one is made.
 const STEPS_BEFORE_A_JUMP: u32 = 4;
+
+/// After equalities whose values are longer than this, an `IN` does not become slices.
+const MAX_COPIED_PREFIX: usize = 64;
 
 /// A restriction that the slices leave.
 struct Step {
@@ -44,12 +47,15 @@ impl Seeker {
         let (prefix, filters) = access.rows.split_at(access.prefix_len);
         spans.restart();
         let rest = spans.fix(prefix, table, bindings)?;
-        spans.admit(rest.first(), table, bindings, Role::Key)?;
+        // Each slice has its own copies of the prefix.
+        let is_costly = spans.prefix_len() > MAX_COPIED_PREFIX && rest.first().is_some_and(Restriction::is_in);
+        let (sliced, left) = rest.split_at(usize::from(!is_costly).min(rest.len()));
+        spans.admit(sliced.first(), table, bindings, Role::Key)?;
         slices.clear();
         spans.iter().for_each(|(start, end)| slices.push(start, end));
 
         let mut steps = Vec::new();
-        for (restrictions, role) in [(rest.get(1..).unwrap_or_default(), Role::Key), (filters, Role::Filter)] {
+        for (restrictions, role) in [(left, Role::Key), (filters, Role::Filter)] {
             for restriction in restrictions {
                 // Cassandra stops checking a key's values at an empty IN.
                 if role == Role::Key && slices.is_empty() && rest[0].is_in() {

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use cql::syntax::ast::Joined;
+use foldhash::HashMap;
 use model::mutation::{Change, Mutation, Mutations};
 use model::request::{BatchKind, ResultSink};
 use model::row::Row;
-use model::schema::Table;
+use model::schema::{ColumnId, Table, TableId};
 use model::{CqlResult, invalid};
 
 use super::Statement;
@@ -36,11 +37,12 @@ pub(super) fn check_batch(
     if mutations.iter().nth(1).is_none() {
         return Ok(());
     }
-    let size: usize = mutations.iter().map(|mutation| nominal_size(&mutation)).sum();
-    if size <= WARN_BYTES && (kind == BatchKind::Logged || mutations.iter().count() <= WARN_UNLOGGED_PARTITIONS) {
+    let at_most: usize = mutations.iter().flat_map(nominal_sizes).map(|(_, size)| size).sum();
+    if at_most <= WARN_BYTES && (kind == BatchKind::Logged || mutations.iter().count() <= WARN_UNLOGGED_PARTITIONS) {
         return Ok(());
     }
 
+    let size: usize = mutations.iter().flat_map(nominal_sizes).collect::<HashMap<_, _>>().into_values().sum();
     let partitions = mutations.iter().map(|mutation| mutation.key).collect::<BTreeSet<_>>().len();
     if partitions > 1 && size > FAIL_BYTES {
         return Err(invalid!("Batch too large"));
@@ -60,23 +62,27 @@ pub(super) fn check_batch(
     Ok(())
 }
 
+/// A partition, a row of it, or a cell of that.
+type Item<'a> = (TableId, &'a [u8], Option<(&'a [u8], Option<(ColumnId, &'a [u8])>)>);
+
 /// About what Cassandra counts for a mutation, which is what the thresholds are of: its values, and a fixed amount for
-/// each partition, row and cell. Ours is smaller.
-fn nominal_size(mutation: &Mutation) -> usize {
+/// each partition, row and cell. Ours is smaller. An item that a batch has twice counts once.
+fn nominal_sizes(mutation: Mutation<'_>) -> impl Iterator<Item = (Item<'_>, usize)> {
     const PARTITION: usize = 33;
     const ROW: usize = 21;
     const CELL: usize = 16;
     // A position has at least two bytes besides its values.
     let clustering = |position: &[u8]| position.len().saturating_sub(2);
-    let changes = mutation.changes().map(|change| match change {
-        Change::DeleteRange { start, end, .. } => CELL + clustering(start) + clustering(end),
-        Change::Row(entry) => {
-            let cells = Row::decode(entry.body).into_iter().flat_map(|row| row.cells());
-            ROW + clustering(entry.position)
-                + cells.map(|cell| CELL + cell.path.len() + cell.value.len()).sum::<usize>()
-        }
+    let changes = mutation.changes().flat_map(move |change| {
+        let (position, size, row) = match change {
+            Change::DeleteRange { start, end, .. } => (start, CELL + clustering(start) + clustering(end), None),
+            Change::Row(entry) => (entry.position, ROW + clustering(entry.position), Row::decode(entry.body)),
+        };
+        let cells = row.into_iter().flat_map(|row| row.cells());
+        let cells = cells.map(|cell| (Some((cell.column, cell.path)), CELL + cell.path.len() + cell.value.len()));
+        cells.chain([(None, size)]).map(move |(cell, size)| (Some((position, cell)), size))
     });
-    PARTITION + changes.sum::<usize>()
+    changes.chain([(None, PARTITION)]).map(move |(place, size)| ((mutation.table, mutation.key, place), size))
 }
 
 /// The ending of "table" and the list of the `wanted` ones.

@@ -117,3 +117,47 @@ fn batches_across_partitions_warn_and_fail_as_cassandras_do() {
     assert_eq!(run(BatchKind::Logged, &[1, 2], 30_000), "Batch too large");
     assert_eq!(run(BatchKind::Logged, &[1, 1], 500_000), "");
 }
+
+#[test]
+fn a_partition_counts_once_in_a_batch_however_its_statements_are_spread() {
+    let mut client = Client::new(SCHEMA);
+    let mut batch = |count| {
+        let inserts = (0..count).map(|c| format!("INSERT INTO u (k, c, v) VALUES ({}, {c}, 0x00000000);", c % 2));
+        client.bind(&format!("BEGIN BATCH {} APPLY BATCH", String::from_iter(inserts)), &[]).is_ok()
+    };
+    // Cassandra's limit is at about 920.
+    assert!(batch(900) && !batch(1500));
+}
+
+#[test]
+fn a_limit_that_fits_one_page_is_answered_in_one() {
+    let mut client = Client::new(SCHEMA);
+    client.bind("UPDATE u SET v = ? WHERE k = 1 AND c IN (1, 2, 3, 4, 5)", &[Bytes(&vec![7; 2 << 20])]).unwrap();
+    assert!(client.pages("SELECT v FROM u LIMIT 5", &[], 100).iter().map(|page| page.rows).eq([5]));
+}
+
+#[test]
+fn a_long_key_value_is_not_copied_for_each_choice_of_the_next() {
+    let mut client = Client::new(&["CREATE TABLE w (k int, a blob, b int, PRIMARY KEY (k, a, b))"]);
+    let (long, choices) = (vec![7; 60_000], int_list((0..3000).step_by(2)));
+    (0..9).for_each(|b| {
+        drop(client.bind(&format!("INSERT INTO w (k, a, b) VALUES (1, ?, {b})"), &[Bytes(&long)]).unwrap())
+    });
+    let allocated = allocation_counter::measure(|| {
+        let answer = client.bind("SELECT b FROM w WHERE k = 1 AND a = ? AND b IN ?", &[Bytes(&long), Bytes(&choices)]);
+        assert_eq!(answer.unwrap().rows, 5);
+    });
+    assert!(allocated.bytes_max < 4 << 20, "{allocated:?}");
+}
+
+#[test]
+fn rows_under_one_tombstone_bring_no_warning() {
+    let mut client = Client::new(SCHEMA);
+    client.bind("UPDATE u SET v = 0x WHERE k = 7 AND c IN ?", &[Bytes(&int_list(0..1_500))]).unwrap();
+    client.run("ADMIN FLUSH");
+    for delete in ["DELETE FROM u WHERE k = 7 AND c >= 0", "DELETE FROM u WHERE k = 7"] {
+        client.run(delete);
+        let answer = client.run("SELECT c FROM u WHERE k = 7");
+        assert_eq!((answer.rows, answer.warnings.len()), (0, 0));
+    }
+}

@@ -10,10 +10,14 @@ use serde::de::DeserializeOwned;
 use super::file::{LogFile, RECORD_HEADER};
 use crate::error::{At, Result, StorageError};
 
+/// A journal is rewritten once it is this much longer than twice its size after the last rewrite.
+const SLACK_BYTES: u64 = 16 << 10;
+
 pub struct Journal<R> {
     env: Env,
     path: PathBuf,
     log: LogFile,
+    rewrite_at: u64,
     records: PhantomData<fn(R)>,
 }
 
@@ -22,7 +26,7 @@ impl<R: Serialize + DeserializeOwned> Journal<R> {
     pub fn create(env: &Env, path: &Path, first: &R) -> Result<Self> {
         let mut log = draft(env, path, first)?;
         log.rename(env, path)?;
-        Ok(Self { env: env.clone(), path: path.to_owned(), log, records: PhantomData })
+        Ok(Self { env: env.clone(), path: path.to_owned(), log, rewrite_at: SLACK_BYTES, records: PhantomData })
     }
 
     /// Gives `visit` every record, in order.
@@ -31,17 +35,20 @@ impl<R: Serialize + DeserializeOwned> Journal<R> {
             serde_json::from_slice(payload).map(&mut visit).map_err(|error| StorageError::damaged(path, end, error))
         })?;
         log.cut_tail()?;
-        Ok(Self { env: env.clone(), path: path.to_owned(), log, records: PhantomData })
+        Ok(Self { env: env.clone(), path: path.to_owned(), log, rewrite_at: SLACK_BYTES, records: PhantomData })
     }
 
-    /// Adds a record, durably. After a failure it may or may not be there, but only if the journal then fails
-    /// its [check](Self::check).
-    pub fn append(&mut self, record: &R) -> Result<()> {
+    /// Adds a record, durably. After a failure it may or may not be there, but only if the journal then fails its
+    /// [check](Self::check). Now and then the earlier records are first replaced by one that says it all `so_far`.
+    pub fn append(&mut self, record: &R, so_far: impl FnOnce() -> R) -> Result<()> {
+        if self.log.end() > self.rewrite_at {
+            self.rewrite(&so_far())?;
+            self.rewrite_at = 2 * self.log.end() + SLACK_BYTES;
+        }
         append(&mut self.log, record)
     }
 
-    /// Replaces all records with one that means the same.
-    pub fn rewrite(&mut self, only: &R) -> Result<()> {
+    fn rewrite(&mut self, only: &R) -> Result<()> {
         self.log.check()?;
         let mut log = draft(&self.env, &self.path, only)?;
         let renamed = log.rename(&self.env, &self.path);
@@ -54,10 +61,6 @@ impl<R: Serialize + DeserializeOwned> Journal<R> {
     /// Fails if a sync has, after which the journal takes no more records.
     pub fn check(&self) -> Result<()> {
         self.log.check()
-    }
-
-    pub fn bytes(&self) -> u64 {
-        self.log.end()
     }
 }
 

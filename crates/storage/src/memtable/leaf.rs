@@ -9,11 +9,11 @@ use std::sync::OnceLock;
 
 use model::entry::{Entry, entries};
 use model::key::compare;
-use model::row::{self, Row};
+use model::row::{self, Deletion, Row};
 use model::varint;
 
 use crate::prefetch::prefetch;
-use crate::run::first_position;
+use crate::run::{first_position, open_at_start};
 
 /// Changes to a row larger than this may wait.
 const LARGE_ROW_BYTES: usize = 2048;
@@ -58,6 +58,10 @@ impl Leaf {
     #[inline]
     pub fn first_position(&self) -> &[u8] {
         first_position(&self.run)
+    }
+
+    pub fn open_at_start(&self) -> Deletion {
+        open_at_start(&self.run)
     }
 
     /// The length of the run, without the changes that wait.

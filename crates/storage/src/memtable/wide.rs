@@ -11,7 +11,7 @@ use model::mutation::Change;
 use model::row::{Deletion, Purge, Shadow};
 
 use super::leaf::Leaf;
-use crate::run::{RunWriter, open_at_start};
+use crate::run::RunWriter;
 
 /// Leaves are filled to this size, and split at twice it.
 const LEAF_BYTES: usize = 4096;
@@ -82,11 +82,22 @@ impl Wide {
         self.leaves.push(Arc::new(leaf));
     }
 
+    /// A row between two leaves goes to the second if the first is full. Otherwise rows in falling order after a large
+    /// one would each split that leaf again.
+    fn leaf_to_take(&self, position: &[u8]) -> usize {
+        let index = self.leaf_for(position);
+        let passes_on = self.leaves[index].len() > LEAF_BYTES
+            && self.leaves[index].ends_before(position)
+            && self.leaves[index + 1].open_at_start().is_none();
+        index + usize::from(passes_on)
+    }
+
     fn put_row(&mut self, entry: Entry, scratch: &mut Vec<u8>) {
         let index = match self.leaves.last() {
             Some(last) if !last.ends_before(entry.position) => {
-                self.fences[0] = self.fences[0].min(fence(entry.position));
-                self.leaf_for(entry.position)
+                let index = self.leaf_to_take(entry.position);
+                self.fences[index] = self.fences[index].min(fence(entry.position));
+                index
             }
             Some(last) if last.len() + entry.position.len() + entry.body.len() + 4 <= LEAF_BYTES => {
                 self.leaves.len() - 1
@@ -110,7 +121,7 @@ impl Wide {
     fn rewrite(&mut self, leaves: RangeInclusive<usize>, bounds: &[(&[u8], Deletion)], scratch: &mut Vec<u8>) {
         let range = *leaves.start()..self.leaves.len().min(leaves.end() + 1);
         let old_leaves = &self.leaves[range.clone()];
-        let mut old = old_leaves.first().map_or(Deletion::NONE, |leaf| open_at_start(leaf.run()));
+        let mut old = old_leaves.first().map_or(Deletion::NONE, |leaf| leaf.open_at_start());
         let (mut added, mut bounds) = (Deletion::NONE, bounds.iter().peekable());
         let (mut out, mut new_leaves) = (RunWriter::inside(old), Vec::new());
         let mut cut = |out: &mut RunWriter| {
@@ -160,4 +171,33 @@ fn fence(position: &[u8]) -> u128 {
     let (mut bytes, length) = ([0; 16], position.len().min(16));
     bytes[..length].copy_from_slice(&position[..length]);
     u128::from_be_bytes(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use model::row::{Cell, RowHeader, RowWriter, Stamp};
+    use model::schema::ColumnId;
+
+    use super::*;
+
+    #[test]
+    fn rows_in_falling_order_after_a_large_head_fill_their_leaves() {
+        let mut wide = Wide::default();
+        let mut put = |position: &[u8], length| {
+            let body = &mut Vec::new();
+            RowWriter::new(body, RowHeader::default(), None).cell(Cell::whole(
+                ColumnId(0),
+                Stamp::write(1, 0, 0),
+                &vec![0; length],
+            ));
+            wide.apply(Change::Row(Entry { position, body }), &mut Vec::new());
+        };
+        put(position::HEAD, 10_000);
+        (0..5000_u16).rev().for_each(|row| put(&[&[0x42][..], &row.to_be_bytes(), &[position::ROW]].concat(), 20));
+        assert!(wide.leaves.len() < 100, "{} leaves", wide.leaves.len());
+        assert_eq!(
+            wide.leaves.iter().flat_map(|leaf| entries(leaf.run())).filter(|entry| !entry.is_marker()).count(),
+            5001
+        );
+    }
 }

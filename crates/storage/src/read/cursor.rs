@@ -43,6 +43,12 @@ impl Source {
         }
     }
 
+    /// True only if `deletion` covers all that it has.
+    #[inline]
+    pub fn is_under(&self, deletion: Deletion) -> bool {
+        matches!(self, Self::File(source) if deletion.covers(source.max_timestamp()))
+    }
+
     #[inline]
     fn may_have_head(&self) -> bool {
         match self {
@@ -93,6 +99,10 @@ impl Cursor {
     #[inline]
     pub fn new(source: Source) -> Self {
         Self { source, at: 0, offsets: Vec::new(), open: Deletion::NONE, placed: false }
+    }
+
+    pub fn empty() -> Self {
+        Self::new(Source::Memory(MemorySource::default()))
     }
 
     /// Begins the current partition, and gives its head if it has one.

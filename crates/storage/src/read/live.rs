@@ -59,7 +59,8 @@ impl<S: RowSink> EntrySink for Live<'_, S> {
         self.count_entry()?;
         let deletion = if range.timestamp > self.partition.timestamp { range } else { self.partition };
         let Some(row) = LiveRow::new(merged.row, Shadow { deletion, dropped: self.dropped }, self.now) else {
-            self.stats.tombstones += 1;
+            // A row under a range or partition tombstone is none itself.
+            self.stats.tombstones += u64::from(!merged.row.stamps().all(|stamp| deletion.covers(stamp.timestamp)));
             return Ok(Flow::Next);
         };
         self.stats.live_rows += 1;

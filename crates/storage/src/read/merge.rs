@@ -16,7 +16,6 @@ use super::cursor::{Cursor, Source, precedes};
 use super::deferred::Deferred;
 use super::selection::Selection;
 use crate::error::ReadError;
-use crate::memtable::MemorySource;
 use crate::run::token;
 use crate::sstable::FileSource;
 use crate::table::Part;
@@ -121,13 +120,10 @@ impl Merge {
         sink: &mut impl EntrySink,
     ) -> Result<()> {
         deferred.sort_by(|a, b| if selection.reversed { compare(b.from, a.from) } else { compare(a.from, b.from) });
-        deferred.iter().for_each(|_| self.add(Source::Memory(MemorySource::default())));
+        deferred.iter().for_each(|_| self.cursors.push(Cursor::empty()));
         if !self.cursors.is_empty() {
-            Partition { cursors: &mut self.cursors, deferred, buffers: &mut self.buffers }.read(
-                Some(key),
-                selection,
-                sink,
-            )?;
+            Partition { cursors: &mut self.cursors, deferred, deleted: Deletion::NONE, buffers: &mut self.buffers }
+                .read(Some(key), selection, sink)?;
         }
         Ok(())
     }
@@ -149,8 +145,12 @@ impl Merge {
                 _ => {}
             }
             let holders = 1 + self.cursors[1..].iter().take_while(|other| order(first, other).is_eq()).count();
-            let partition =
-                Partition { cursors: &mut self.cursors[..holders], deferred: &[], buffers: &mut self.buffers };
+            let partition = Partition {
+                cursors: &mut self.cursors[..holders],
+                deferred: &[],
+                deleted: Deletion::NONE,
+                buffers: &mut self.buffers,
+            };
             let Some(flow) = partition.read(None, selection, sink)? else { return Ok(false) };
             for mut index in (0..holders).rev() {
                 if !self.cursors[index].source.next_partition()? {
@@ -181,6 +181,8 @@ struct Partition<'a> {
     cursors: &'a mut [Cursor],
     /// In the order in which they are needed. The last cursors are empty, and keep their places.
     deferred: &'a [Deferred<'a>],
+    /// The partition's tombstone. A read of one partition passes over the files that lie wholly under it.
+    deleted: Deletion,
     buffers: &'a mut Buffers,
 }
 
@@ -193,6 +195,10 @@ impl Partition<'_> {
             if cursor.begin()?.is_some_and(|head| !self.buffers.add(head)) {
                 return Err(cursor.source.damaged());
             }
+        }
+        self.deleted = self.buffers.row().map_or(Deletion::NONE, |head| head.row.header.deletion);
+        if key.is_some() && !self.deleted.is_none() {
+            self.cursors.iter_mut().filter(|it| it.source.is_under(self.deleted)).for_each(|it| *it = Cursor::empty());
         }
         let key = key.unwrap_or_else(|| self.cursors[0].source.key());
         let resume = selection.resume_in(key);
@@ -251,7 +257,7 @@ impl Partition<'_> {
         while let [next, rest @ ..] = self.deferred
             && !precedes::<REVERSED>(position, next.from)
         {
-            if let Some(source) = next.open(position)? {
+            if let Some(source) = next.open(position)?.filter(|source| !source.is_under(self.deleted)) {
                 self.cursors[self.cursors.len() - self.deferred.len()] = Cursor::new(source);
             }
             self.deferred = rest;

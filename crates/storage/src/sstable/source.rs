@@ -84,6 +84,11 @@ impl FileSource {
         self.piece.flags & HAS_HEAD != 0
     }
 
+    #[inline]
+    pub fn max_timestamp(&self) -> i64 {
+        self.blocks.sstable.descriptor.census.max_timestamp
+    }
+
     #[cold]
     pub fn damaged(&self) -> ReadError {
         self.blocks.sstable.damaged(self.blocks.extent().offset, "malformed block")

@@ -9,15 +9,48 @@ use super::{Name, QualifiedName, TypeName};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ddl<'a> {
-    CreateKeyspace { name: Name<'a>, if_not_exists: bool, properties: Properties<'a> },
-    AlterKeyspace { name: Name<'a>, if_exists: bool, properties: Properties<'a> },
-    DropKeyspace { name: Name<'a>, if_exists: bool },
+    CreateKeyspace {
+        name: Name<'a>,
+        if_not_exists: bool,
+        properties: Properties<'a>,
+    },
+    AlterKeyspace {
+        name: Name<'a>,
+        if_exists: bool,
+        properties: Properties<'a>,
+    },
+    DropKeyspace {
+        name: Name<'a>,
+        if_exists: bool,
+    },
     CreateTable(CreateTable<'a>),
-    AlterTable { name: QualifiedName<'a>, if_exists: bool, change: TableChange<'a> },
-    DropTable { name: QualifiedName<'a>, if_exists: bool },
-    CreateType { name: QualifiedName<'a>, if_not_exists: bool, fields: Vec<(Name<'a>, TypeName<'a>)> },
-    AlterType { name: QualifiedName<'a>, if_exists: bool, change: TypeChange<'a> },
-    DropType { name: QualifiedName<'a>, if_exists: bool },
+    AlterTable {
+        name: QualifiedName<'a>,
+        if_exists: bool,
+        change: TableChange<'a>,
+    },
+    DropTable {
+        name: QualifiedName<'a>,
+        if_exists: bool,
+    },
+    CreateType {
+        name: QualifiedName<'a>,
+        if_not_exists: bool,
+        fields: Vec<(Name<'a>, TypeName<'a>)>,
+    },
+    AlterType {
+        name: QualifiedName<'a>,
+        if_exists: bool,
+        change: TypeChange<'a>,
+    },
+    DropType {
+        name: QualifiedName<'a>,
+        if_exists: bool,
+    },
+    /// `DROP … IF EXISTS` of an index, view, function, aggregate or trigger, none of which can exist.
+    DropAbsent {
+        name: QualifiedName<'a>,
+    },
 }
 
 /// The `name = value` pairs after WITH.

@@ -18,7 +18,8 @@ impl<'a> Parser<'a> {
         self.advance();
         let (Kind::Keyword(verb), Kind::Keyword(object @ (K::Keyspace | K::Table | K::Type))) = (verb, self.token.kind)
         else {
-            return Err(self.other_object());
+            let refusal = self.other_object();
+            return if verb == K::Drop.into() { self.drop_absent()?.ok_or(refusal) } else { Err(refusal) };
         };
         self.advance();
         let guarded = if verb == K::Create { self.if_not_exists()? } else { self.if_exists()? };
@@ -44,6 +45,24 @@ impl<'a> Parser<'a> {
             }
             _ => Ddl::DropType { name: self.user_type_name()?, if_exists: guarded },
         })
+    }
+
+    /// `None` unless it is the rest of a `DROP … IF EXISTS` that has nothing to do.
+    fn drop_absent(&mut self) -> CqlResult<Option<Ddl<'a>>> {
+        let object = self.token.kind;
+        let is_known = [K::Index, K::Function, K::Aggregate, K::Trigger].into_iter().any(|word| self.eat(word));
+        if !((is_known || self.phrase([K::Materialized, K::View])?) && self.if_exists()?) {
+            return Ok(None);
+        }
+        if object == K::Trigger.into() {
+            self.name("a trigger name")?;
+            self.expect(K::On)?;
+        }
+        let name = self.table_name()?;
+        if matches!(object, Kind::Keyword(K::Function | K::Aggregate)) && self.at(b'(') {
+            self.enclosed(b"()", Self::type_name)?;
+        }
+        Ok(Some(Ddl::DropAbsent { name }))
     }
 
     fn other_object(&self) -> CqlError {

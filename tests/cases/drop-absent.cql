@@ -1,0 +1,10 @@
+-- Clean-up scripts drop, if they exist, things that never did.
+CREATE TABLE t (k int PRIMARY KEY);
+DROP INDEX IF EXISTS i;
+DROP INDEX IF EXISTS nowhere.i;
+DROP MATERIALIZED VIEW IF EXISTS t;
+DROP FUNCTION IF EXISTS f;
+DROP FUNCTION IF EXISTS replay.f(int, list<text>);
+DROP AGGREGATE IF EXISTS a();
+DROP TRIGGER IF EXISTS x ON t;
+SELECT * FROM t;
