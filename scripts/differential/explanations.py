@@ -15,7 +15,7 @@ from cqlclient.types import Type
 
 from .pair import Exchange
 
-SERVER_ERROR, PROTOCOL_ERROR = 0x0000, 0x000A
+SERVER_ERROR, PROTOCOL_ERROR, WRITE_TIMEOUT = 0x0000, 0x000A, 0x1100
 READ_FAILURE, FUNCTION_FAILURE, WRITE_FAILURE, INVALID = 0x1300, 0x1400, 0x1500, 0x2200
 # The protocol error is Cassandra refusing a paging state of its own, as it does for some GROUP BY queries.
 CRASHES = (SERVER_ERROR, PROTOCOL_ERROR, READ_FAILURE, WRITE_FAILURE)
@@ -72,6 +72,9 @@ def messages(exchange: Exchange) -> list[str]:
 
 def java_exception(exchange: Exchange) -> bool:
     theirs, ours = messages(exchange)
+    # Once the JVM has compiled a division, its exception has no text.
+    if theirs.endswith("failed: null"):
+        return ours == theirs.removesuffix("null") + "/ by zero"
     before, *after = JAVA_WORDS.split(theirs, maxsplit=1)
     return bool(after) and ours.startswith(before)
 
@@ -136,7 +139,9 @@ def crash_is_refusal(exchange: Exchange) -> bool:
 
 def crash_is_answer(exchange: Exchange) -> bool:
     theirs, ours = codes(exchange)
-    return theirs in CRASHES and ours is None
+    # An exception in Cassandra's counter stage, over a malformed key, reaches the client as a timeout.
+    in_counter = theirs == WRITE_TIMEOUT and {"counter update", "a broken rule"} <= exchange.statement.features
+    return (theirs in CRASHES or in_counter) and ours is None
 
 
 def overflow(exchange: Exchange) -> bool:
