@@ -22,7 +22,7 @@ CRASHES = (SERVER_ERROR, PROTOCOL_ERROR, READ_FAILURE, WRITE_FAILURE)
 JAVA_WORDS = re.compile(r"…|class java\.|Error decoding JSON string:|(?<=as a map: )")
 BLIND_TO_DESC = re.compile(
     r"Cannot use CONTAINS.* on non-|requires a .* argument, but found|Invalid call to function system.cast_as_"
-    r"|Ambiguous '.' operation"
+    r"|Ambiguous '.' operation|cannot be cast to"
 )
 SIGNATURE = re.compile(r"system\.\w+ : \([^)]*\) -> \w+")
 NO_SUCH_ELEMENT = re.compile(r"List index \S+ out of bound|Attempted to (set|delete) an element (on|from) a list")
@@ -91,10 +91,10 @@ def json_function_spelling(exchange: Exchange) -> bool:
 
 
 def malformed_constant(exchange: Exchange) -> bool:
-    """A tinyint of several bytes in hexadecimal, or a number or string in the place of a tuple of collections."""
+    """A tinyint of several bytes in hexadecimal, or a constant that is no valid tuple in the place of one."""
     ours, features = messages(exchange)[1], exchange.statement.features
     long_tinyint = "Expected 1 byte for a tinyint" in ours and "0x" in exchange.statement.text.lower()
-    no_tuple = "Not enough bytes to read a" in ours and "type tuple" in features and "prepared" not in features
+    no_tuple = "Not enough bytes to read" in ours and "type tuple" in features and "prepared" not in features
     return codes(exchange)[0] is None and "a broken rule" in features and (long_tinyint or no_tuple)
 
 
