@@ -1,45 +1,148 @@
 //! The commands that act on a running node. Each is one `ADMIN` statement, sent to its CQL port.
 
+use std::io::{Write, stdout};
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ArgAction;
 use scylla::client::execution_profile::ExecutionProfile;
 use scylla::client::session_builder::SessionBuilder;
 use scylla::errors::{ExecutionError, RequestAttemptError};
 use scylla::policies::retry::FallthroughRetryPolicy;
+use scylla::value::Row;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Write a running node's memtables to SSTables
+    Flush(Tables),
+    /// Merge a running node's SSTables
+    Compact(Tables),
+    /// Check every checksum of a running node's SSTables
+    Verify(Tables),
+    /// Save what can be read of damaged SSTables, and say what cannot
+    Scrub(Tables),
+    /// Keep tables as they are now, by hard links
+    Snapshot {
+        /// The snapshot's name [default: the time]
+        #[arg(short, long)]
+        tag: Option<String>,
+        #[command(flatten)]
+        tables: Tables,
+    },
+    /// List the tables in each snapshot
+    Listsnapshots(Tables),
+    /// Remove snapshots
+    Clearsnapshot {
+        /// The snapshot's name
+        #[arg(short, long, required_unless_present = "all", conflicts_with = "all")]
+        tag: Option<String>,
+        /// Remove every snapshot
+        #[arg(long)]
+        all: bool,
+        #[command(flatten)]
+        node: Node,
+    },
+    /// Give tables the rows that they have in a snapshot, creating any that have been dropped
+    Restore {
+        /// The snapshot's name
+        #[arg(short, long)]
+        tag: String,
+        #[command(flatten)]
+        tables: Tables,
+    },
+}
 
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]
-pub struct Args {
+pub struct Node {
     /// The node's address
     #[arg(short, long, value_name = "IP", default_value = "127.0.0.1")]
     host: IpAddr,
     /// The node's CQL port
     #[arg(short, long, default_value_t = 9042)]
     port: u16,
-    /// Only this keyspace
-    keyspace: Option<String>,
-    /// Only these tables of it
-    tables: Vec<String>,
     /// Print help
     // As in nodetool, -h is the host.
     #[arg(long, action = ArgAction::Help)]
     help: Option<bool>,
 }
 
-/// Returns once the node has done the work, however long that takes.
-pub fn run(verb: &str, args: &Args) -> Result<()> {
-    let quote = |name: &String| format!("\"{}\"", name.replace('"', "\"\""));
-    let keyspace = args.keyspace.as_ref().map(quote).unwrap_or_default();
-    let tables = args.tables.iter().map(quote).collect::<Vec<_>>().join(", ");
-    let statement = format!("ADMIN {verb} {keyspace} {tables}");
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    runtime.block_on(send(SocketAddr::new(args.host, args.port), statement))
+#[derive(clap::Args)]
+pub struct Tables {
+    #[command(flatten)]
+    node: Node,
+    /// Only this keyspace
+    keyspace: Option<String>,
+    /// Only these tables of it
+    tables: Vec<String>,
 }
 
-async fn send(address: SocketAddr, statement: String) -> Result<()> {
+/// Returns once the node has done the work, however long that takes.
+pub fn run(command: &Command) -> Result<()> {
+    let quoted = |tag: &String| format!("'{}'", tag.replace('\'', "''"));
+    let report = match command {
+        Command::Flush(tables) => tables.ask("FLUSH"),
+        Command::Compact(tables) => tables.ask("COMPACT"),
+        Command::Verify(tables) => tables.ask("VERIFY"),
+        Command::Scrub(tables) => tables.ask("SCRUB"),
+        Command::Snapshot { tag, tables } => {
+            tables.ask(&format!("SNAPSHOT {}", tag.as_ref().map(quoted).unwrap_or_default()))
+        }
+        Command::Listsnapshots(tables) => tables.ask("LISTSNAPSHOTS"),
+        Command::Clearsnapshot { tag, node, .. } => {
+            node.ask(&format!("CLEARSNAPSHOT {}", tag.as_ref().map_or("ALL".into(), quoted)))
+        }
+        Command::Restore { tag, tables } => tables.ask(&format!("RESTORE {}", quoted(tag))),
+    }?;
+    let (places, out) = (report.len().saturating_sub(1), &mut stdout());
+    match command {
+        Command::Verify(_) | Command::Scrub(_) if places == 0 => writeln!(out, "no damage found")?,
+        _ => print(&report, out)?,
+    }
+    match command {
+        Command::Verify(_) => ensure!(places == 0, "found damage; `helenus scrub` saves the rest of these files"),
+        Command::Scrub(_) if places > 0 => {
+            writeln!(
+                out,
+                "What these parts held is lost, deletions too. A pre-scrub snapshot has the files as they were."
+            )?;
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// The names of the columns and then the rows, or nothing.
+type Report = Vec<Vec<String>>;
+
+fn print(report: &Report, out: &mut impl Write) -> Result<()> {
+    let width = |column: usize| report.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths = Vec::from_iter((0..report.first().map_or(0, Vec::len)).map(width));
+    for row in report {
+        let line = String::from_iter(row.iter().zip(&widths).map(|(text, &width)| format!("{text:width$}  ")));
+        writeln!(out, "{}", line.trim_end())?;
+    }
+    Ok(())
+}
+
+impl Tables {
+    fn ask(&self, verb: &str) -> Result<Report> {
+        let quote = |name: &String| format!("\"{}\"", name.replace('"', "\"\""));
+        let keyspace = self.keyspace.as_ref().map(quote).unwrap_or_default();
+        let tables = self.tables.iter().map(quote).collect::<Vec<_>>().join(", ");
+        self.node.ask(&format!("{verb} {keyspace} {tables}"))
+    }
+}
+
+impl Node {
+    fn ask(&self, request: &str) -> Result<Report> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        runtime.block_on(send(SocketAddr::new(self.host, self.port), format!("ADMIN {request}")))
+    }
+}
+
+async fn send(address: SocketAddr, statement: String) -> Result<Report> {
     let profile = ExecutionProfile::builder().request_timeout(None).retry_policy(Arc::new(FallthroughRetryPolicy));
     let session = SessionBuilder::new()
         .known_node_addr(address)
@@ -48,9 +151,17 @@ async fn send(address: SocketAddr, statement: String) -> Result<()> {
         .build()
         .await
         .with_context(|| format!("cannot connect to a node at {address}"))?;
-    match session.query_unpaged(statement, ()).await {
-        Ok(_) => Ok(()),
+    let answer = match session.query_unpaged(statement, ()).await {
+        Ok(answer) if answer.is_rows() => answer.into_rows_result()?,
+        Ok(_) => return Ok(Report::new()),
         Err(ExecutionError::LastAttemptError(RequestAttemptError::DbError(_, message))) => bail!(message),
-        Err(error) => Err(error).with_context(|| format!("no answer from {address}")),
+        Err(error) => return Err(error).with_context(|| format!("no answer from {address}")),
+    };
+    let mut report = vec![answer.column_specs().iter().map(|column| column.name().to_owned()).collect()];
+    for row in answer.rows::<Row>()? {
+        report.push(
+            row?.columns.into_iter().map(|cell| cell.and_then(|cell| cell.into_string()).unwrap_or_default()).collect(),
+        );
     }
+    Ok(report)
 }

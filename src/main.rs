@@ -15,10 +15,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Command {
     /// Run a node
     Serve(serve::Args),
-    /// Write a running node's memtables to SSTables
-    Flush(admin::Args),
-    /// Merge a running node's SSTables
-    Compact(admin::Args),
+    #[command(flatten)]
+    Admin(admin::Command),
     /// Put load on any CQL server, and check its answers
     Bench(bench::Args),
 }
@@ -26,8 +24,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Serve(args) => serve::run(args),
-        Command::Flush(args) => admin::run("FLUSH", &args),
-        Command::Compact(args) => admin::run("COMPACT", &args),
+        Command::Admin(command) => admin::run(&command),
         Command::Bench(args) => bench::run(args),
     };
     match outcome {

@@ -12,6 +12,7 @@ use env::{Durability, Env};
 use model::key::Partitioner;
 use query::{Database, NodeConfig};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 use tokio::runtime::{Builder, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -43,9 +44,12 @@ pub struct Args {
     /// The name of this node's rack
     #[arg(long, value_name = "NAME", default_value = "rack1")]
     rack: String,
-    /// The memory that the whole process may use
-    #[arg(long, value_name = "SIZE", default_value = "512MiB")]
-    memory: ByteSize,
+    /// The memory that the whole process may use [default: half of its cgroup's limit, or a quarter of the machine's]
+    #[arg(long, value_name = "SIZE")]
+    memory: Option<ByteSize>,
+    /// Let DROP and TRUNCATE remove data without first keeping it in a snapshot, as --ephemeral does
+    #[arg(long)]
+    no_auto_snapshot: bool,
     /// Murmur3Partitioner or RandomPartitioner; fixed once the folder has been used
     #[arg(long, value_name = "NAME", default_value = "Murmur3Partitioner", value_parser = partitioner)]
     partitioner: Partitioner,
@@ -64,7 +68,9 @@ pub fn run(args: Args) -> Result<()> {
         "there is no login, so anyone who can reach {} could read and change all data; pass --insecure to allow that",
         args.listen
     );
-    ensure!(args.memory >= MIN_MEMORY, "--memory must be at least {MIN_MEMORY}");
+    let memory =
+        args.memory.map_or_else(default_memory, Ok).context("cannot tell how much memory there is; pass --memory")?;
+    ensure!(memory >= MIN_MEMORY, "--memory must be at least {MIN_MEMORY}");
     // Its own failures go unreported: a node must outlive the pipe that its log goes to.
     tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false).init();
     raise_open_file_limit();
@@ -73,7 +79,7 @@ pub fn run(args: Args) -> Result<()> {
     let temporary = temporary.transpose().context("cannot create a temporary folder")?;
     let data = temporary.as_ref().map_or(args.data, |folder| folder.path().to_owned());
     let durability = if args.ephemeral { Durability::Ephemeral } else { Durability::Synced };
-    let env = Env::system(durability, usize::try_from(args.memory.as_u64())?);
+    let env = Env::system(durability, usize::try_from(memory.as_u64())?);
     let request_memory = env.memory.requests.clone();
 
     let runtime = runtime()?;
@@ -90,9 +96,11 @@ pub fn run(args: Args) -> Result<()> {
             rack: args.rack,
             cluster_name: CLUSTER_NAME.into(),
             partitioner: args.partitioner,
+            auto_snapshot: !(args.no_auto_snapshot || args.ephemeral),
         };
         let database = Database::open(env, config)?;
 
+        tracing::info!("using up to {memory} of memory");
         tracing::info!("listening for CQL clients on {address}");
         server::serve(listener, &database, request_memory, stop).await;
         anyhow::Ok(database)
@@ -102,6 +110,16 @@ pub fn run(args: Args) -> Result<()> {
     database.coordinator().shutdown()?;
     tracing::info!("stopped");
     Ok(())
+}
+
+/// The rest is left to the page cache, which a cgroup's limit includes, and on a machine also to other programs.
+fn default_memory() -> Result<ByteSize> {
+    let (mut system, pid) = (System::new()?, Pid::from_u32(std::process::id()));
+    system.refresh_memory();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, ProcessRefreshKind::nothing());
+    let (machine, cgroup) = (system.total_memory(), system.process(pid).and_then(Process::cgroup_limits));
+    let limit = cgroup.map(|cgroup| cgroup.total_memory).filter(|&bytes| bytes < machine);
+    Ok(ByteSize(limit.map_or(machine / 4, |bytes| bytes / 2)).max(MIN_MEMORY))
 }
 
 /// Every connection and SSTable takes a descriptor, and the usual soft limit is only 1,024.

@@ -81,7 +81,7 @@ class Server(ABC):
 
 class Cassandra(Server):
     name = "Cassandra"
-    # Helenus takes no snapshot on DROP or TRUNCATE. And on one core, a long pause must not fail the run.
+    # Neither server takes a snapshot on DROP or TRUNCATE. And on one core, a long pause must not fail the run.
     SETTINGS = (
         "auto_snapshot: false",
         "native_transport_timeout: 300s",
@@ -119,6 +119,7 @@ class Helenus(Server):
             host,
             "--memory",
             f"{memory_mib}MiB",
+            "--no-auto-snapshot",
         ], {}
 
     def compacted_bytes(self, node: Node, keyspace: str) -> int:

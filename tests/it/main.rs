@@ -6,6 +6,8 @@ mod client;
 mod command_line;
 mod connections;
 mod durability;
+mod formats;
 mod node;
 mod races;
 mod render;
+mod snapshots;

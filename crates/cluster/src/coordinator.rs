@@ -7,10 +7,10 @@ use arc_swap::ArcSwap;
 use env::Env;
 use model::error::ErrorKind;
 use model::read::{Interrupt, Pace, ReadCommand, ReadStats, RowSink};
-use model::schema::{Keyspace, Schema, SchemaCommand, TableId};
+use model::schema::{Keyspace, Schema, SchemaCommand, Table, TableId};
 use model::{Consistency, CqlError, CqlResult, invalid};
 use parking_lot::Mutex;
-use storage::{DataFolder, Overlay, Store};
+use storage::{Damage, DataFolder, Overlay, Store};
 
 use crate::key_locks::KeyLocks;
 use crate::metadata::MetadataLog;
@@ -22,7 +22,8 @@ pub struct Coordinator {
     schema: ArcSwap<Schema>,
     schema_epoch: AtomicU64,
     /// Its lock orders schema changes.
-    log: Mutex<MetadataLog>,
+    pub(crate) log: Mutex<MetadataLog>,
+    pub(crate) auto_snapshot: bool,
     last_timestamp: AtomicI64,
     pub(crate) store: Store,
     pub(crate) key_locks: KeyLocks,
@@ -32,6 +33,7 @@ impl Coordinator {
     /// Takes the data folder and recovers what is in it.
     pub fn open(env: Env, config: NodeConfig) -> Result<Arc<Self>, OpenError> {
         let folder = DataFolder::lock(&env, &config.data)?;
+        let auto_snapshot = config.auto_snapshot;
         let (log, local, schema) = MetadataLog::open(&env, &folder, config)?;
         let store = Store::open(&env, folder, schema.tables().map(|it| (it.id, it.storage_settings())).collect())?;
         Ok(Arc::new(Self {
@@ -40,6 +42,7 @@ impl Coordinator {
             schema_epoch: schema.epoch.into(),
             schema: ArcSwap::from_pointee(schema),
             log: Mutex::new(log),
+            auto_snapshot,
             last_timestamp: AtomicI64::new(0),
             store,
             key_locks: KeyLocks::default(),
@@ -124,8 +127,17 @@ impl Coordinator {
         let mut log = self.log.lock();
         let current = self.schema();
         let Some(command) = decide(&current)? else { return Ok(None) };
-        let next = Arc::new(current.apply(&command));
-        log.append(&current, &command).map_err(|error| failure::of_node(&error))?;
+        if !command.dropped_tables().is_empty() {
+            let dropped = current.tables().filter(|table| command.dropped_tables().contains(&table.id));
+            self.snapshot_before("dropped", dropped)?;
+        }
+        self.apply(&mut log, &command).map(|()| Some(command))
+    }
+
+    pub(crate) fn apply(&self, log: &mut MetadataLog, command: &SchemaCommand) -> CqlResult<()> {
+        let current = self.schema();
+        let next = Arc::new(current.apply(command));
+        log.append(&current, command).map_err(|error| failure::of_node(&error))?;
 
         // Storage has a table from before any request can name it until after none can.
         command.changed_tables().iter().for_each(|table| self.store.put_table(table.id, table.storage_settings()));
@@ -134,15 +146,21 @@ impl Coordinator {
         if !command.dropped_tables().is_empty() {
             self.store.drop_tables(command.dropped_tables());
         }
-        Ok(Some(command))
+        Ok(())
     }
 
     /// Removes all rows of a table. Blocks.
-    pub fn truncate(&self, table: TableId) -> CqlResult<()> {
-        // A counter or conditional write that read the old rows must not land after they are gone.
+    pub fn truncate(&self, table: &Arc<Table>) -> CqlResult<()> {
+        self.snapshot_before("truncated", [table])?;
+        let truncated = self.with_no_write_under_way(|| self.store.truncate(table.id));
+        truncated.map_err(|error| CqlError::new(ErrorKind::Truncate, error.to_string()))
+    }
+
+    /// For work that replaces rows: a counter or conditional write that has read the old ones must not land after it.
+    pub(crate) fn with_no_write_under_way<T>(&self, work: impl FnOnce() -> T) -> T {
         let locked = self.key_locks.lock_all();
         locked.commits().for_each(|commit| _ = self.store.wait(commit));
-        self.store.truncate(table).map_err(|error| CqlError::new(ErrorKind::Truncate, error.to_string()))
+        work()
     }
 
     /// Writes the tables' memtables to SSTables. Blocks.
@@ -153,6 +171,20 @@ impl Coordinator {
     /// Merges each table's SSTables into one. Blocks.
     pub fn compact(&self, tables: &[TableId]) -> CqlResult<()> {
         tables.iter().try_for_each(|&table| self.store.compact(table)).map_err(|error| failure::of_node(&error))
+    }
+
+    /// Checks every checksum of a table's SSTables. Blocks.
+    pub fn verify(&self, table: TableId) -> CqlResult<Vec<Damage>> {
+        self.store.verify(table).map_err(|error| failure::of_node(&error))
+    }
+
+    /// Drops what is damaged in a table's SSTables, and gives that. They are first kept in a snapshot. Blocks.
+    pub fn scrub(&self, table: &Arc<Table>) -> CqlResult<Vec<Damage>> {
+        if self.verify(table.id)?.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.take_snapshot(&self.tag("pre-scrub", table), std::slice::from_ref(table))?;
+        self.store.scrub(table.id).map_err(|error| failure::of_node(&error))
     }
 
     /// Refuses further writes, flushes and stops all background work. Blocks.

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use model::error::{ErrorKind, ReplicaFailure, Replies, WriteKind};
 use model::read::Interrupt;
 use model::{Consistency, CqlError};
-use storage::{ReadError, StorageError};
+use storage::{Cause, ReadError, StorageError};
 
 /// Why a node cannot start.
 #[derive(Debug, thiserror::Error)]
@@ -34,11 +34,15 @@ pub fn of_read(error: ReadError, address: IpAddr, consistency: Consistency) -> I
 
 #[cold]
 pub fn of_write(error: &StorageError, address: IpAddr, consistency: Consistency, write: WriteKind) -> CqlError {
+    if matches!(error.cause(), Cause::Overloaded) {
+        return CqlError::new(ErrorKind::Overloaded, error.cause().to_string());
+    }
     let (replies, failures) = local_failure(address, consistency);
     CqlError::new(ErrorKind::WriteFailure { replies, failures, write }, error.to_string())
 }
 
 /// For work that has no consistency level.
 pub fn of_node(error: &StorageError) -> CqlError {
-    CqlError::new(ErrorKind::Server, error.to_string())
+    let kind = if matches!(error.cause(), Cause::SnapshotExists) { ErrorKind::Invalid } else { ErrorKind::Server };
+    CqlError::new(kind, error.to_string())
 }

@@ -12,6 +12,8 @@ mod counter;
 mod failure;
 mod key_locks;
 mod metadata;
+mod restore;
+mod snapshot;
 mod writer;
 
 pub use coordinator::Coordinator;
@@ -19,6 +21,8 @@ pub use failure::OpenError;
 pub use metadata::{LocalNode, NodeConfig};
 use model::mutation::Mutations;
 use model::read::{Interrupt, ReadCommand, ReadStats, RowSink};
+pub use snapshot::SavedTable;
+pub use storage::Damage;
 use storage::ReadError;
 pub use writer::{Proposer, Writer};
 

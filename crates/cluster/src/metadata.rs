@@ -24,6 +24,8 @@ pub struct NodeConfig {
     pub data_center: String,
     pub rack: String,
     pub partitioner: Partitioner,
+    /// Whether a table is kept in a snapshot before it is dropped, truncated or replaced.
+    pub auto_snapshot: bool,
 }
 
 /// What a node tells clients of itself.

@@ -22,7 +22,11 @@ pub trait Disk: Send + Sync {
         self.open(path)
     }
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
+    /// Gives a file a second name.
+    fn link(&self, from: &Path, to: &Path) -> io::Result<()>;
     fn remove(&self, path: &Path) -> io::Result<()>;
+    /// Removes a folder and all in it.
+    fn remove_folder(&self, path: &Path) -> io::Result<()>;
     /// Makes a folder and those above it, durably, unless it exists.
     fn create_folder(&self, path: &Path) -> io::Result<()>;
     /// The names in a folder, sorted.
@@ -96,6 +100,14 @@ impl Disk for SystemDisk {
 
     fn remove(&self, path: &Path) -> io::Result<()> {
         fs::remove_file(path)
+    }
+
+    fn link(&self, from: &Path, to: &Path) -> io::Result<()> {
+        fs::hard_link(from, to)
+    }
+
+    fn remove_folder(&self, path: &Path) -> io::Result<()> {
+        fs::remove_dir_all(path)
     }
 
     fn create_folder(&self, path: &Path) -> io::Result<()> {

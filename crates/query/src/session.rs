@@ -250,7 +250,7 @@ fn run_unplanned(
     match statement {
         ast::Statement::Truncate(name) => match catalog.table(name, current)? {
             (_, table) if table.is_system() => Err(system::refuse("Truncation", table)),
-            (_, table) => coordinator.truncate(table.id).map(|()| Outcome::Void),
+            (_, table) => coordinator.truncate(table).map(|()| Outcome::Void),
         },
         ast::Statement::Ddl(statement) => {
             let events = ddl::execute(coordinator, catalog.system, statement, current, sink)?;
@@ -260,7 +260,7 @@ fn run_unplanned(
         ast::Statement::Describe(statement) => {
             describe::execute(coordinator, &catalog, statement, current, parameters, sink).map(|()| Outcome::Rows)
         }
-        ast::Statement::Admin(statement) => admin::execute(coordinator, &catalog, statement).map(|()| Outcome::Void),
+        ast::Statement::Admin(statement) => admin::execute(database, &catalog, statement, sink),
         _ => unreachable!("any other statement has a plan, or is USE"),
     }
 }

@@ -29,6 +29,9 @@ const MAX_BACKLOG_BYTES: usize = 256 << 10;
 /// The same, while other connections have used up the memory for requests.
 const MAX_BACKLOG_BYTES_WHEN_SHORT: usize = 8 << 10;
 
+/// Nor is one taken while the unanswered requests add up to this many times the limit on unsent output.
+const UNANSWERED_PER_BACKLOG: usize = 16;
+
 /// A client that lets this many events pile up is cut off. Drivers read the schema afresh when they reconnect.
 const MAX_UNSENT_EVENTS: usize = 10_000;
 
@@ -153,7 +156,7 @@ impl Connection {
 
     #[inline]
     fn has_room(&self, max_backlog: usize) -> bool {
-        self.encoder.backlog() < max_backlog && !self.dispatcher.is_full()
+        self.encoder.backlog() < max_backlog && !self.dispatcher.is_full(UNANSWERED_PER_BACKLOG * max_backlog)
     }
 
     fn handle_requests(&mut self, max_backlog: usize, short_of_memory: bool) {

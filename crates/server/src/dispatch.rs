@@ -13,9 +13,6 @@ use crate::workers::Workers;
 /// With this many writes on their way to the disk, no further request is taken.
 const MAX_HELD_ANSWERS: usize = 8192;
 
-/// Nor while the unanswered requests add up to this.
-const MAX_UNANSWERED_BYTES: usize = 4 << 20;
-
 /// A request longer than this leaves the session's own buffers too large to keep.
 const LARGE_REQUEST_BYTES: usize = 64 << 10;
 
@@ -104,9 +101,9 @@ impl Dispatcher {
     }
 
     #[inline]
-    pub fn is_full(&self) -> bool {
+    pub fn is_full(&self, max_unanswered_bytes: usize) -> bool {
         self.executor.held() >= MAX_HELD_ANSWERS
-            || self.unanswered_bytes() >= MAX_UNANSWERED_BYTES
+            || self.unanswered_bytes() >= max_unanswered_bytes
             || self.workers.is_full()
     }
 

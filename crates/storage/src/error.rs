@@ -25,6 +25,10 @@ pub enum Cause {
     InUse,
     #[error("the node is shutting down")]
     Closed,
+    #[error("writes are coming faster than they can be flushed")]
+    Overloaded,
+    #[error("a snapshot of that name already exists")]
+    SnapshotExists,
 }
 
 impl StorageError {
@@ -44,6 +48,15 @@ impl StorageError {
 
     pub fn cause(&self) -> &Cause {
         &self.0.1
+    }
+
+    /// Whether some bytes of the file are wrong or cannot be had, and trying again would not help.
+    pub fn is_damage(&self) -> bool {
+        const EIO: i32 = 5;
+        match self.cause() {
+            Cause::Io(error) => error.raw_os_error() == Some(EIO),
+            cause => matches!(cause, Cause::Damaged { .. }),
+        }
     }
 }
 

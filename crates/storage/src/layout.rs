@@ -18,11 +18,13 @@ pub struct Layout {
     pub root: PathBuf,
     pub commit_log: PathBuf,
     pub sstables: PathBuf,
+    pub snapshots: PathBuf,
 }
 
 impl Layout {
     pub fn new(root: &Path) -> Self {
-        Self { root: root.to_owned(), commit_log: root.join("commitlog"), sstables: root.join("sstables") }
+        let [commit_log, sstables, snapshots] = ["commitlog", "sstables", "snapshots"].map(|name| root.join(name));
+        Self { root: root.to_owned(), commit_log, sstables, snapshots }
     }
 
     pub fn manifest(&self) -> PathBuf {
@@ -34,6 +36,10 @@ impl Layout {
     }
 
     pub fn sstable(&self, table: TableId, number: u64) -> PathBuf {
-        self.sstables.join(format!("{}-{number:010}.sst", table.0))
+        self.sstables.join(sstable_name(table, number))
     }
+}
+
+pub fn sstable_name(table: TableId, number: u64) -> String {
+    format!("{}-{number:010}.sst", table.0)
 }

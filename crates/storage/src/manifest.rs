@@ -25,7 +25,7 @@ pub enum Edit {
     Table {
         id: TableId,
         flushed: LogPosition,
-        add: Option<Descriptor>,
+        add: Vec<Descriptor>,
         /// The SSTables that no longer count: at all, or for the tokens `before` one.
         remove: Vec<u64>,
         before: Option<u64>,

@@ -6,18 +6,23 @@ use std::sync::Arc;
 use env::Env;
 use model::read::{Pace, ReadCommand, ReadStats, RowSink};
 use model::schema::{StorageSettings, TableId};
+use parking_lot::Mutex;
 
 use crate::error::{ReadError, Result};
 use crate::log::Commit;
+use crate::maintain;
 use crate::manifest::Edit;
 use crate::read::{self, Overlay};
 use crate::recover::{self, DataFolder};
 use crate::shared::{Shared, Tables};
-use crate::table::TableStore;
+use crate::sstable::Damage;
+use crate::table::{Part, TableStore, Version};
 
 /// The data of all of a node's tables. Ending without [`close`](Self::close) is a crash, and as safe as one.
 pub struct Store {
-    shared: Arc<Shared>,
+    pub(crate) shared: Arc<Shared>,
+    /// Held while snapshots are taken, looked at or removed.
+    pub(crate) snapshot_lock: Mutex<()>,
 }
 
 impl Drop for Store {
@@ -30,7 +35,7 @@ impl Drop for Store {
 impl Store {
     /// Recovers the data of `tables`. That of any other table was dropped, and is removed.
     pub fn open(env: &Env, folder: DataFolder, tables: BTreeMap<TableId, StorageSettings>) -> Result<Self> {
-        Ok(Self { shared: recover::open(env, folder, tables)? })
+        Ok(Self { shared: recover::open(env, folder, tables)?, snapshot_lock: Mutex::default() })
     }
 
     /// Adds a table, or changes its settings.
@@ -62,7 +67,7 @@ impl Store {
         {
             tracing::warn!("{error}");
         }
-        tables.iter().for_each(|table| table.empty());
+        tables.iter().for_each(|table| table.reset(&[]));
     }
 
     fn change_tables(&self, change: impl Fn(&mut Tables)) {
@@ -101,20 +106,47 @@ impl Store {
 
     /// Removes every write to a table that has been acknowledged, durably and at one stroke.
     pub fn truncate(&self, id: TableId) -> Result<()> {
+        self.reset(id, &[])
+    }
+
+    /// The same, but leaves the table with `sstables`, which are durable.
+    pub(crate) fn reset(&self, id: TableId, sstables: &[Part]) -> Result<()> {
         let shared = &self.shared;
         let mut memtables = shared.memtables.lock();
         let mut manifest = shared.manifest.lock();
         let Some(table) = shared.table(id) else { return Ok(()) };
         let old = table.version.load_full();
-        if !(old.memtables.is_empty() && old.sstables.is_empty()) {
+        if !(old.is_empty() && sstables.is_empty()) {
             let remove = old.sstables.iter().map(|part| part.descriptor().number).collect();
-            manifest.record(Edit::Table { id, flushed: memtables.applied, add: None, remove, before: None })?;
+            let add = sstables.iter().map(|part| part.descriptor().clone()).collect();
+            manifest.record(Edit::Table { id, flushed: memtables.applied, add, remove, before: None })?;
             memtables.discard(shared, id);
-            table.empty();
+            table.reset(sstables);
         }
         // The files are removed with `old`, after writes have been let go on.
         drop((manifest, memtables));
         Ok(())
+    }
+
+    /// Whether the table has anything stored, dead or alive.
+    pub fn has_data(&self, id: TableId) -> bool {
+        !self.version(id).is_empty()
+    }
+
+    /// A dropped table has no data.
+    pub(crate) fn version(&self, id: TableId) -> Arc<Version> {
+        self.shared.table(id).map(|table| table.version.load_full()).unwrap_or_default()
+    }
+
+    /// Reads all of a table's SSTables from the disk, and gives what is wrong with them. Blocks.
+    pub fn verify(&self, id: TableId) -> Result<Vec<Damage>> {
+        let found = self.version(id).sstables.iter().map(|part| part.sstable.verify()).collect::<Result<Vec<_>>>()?;
+        Ok(found.concat())
+    }
+
+    /// Replaces each damaged SSTable of a table with what can be read of it, and gives what could not. Blocks.
+    pub fn scrub(&self, id: TableId) -> Result<Vec<Damage>> {
+        self.shared.table(id).map_or(Ok(Vec::new()), |table| maintain::scrub(&self.shared, &table))
     }
 
     /// Blocks until the acknowledged writes of `tables` are in SSTables.

@@ -70,17 +70,24 @@ impl TableStore {
         })
     }
 
-    /// Lets go of all data. The manifest must have done so first.
-    pub fn empty(&self) {
-        let old = self.update(|version| (version.memtables, version.sstables) = Default::default());
+    /// Lets go of all data, and takes `sstables` instead. The manifest must have done so first.
+    pub fn reset(&self, sstables: &[Part]) {
+        let old = self.update(|version| (version.memtables, version.sstables) = (Vec::new(), sstables.to_vec()));
         old.sstables.iter().for_each(|part| part.sstable.retire());
     }
 }
 
 impl Version {
+    pub fn is_empty(&self) -> bool {
+        self.memtables.is_empty() && self.sstables.is_empty()
+    }
+
     /// Whether everything in `some` is also in here.
     pub fn contains(&self, some: &Self) -> bool {
-        some.memtables.iter().all(|it| self.holds(it)) && some.sstables.iter().all(|it| it.is_among(&self.sstables))
+        let has = |part: &Part| {
+            self.sstables.iter().any(|it| Arc::ptr_eq(&it.sstable, &part.sstable) && it.tokens == part.tokens)
+        };
+        some.memtables.iter().all(|it| self.holds(it)) && some.sstables.iter().all(has)
     }
 
     fn holds(&self, memtable: &Arc<Memtable>) -> bool {

@@ -25,6 +25,8 @@ struct State {
     operations: u64,
     dies_at: Option<u64>,
     ignored_syncs: Option<&'static str>,
+    /// How many more bytes files may grow by, if there is a limit.
+    free_bytes: Option<usize>,
 }
 
 #[derive(Default)]
@@ -44,6 +46,11 @@ impl SimDisk {
         self.0.lock().dies_at = operation;
     }
 
+    /// Lets files grow by only so much in all. A write that needs more is cut short, and fails.
+    pub fn limit_growth(&self, bytes: Option<usize>) {
+        self.0.lock().free_bytes = bytes;
+    }
+
     /// Plants a fault that a crash test must find: syncs of paths that end like this do nothing.
     pub fn ignore_syncs_of(&self, ending: &'static str) {
         self.0.lock().ignored_syncs = Some(ending);
@@ -58,6 +65,7 @@ impl SimDisk {
         let survivor =
             |path| Some(*if keeps() { &state.names } else { &state.synced_names }.get(&path)?).zip(Some(path));
         state.names = paths.into_iter().filter_map(survivor).map(|(file, path)| (path, file)).collect();
+        state.folders.extend(state.names.keys().filter_map(|path| path.parent().map(Path::to_owned)));
         state.synced_names = state.names.clone();
         for Contents { current, synced } in &mut state.files {
             if keeps() {
@@ -119,6 +127,23 @@ impl Disk for SimDisk {
         self.change()?.names.remove(path).map(drop).ok_or(ErrorKind::NotFound.into())
     }
 
+    fn link(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let mut state = self.change()?;
+        let file = *state.names.get(from).ok_or(ErrorKind::NotFound)?;
+        if state.names.contains_key(to) {
+            return Err(ErrorKind::AlreadyExists.into());
+        }
+        state.names.insert(to.to_owned(), file);
+        Ok(())
+    }
+
+    fn remove_folder(&self, path: &Path) -> io::Result<()> {
+        let mut state = self.change()?;
+        state.names.retain(|name, _| !name.starts_with(path));
+        state.folders.retain(|name| !name.starts_with(path));
+        Ok(())
+    }
+
     fn create_folder(&self, path: &Path) -> io::Result<()> {
         self.change()?.folders.extend(path.ancestors().map(Path::to_owned));
         Ok(())
@@ -174,11 +199,15 @@ impl File for SimFile {
     }
 
     fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
-        let (mut state, offset) = (self.disk.change()?, offset as usize);
+        let (state, offset) = (&mut *self.disk.change()?, offset as usize);
         let current = &mut state.files[self.file].current;
-        current.resize(current.len().max(offset + bytes.len()), 0);
-        current[offset..][..bytes.len()].copy_from_slice(bytes);
-        Ok(())
+        let growth = (offset + bytes.len()).saturating_sub(current.len()).min(state.free_bytes.unwrap_or(usize::MAX));
+        state.free_bytes = state.free_bytes.map(|free| free - growth);
+        current.resize(current.len() + growth, 0);
+        let room = current.get_mut(offset..).unwrap_or_default();
+        let written = room.len().min(bytes.len());
+        room[..written].copy_from_slice(&bytes[..written]);
+        if written == bytes.len() { Ok(()) } else { Err(ErrorKind::StorageFull.into()) }
     }
 
     fn truncate(&self, size: u64) -> io::Result<()> {

@@ -139,6 +139,16 @@ impl Partitioner {
         }
     }
 
+    /// The least and the greatest token of the keys whose first eight bytes lie between two numbers.
+    pub fn tokens_between(self, (first, last): (u64, u64)) -> (BigInt, BigInt) {
+        let token = |start: u64, rest: u64| {
+            let mut value = Vec::new();
+            self.token_value([start, rest].map(u64::to_be_bytes).as_flattened(), &mut value);
+            BigInt::from_signed_bytes_be(&value)
+        };
+        (token(first, 0), token(last, u64::MAX))
+    }
+
     /// Whether `token` is the one that no key has. As an upper bound it means the end of the ring.
     pub fn is_minimum(self, token: &[u8]) -> bool {
         match self {

@@ -145,6 +145,7 @@ fn open(env: Env) -> Session {
         data_center: "datacenter1".into(),
         rack: "rack1".into(),
         partitioner: Partitioner::Murmur3,
+        auto_snapshot: true,
     };
     Database::open(env, config).unwrap().session()
 }

@@ -13,11 +13,13 @@ use parking_lot::Mutex;
 
 use super::Segments;
 use super::file::RECORD_HEADER;
-use crate::error::{Result, StorageError};
+use crate::error::{Cause, Result, StorageError};
 use crate::shared::Shared;
 
 /// How long the log stays quiet before its last record is confirmed.
 const CONFIRM_AFTER: Duration = Duration::from_millis(100);
+/// How long writes wait for memory before they are turned away: Cassandra's `write_request_timeout`.
+const MAX_STALL: Duration = Duration::from_secs(2);
 /// A record buffer larger than this is not kept for reuse.
 const KEPT_BUFFER: usize = 1 << 20;
 
@@ -129,11 +131,13 @@ pub struct Committer {
     record: Vec<u8>,
     /// When to confirm the last record, if nothing follows it.
     confirm_at: Option<Duration>,
+    /// When to give up on the queued writes, if they are waiting for memory.
+    refuse_at: Option<Duration>,
 }
 
 impl Committer {
     pub fn new(shared: Arc<Shared>, segments: Segments) -> Self {
-        Self { shared, segments, record: Vec::new(), confirm_at: None }
+        Self { shared, segments, record: Vec::new(), confirm_at: None, refuse_at: None }
     }
 
     fn commit(&mut self) -> Result<()> {
@@ -168,11 +172,20 @@ impl Job for Committer {
         if self.shared.queue.next.lock().record.is_empty() {
             return self.rest();
         }
-        // While memory is full, writers wait for the flusher, which raises our signal.
         let room = self.shared.memtables.lock().room(&self.shared);
-        let Some(room) = room.or_else(|| self.shared.is_stopping().then(|| Err(self.shared.closed()))) else {
-            return Step::Idle;
+        let room = match room {
+            Some(room) => room,
+            None if self.shared.is_stopping() => Err(self.shared.closed()),
+            None => {
+                // The flusher raises our signal as it goes.
+                let now = self.shared.env.clock.uptime();
+                match self.refuse_at.get_or_insert(now + MAX_STALL).checked_sub(now) {
+                    Some(left) => return Step::IdleFor(left),
+                    None => Err(StorageError::new(&self.shared.layout.root, Cause::Overloaded)),
+                }
+            }
         };
+        self.refuse_at = None;
         let commit = self.shared.queue.take(&mut self.record);
         match room.and_then(|()| self.commit()) {
             Ok(()) => commit.finish(Ok(())),

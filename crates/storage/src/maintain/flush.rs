@@ -36,6 +36,7 @@ impl Flusher {
         };
         if rewrite.is_wanted() {
             if !rewrite.step()? {
+                shared.memtables.lock().flushing(shared, rewrite.next_token());
                 self.current = Some((rewrite, memtable, through));
                 return Ok(Step::Busy);
             }

@@ -25,6 +25,8 @@ pub struct Memtables {
     /// Oldest first, each with the position up to which it holds its table's writes.
     frozen: VecDeque<(Unflushed, LogPosition)>,
     frozen_bytes: usize,
+    /// The share of the oldest that has been written out.
+    flushed_share: f64,
     /// Why the last flush failed, unless one has succeeded since, and how many have failed.
     pub flush_failure: Option<StorageError>,
     pub failed_flushes: u64,
@@ -106,10 +108,16 @@ impl Memtables {
 
     /// Lets go of a memtable whose flush is over.
     pub fn flushed(&mut self, shared: &Shared, memtable: &Arc<Memtable>) {
-        self.flush_failure = None;
+        (self.flush_failure, self.flushed_share) = (None, 0.0);
         if let Some((done, _)) = self.frozen.pop_front_if(|(frozen, _)| Arc::ptr_eq(&frozen.memtable, memtable)) {
             self.frozen_bytes -= done.bytes;
         }
+        announce(shared);
+    }
+
+    /// Notes that the flush under way has reached a token.
+    pub fn flushing(&mut self, shared: &Shared, token: u64) {
+        self.flushed_share = token as f64 / u64::MAX as f64;
         announce(shared);
     }
 
@@ -126,9 +134,11 @@ impl Memtables {
         announce(shared);
     }
 
-    /// Whether more may be written: yes, `None` until a flush ends, or the error that keeps flushes from ending.
+    /// Whether more may be written: yes, `None` until a flush gets further, or the error that keeps it from that.
+    /// The last quarter of the memory opens as the flush goes on, so writers slow to its pace instead of stopping.
     pub fn room(&self, shared: &Shared) -> Option<Result<()>> {
-        let full = self.active_bytes + self.frozen_bytes > shared.limits.stall_bytes;
+        let open_bytes = shared.limits.stall_bytes as f64 * (0.75 + 0.25 * self.flushed_share);
+        let full = (self.active_bytes + self.frozen_bytes) as f64 > open_bytes;
         if full { self.flush_failure.clone().map(Err) } else { Some(Ok(())) }
     }
 

@@ -8,7 +8,9 @@ mod policy;
 mod purgeable;
 mod replace;
 mod rewrite;
+mod scrub;
 
 pub use compact::{Backlog, Compactor};
 pub use flush::Flusher;
 pub use memtables::Memtables;
+pub use scrub::scrub;

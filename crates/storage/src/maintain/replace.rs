@@ -25,7 +25,7 @@ pub fn replace(
         discard();
         return Ok(false);
     }
-    let add = sstable.as_ref().map(|sstable| sstable.descriptor.clone());
+    let add = sstable.iter().map(|sstable| sstable.descriptor.clone()).collect();
     let remove = inputs.sstables.iter().map(|input| input.descriptor().number).collect();
     let was_broken = manifest.check().is_err();
     if let Err(error) = manifest.record(Edit::Table { id: table.id, flushed, add, remove, before }) {

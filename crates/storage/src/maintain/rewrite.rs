@@ -61,6 +61,11 @@ impl Rewrite {
         merge.scan(Bound::Unbounded, &Selection::of(&Slices::all()), output).map_err(ReadError::into_storage)
     }
 
+    /// How far it has come.
+    pub fn next_token(&self) -> u64 {
+        self.merge.next_token().unwrap_or(u64::MAX)
+    }
+
     /// Whether the inputs are still the table's, which a truncation or drop changes.
     pub fn is_wanted(&self) -> bool {
         self.output.table.version.load().contains(&self.output.inputs)

@@ -116,7 +116,7 @@ impl Files {
     }
 
     /// Closes an SSTable's file, so that removing it frees its space. Its frames age out of the cache.
-    pub(super) fn forget(&self, number: u64) {
+    pub fn forget(&self, number: u64) {
         self.open.remove(&number);
     }
 

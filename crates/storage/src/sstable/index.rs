@@ -103,6 +103,11 @@ impl Index {
         self.frames[index].0
     }
 
+    /// The first and last token that a frame may have, if none has more than `last`.
+    pub fn tokens(&self, index: usize, last: u64) -> (u64, u64) {
+        (self.tokens[index], self.tokens.get(index + 1).copied().unwrap_or(last))
+    }
+
     /// The last frame that starts at or before `place`, or else the first.
     #[inline]
     pub fn find(&self, place: Start) -> usize {

@@ -12,6 +12,7 @@ mod frame;
 mod index;
 mod source;
 mod span;
+mod walk;
 mod writer;
 
 use std::borrow::Cow;
@@ -19,6 +20,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use block::Block;
 pub use census::Census;
 use env::Charge;
 use files::Cached;
@@ -30,6 +32,7 @@ use model::varint::take_array;
 use serde::{Deserialize, Serialize};
 pub use source::FileSource;
 use span::Span;
+pub use walk::{Damage, Found};
 pub use writer::SsTableWriter;
 
 use crate::error::{ReadError, StorageError};
@@ -65,8 +68,10 @@ pub struct SsTable {
 struct Summary {
     index: Index,
     /// The pages that stay in memory.
-    resident: Box<[OnceLock<(Arc<Index>, Charge)>]>,
+    resident: Box<[OnceLock<ResidentPage>]>,
 }
+
+type ResidentPage = (Arc<Index>, Charge);
 
 impl SsTable {
     pub fn new(descriptor: Descriptor, path: PathBuf, files: Arc<Files>) -> Arc<Self> {
@@ -90,14 +95,18 @@ impl SsTable {
 
     #[cold]
     fn load_summary(&self, pace: Pace) -> Result<&Summary, ReadError> {
+        let index = self.read_summary(pace)?;
+        let resident = (0..index.len()).map(|_| OnceLock::new()).collect();
+        Ok(self.summary.get_or_init(|| Summary { index, resident }))
+    }
+
+    fn read_summary(&self, pace: Pace) -> Result<Index, ReadError> {
         let offset = self.descriptor.bytes.saturating_sub(Footer::BYTES as u64);
         let mut bytes = [0; Footer::BYTES];
         self.files.read(self, &mut bytes, offset, pace)?;
         let footer = Footer::decode(&bytes).ok_or_else(|| self.damaged(offset, "bad footer"))?;
         check_format(&self.path, footer.format)?;
-        let index = self.read_index(footer.summary, pace)?;
-        let resident = (0..index.len()).map(|_| OnceLock::new()).collect();
-        Ok(self.summary.get_or_init(|| Summary { index, resident }))
+        self.read_index(footer.summary, pace)
     }
 
     /// The index page at which `place` belongs, and its number.
@@ -133,6 +142,10 @@ impl SsTable {
     fn read_index(&self, extent: Extent, pace: Pace) -> Result<Index, ReadError> {
         let bytes = self.unpack(extent, &self.read_frame(extent, pace)?)?;
         Index::decode(bytes).ok_or_else(|| self.damaged(extent.offset, "malformed index"))
+    }
+
+    fn decode_block(&self, extent: Extent, frame: &[u8]) -> Result<Block, ReadError> {
+        Block::decode(self.unpack(extent, frame)?).ok_or_else(|| self.damaged(extent.offset, "malformed block"))
     }
 
     fn read_frame(&self, extent: Extent, pace: Pace) -> Result<Vec<u8>, ReadError> {

@@ -188,11 +188,10 @@ impl Blocks {
 
     fn read(&mut self) -> Result<Arc<Block>> {
         let (sstable, extent) = (&*self.sstable, self.extent());
-        let plain = match &mut self.ahead {
-            Some(ahead) => sstable.unpack(extent, ahead.frame(sstable, extent, self.pace)?)?,
-            None => sstable.unpack(extent, &sstable.read_frame(extent, self.pace)?)?,
-        };
-        let block = Arc::new(Block::decode(plain).ok_or_else(|| sstable.damaged(extent.offset, "malformed block"))?);
+        let block = Arc::new(match &mut self.ahead {
+            Some(ahead) => sstable.decode_block(extent, ahead.frame(sstable, extent, self.pace)?)?,
+            None => sstable.decode_block(extent, &sstable.read_frame(extent, self.pace)?)?,
+        });
         if self.ahead.is_none() && sstable.files.admits_block() {
             sstable.files.cache(sstable, extent.offset, Cached::Block(block.clone()));
         }

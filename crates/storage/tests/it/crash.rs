@@ -16,6 +16,8 @@ const MEMORY: usize = 192 << 10;
 struct Promises {
     acknowledged: Reference,
     attempted: Reference,
+    /// The tag of each snapshot that was acknowledged, and what it holds.
+    snapshots: Vec<(String, Reference)>,
 }
 
 impl Promises {
@@ -41,9 +43,9 @@ impl Promises {
 
 fn workload(world: &World, generator: &mut Generator, promises: &mut Promises, steps: u32) -> Result<(), StorageError> {
     let node = world.start()?;
-    for _ in 0..steps {
+    for step in 0..steps {
         let table = generator.random.u32(1..=TABLES);
-        match generator.random.u32(..40) {
+        match generator.random.u32(..43) {
             0..28 => {
                 let writes = generator.writes(world.now());
                 promises.attempt(|reference| reference.write(&writes), || node.write(&writes))?;
@@ -52,6 +54,15 @@ fn workload(world: &World, generator: &mut Generator, promises: &mut Promises, s
             32..35 => node.store.flush(&[TableId(table)])?,
             35..37 => node.store.compact(TableId(table))?,
             37 => promises.attempt(|reference| reference.truncate(table), || node.store.truncate(TableId(table)))?,
+            38 | 39 => {
+                node.store.take_snapshot(&step.to_string(), &Vec::from_iter(world.tables.keys().copied()), ())?;
+                promises.snapshots.push((step.to_string(), promises.acknowledged.clone()));
+            }
+            40 => {
+                if let Some((tag, saved)) = promises.snapshots.last().cloned() {
+                    promises.attempt(|reference| reference.restore(table, &saved), || node.restore(&tag, table))?;
+                }
+            }
             _ => (0..20).for_each(|_| world.sim.step()),
         }
     }
@@ -98,8 +109,49 @@ fn crash(seed: u64, at: u64, planted: Option<&'static str>) -> Result<bool, Stri
         .map_err(|error| error.to_string())?;
     drop(node);
     world.disk.lose_power(chance.u64(..));
-    promises.check(&world, &world.start().map_err(|error| error.to_string())?)?;
+    let node = world.start().map_err(|error| error.to_string())?;
+    promises.check(&world, &node)?;
+
+    // Every snapshot that is listed is whole, and those that were acknowledged are listed and right.
+    let listed = node.store.snapshot_tags().map_err(|error| error.to_string())?;
+    if promises.snapshots.iter().any(|(tag, _)| !listed.contains(tag)) {
+        return Err("a snapshot is lost".into());
+    }
+    for tag in listed {
+        (1..=TABLES).try_for_each(|table| node.restore(&tag, table)).map_err(|error| error.to_string())?;
+        let saved = promises.snapshots.iter().find(|(known, _)| *known == tag).map(|(_, saved)| saved.clone());
+        saved.map_or(Ok(()), |saved| {
+            Promises { acknowledged: saved.clone(), attempted: saved, snapshots: Vec::new() }.check(&world, &node)
+        })?;
+    }
     Ok(crashed)
+}
+
+#[test]
+fn a_full_disk_fails_writes_loses_nothing_and_can_be_freed() {
+    let mut filled = 0;
+    for seed in crate::seeds(40) {
+        let (world, generator) = (World::new(seed, MEMORY), &mut Generator::new(seed));
+        let promises = &mut Promises::default();
+        workload(&world, generator, promises, 0).unwrap();
+        world.disk.limit_growth(Some(generator.random.usize(..150_000)));
+        filled += u32::from(workload(&world, generator, promises, 200).is_err());
+
+        world.disk.limit_growth(Some(0));
+        let node = world.start().unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        assert_eq!(promises.check(&world, &node), Ok(()), "seed {seed}");
+        let writes = generator.writes(world.now());
+        node.write(&writes).unwrap_err();
+
+        world.disk.limit_growth(None);
+        node.store.flush(&[TableId(1), TableId(2)]).unwrap();
+        promises.acknowledged.write(&writes);
+        promises.attempt(|reference| reference.write(&writes), || node.write(&writes)).unwrap();
+        drop(node);
+        world.disk.lose_power(seed);
+        assert_eq!(promises.check(&world, &world.start().unwrap()), Ok(()), "seed {seed}");
+    }
+    assert!(filled >= 20, "only {filled} disks filled");
 }
 
 /// Gives the number of crashes survived.
@@ -121,7 +173,7 @@ fn no_crash_loses_an_acknowledged_write() {
 
 #[test]
 fn a_missing_sync_is_caught() {
-    for ending in [".log", ".sst", "manifest.new", "/commitlog", "/sstables", "/data"] {
+    for ending in [".log", ".sst", "manifest.new", "/commitlog", "/sstables", "/data", "contents.new"] {
         assert!((0..4).any(|seed| crash_everywhere(seed, Some(ending)).is_err()), "syncs of {ending} seem needless");
     }
 }

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use env::Disk;
+use model::row::Stamp;
 use model::schema::TableId;
 
-use crate::generate::Generator;
+use crate::generate::{Generator, row};
 use crate::node::World;
-use crate::reference::FoundRow;
+use crate::reference::{Fact, FoundRow, Write};
+use crate::samples::{cell, key};
 
 /// A killed node's folder, with data in SSTables and in the commit log.
 fn populated() -> (World, Vec<Vec<FoundRow>>, Vec<PathBuf>) {
@@ -106,4 +108,31 @@ fn damage_in_the_log_is_found_even_straight_after_a_kill() {
     bytes[60] ^= 1;
     replace(&world, path, &bytes);
     assert!(is_refused(&world, path, &[]));
+}
+
+#[test]
+fn scrubbing_keeps_the_rest_of_a_wide_partition_and_deletes_nothing_more() {
+    for place in 1..20 {
+        let world = World::new(0, 16 << 20);
+        let node = world.start().unwrap();
+        let write = |facts| node.write(&[Write { table: 1, key: key(1), facts }]).unwrap();
+        let (start, end) = (vec![0x10, 20, 0], vec![0x10, 60, 0]);
+        write((0..100).map(|a| cell(row(a, 0), 1, 10)).collect());
+        node.store.flush(&[TableId(1)]).unwrap();
+        // The damaged file deletes some of those rows, and has rows of its own inside that range and outside it.
+        let deletion = Fact::DeleteRange { start, end, stamp: Stamp::tombstone(2, world.now()) };
+        write((0..100).map(|a| cell(row(a, 1), 3 + i64::from(a), 500)).chain([deletion]).collect());
+        node.store.flush(&[TableId(1)]).unwrap();
+        let (before, path) = (node.dump().unwrap().remove(0), &world.files("sstables")[1]);
+        let mut bytes = contents(&world, path);
+        let at = bytes.len() * place / 20;
+        bytes[at] ^= 1;
+        world.disk.open(path).unwrap().write_at(&bytes, 0).unwrap();
+
+        assert_eq!(node.store.scrub(TableId(1)).unwrap().len(), 1);
+        let after = node.dump().unwrap().remove(0);
+        let lost = Vec::from_iter(before.iter().filter(|row| !after.contains(row)));
+        assert!((1..10).contains(&lost.len()) && lost.iter().all(|row| row.position[3] == 1), "at {at}");
+        assert!(after.len() < before.len() + 10 && node.store.verify(TableId(1)).unwrap().is_empty());
+    }
 }

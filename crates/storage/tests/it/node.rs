@@ -86,6 +86,11 @@ impl Node {
         self.store.wait(&self.send(writes)?)
     }
 
+    pub fn restore(&self, tag: &str, table: u32) -> Result<(), StorageError> {
+        let snapshot = self.store.snapshot::<()>(tag)?;
+        self.store.restore(self.store.prepare_restore(&snapshot, TableId(table), TableId(table))?)
+    }
+
     /// Reads in pages, each inline if it can be.
     pub fn read(&self, query: &Query, page: usize) -> Result<Vec<FoundRow>, StorageError> {
         let mut slices = Slices::default();

@@ -65,6 +65,11 @@ impl Reference {
         self.partitions.retain(|(id, _), _| *id != table);
     }
 
+    pub fn restore(&mut self, table: u32, saved: &Self) {
+        self.truncate(table);
+        self.partitions.extend(saved.partitions.clone().into_iter().filter(|((id, _), _)| *id == table));
+    }
+
     pub fn read(&self, query: &Query, now: u32) -> Vec<FoundRow> {
         let mut found = Vec::new();
         for ((table, key), facts) in &self.partitions {

@@ -44,20 +44,28 @@ pub enum Statement<'a> {
     Admin(Admin<'a>),
 }
 
-/// `ADMIN FLUSH|COMPACT [keyspace [table, …]]`: our counterpart of nodetool's verbs.
+/// `ADMIN verb ['tag'] [keyspace [table, …]]`: our counterpart of nodetool's verbs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Admin<'a> {
-    pub verb: AdminVerb,
+    pub verb: AdminVerb<'a>,
     /// All keyspaces if absent.
     pub keyspace: Option<Name<'a>>,
     /// All of the keyspace's tables if empty.
     pub tables: Vec<Name<'a>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum AdminVerb {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum AdminVerb<'a> {
     Flush,
     Compact,
+    Verify,
+    Scrub,
+    /// The tag is made up if there is none.
+    Snapshot(Option<Cow<'a, str>>),
+    Restore(Cow<'a, str>),
+    ListSnapshots,
+    /// One, or `ALL`.
+    ClearSnapshot(Option<Cow<'a, str>>),
 }
 
 #[derive(Clone, Debug, PartialEq)]

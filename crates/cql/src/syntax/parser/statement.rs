@@ -1,9 +1,11 @@
 //! Tells statements apart by their first words, and parses the short ones.
 
+use std::borrow::Cow;
+
 use model::{CqlError, CqlResult};
 
 use super::{Keyword as K, Kind, Parser};
-use crate::syntax::ast::{Admin, AdminVerb, Describe, DescribeTarget, Statement};
+use crate::syntax::ast::{Admin, AdminVerb, ConstantKind, Describe, DescribeTarget, Statement};
 
 impl<'a> Parser<'a> {
     pub(super) fn statement(&mut self) -> CqlResult<Statement<'a>> {
@@ -31,12 +33,27 @@ impl<'a> Parser<'a> {
     }
 
     fn admin(&mut self) -> CqlResult<Admin<'a>> {
-        let verb = if self.eat_word("flush") {
-            AdminVerb::Flush
+        let plain = [
+            ("flush", AdminVerb::Flush),
+            ("verify", AdminVerb::Verify),
+            ("scrub", AdminVerb::Scrub),
+            ("listsnapshots", AdminVerb::ListSnapshots),
+        ];
+        let verb = if let Some((_, verb)) = plain.into_iter().find(|(word, _)| self.eat_word(word)) {
+            verb
         } else if self.eat(K::Compact) {
             AdminVerb::Compact
+        } else if self.eat_word("snapshot") {
+            AdminVerb::Snapshot(self.tag().ok())
+        } else if self.eat_word("restore") {
+            AdminVerb::Restore(self.tag()?)
+        } else if self.eat_word("clearsnapshot") {
+            let verb = AdminVerb::ClearSnapshot(if self.eat_word("all") { None } else { Some(self.tag()?) });
+            return Ok(Admin { verb, keyspace: None, tables: Vec::new() });
         } else {
-            return Err(self.expected("FLUSH or COMPACT"));
+            return Err(
+                self.expected("FLUSH, COMPACT, VERIFY, SCRUB, SNAPSHOT, LISTSNAPSHOTS, CLEARSNAPSHOT or RESTORE")
+            );
         };
         let keyspace = self.token.kind.is_name().then(|| self.take_name());
         let mut tables = Vec::new();
@@ -44,6 +61,11 @@ impl<'a> Parser<'a> {
             tables = self.separated(b',', |parser| parser.name("a table name"))?;
         }
         Ok(Admin { verb, keyspace, tables })
+    }
+
+    fn tag(&mut self) -> CqlResult<Cow<'a, str>> {
+        let tag = self.at(Kind::Constant(ConstantKind::String)).then(|| self.constant()).flatten();
+        tag.map(|tag| tag.text).ok_or_else(|| self.expected("a snapshot's name in single quotes"))
     }
 
     fn describe(&mut self) -> CqlResult<Describe<'a>> {

@@ -1,0 +1,58 @@
+//! Works out what a schema needs before tables of a snapshot can be restored into it.
+
+use std::sync::Arc;
+
+use model::schema::{Schema, SchemaCommand, Table};
+use model::{CqlResult, invalid};
+
+/// The tables of a snapshot's schema that are asked for.
+pub fn choose<'a>(saved: &'a Schema, keyspace: Option<&str>, named: &[&str]) -> CqlResult<Vec<&'a Arc<Table>>> {
+    let Some(name) = keyspace else { return Ok(saved.tables().collect()) };
+    let keyspace = saved.keyspace(name).ok_or_else(|| invalid!("The snapshot has no keyspace {name}"))?;
+    if named.is_empty() {
+        return Ok(keyspace.tables.values().collect());
+    }
+    let table = |table| keyspace.table(table).ok_or_else(|| invalid!("The snapshot has no table {name}.{table}"));
+    named.iter().copied().map(table).collect()
+}
+
+/// The commands that give `schema` a table to take the rows of each of `tables`, which are of the `saved` one.
+pub fn commands(schema: &Schema, saved: &Schema, tables: &[&Arc<Table>]) -> CqlResult<Vec<SchemaCommand>> {
+    let (mut schema, mut commands) = (schema.clone(), Vec::new());
+    for table in tables {
+        while let Some(command) = next_command(&schema, saved, table)? {
+            schema = schema.apply(&command);
+            commands.push(command);
+        }
+    }
+    Ok(commands)
+}
+
+fn next_command(schema: &Schema, saved: &Schema, table: &Table) -> CqlResult<Option<SchemaCommand>> {
+    let saved = saved.keyspace(&table.keyspace).expect("the table is in it");
+    let Some(keyspace) = schema.keyspace(&saved.name) else { return Ok(Some(saved.command())) };
+    if let Some(present) = keyspace.table(&table.name) {
+        return match reads_rows_of(present, table) {
+            true => Ok(None),
+            false => Err(invalid!("{table} has other columns now than in the snapshot. Drop it, and restore again.")),
+        };
+    }
+    let types = saved.types_in_dependency_order().into_iter();
+    for ty in types.filter(|ty| table.columns.iter().any(|column| column.ty.references_user_type(&ty.name))) {
+        match keyspace.user_type(&ty.name) {
+            None => return Ok(Some(SchemaCommand::PutTypes { types: vec![Arc::new(ty.clone())], tables: Vec::new() })),
+            Some(present) if **present == *ty => {}
+            Some(_) => return Err(invalid!("{table} needs type {}, which differs now from the snapshot's", ty.name)),
+        }
+    }
+    Ok(Some(SchemaCommand::PutTable(Arc::new(Table { id: schema.next_table_id(), ..table.clone() }))))
+}
+
+/// Whether rows that were stored for `saved` mean the same to `present`. However a table is altered, its own do.
+fn reads_rows_of(present: &Table, saved: &Table) -> bool {
+    let shape = |table: &Table| (table.partition_key_len, table.clustering_len, table.compact);
+    (present.id, present.uuid) == (saved.id, saved.uuid)
+        || (shape(present) == shape(saved)
+            && saved.columns.iter().all(|column| present.columns.contains(column))
+            && saved.dropped.iter().all(|dropped| present.dropped.contains(dropped)))
+}

@@ -1,0 +1,122 @@
+//! Snapshots of tables: their data, and enough of the schema to bring them back on any node.
+
+use std::sync::Arc;
+
+use model::key::Partitioner;
+use model::schema::{SchemaEvent, SchemaImage, Table};
+use model::{CqlError, CqlResult, invalid};
+use serde::{Deserialize, Serialize};
+use storage::{Snapshot, StorageError};
+
+use crate::{Coordinator, failure, restore};
+
+const MAX_TAG_BYTES: usize = 255;
+
+#[derive(Serialize, Deserialize)]
+struct About {
+    taken_at_micros: i64,
+    partitioner: Partitioner,
+    schema: SchemaImage,
+}
+
+/// One table of one snapshot.
+pub struct SavedTable {
+    pub tag: String,
+    pub table: Arc<Table>,
+    pub bytes: u64,
+    pub taken_at_micros: i64,
+}
+
+fn failed(error: StorageError) -> CqlError {
+    failure::of_node(&error)
+}
+
+/// All of these block.
+impl Coordinator {
+    pub fn take_snapshot(&self, tag: &str, tables: &[Arc<Table>]) -> CqlResult<()> {
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte);
+        if !(1..=MAX_TAG_BYTES).contains(&tag.len()) || tag.starts_with('.') || !tag.bytes().all(is_plain) {
+            return Err(invalid!(
+                "A snapshot's name has 1 to {MAX_TAG_BYTES} letters, digits, '_', '-' and '.', and does not start with '.'"
+            ));
+        }
+        let schema = SchemaImage::of_tables(&self.schema(), tables);
+        let about = About { taken_at_micros: self.env().clock.micros(), partitioner: self.local().partitioner, schema };
+        self.store.take_snapshot(tag, &Vec::from_iter(tables.iter().map(|table| table.id)), about).map_err(failed)
+    }
+
+    /// A new name for a snapshot of one table.
+    pub(crate) fn tag(&self, reason: &str, table: &Table) -> String {
+        format!("{reason}-{}-{}", self.next_timestamp(), table.name)
+    }
+
+    /// Keeps each of the tables that are about to lose their data, unless that is switched off.
+    pub(crate) fn snapshot_before<'a>(
+        &self,
+        reason: &str,
+        tables: impl IntoIterator<Item = &'a Arc<Table>>,
+    ) -> CqlResult<()> {
+        let is_kept = |table: &&Arc<Table>| {
+            self.auto_snapshot && table.options.allow_auto_snapshot && self.store.has_data(table.id)
+        };
+        let mut kept = tables.into_iter().filter(is_kept);
+        kept.try_for_each(|table| self.take_snapshot(&self.tag(reason, table), std::slice::from_ref(table)))
+    }
+
+    /// In order of tag, keyspace and name.
+    pub fn saved_tables(&self) -> CqlResult<Vec<SavedTable>> {
+        let mut all = Vec::new();
+        for tag in self.store.snapshot_tags().map_err(failed)? {
+            let snapshot: Snapshot<About> = self.store.snapshot(&tag).map_err(failed)?;
+            all.extend(snapshot.about.schema.schema().tables().map(|table| SavedTable {
+                tag: tag.clone(),
+                table: table.clone(),
+                bytes: snapshot.bytes(table.id),
+                taken_at_micros: snapshot.about.taken_at_micros,
+            }));
+        }
+        Ok(all)
+    }
+
+    /// Removes one snapshot, or else all.
+    pub fn clear_snapshots(&self, tag: Option<&str>) -> CqlResult<()> {
+        tag.map_or(Ok(()), |tag| self.require_snapshot(tag))?;
+        self.store.clear_snapshots(tag).map_err(failed)
+    }
+
+    fn require_snapshot(&self, tag: &str) -> CqlResult<()> {
+        let exists = self.store.snapshot_tags().map_err(failed)?.iter().any(|known| known == tag);
+        if exists { Ok(()) } else { Err(invalid!("There is no snapshot '{tag}'")) }
+    }
+
+    /// Gives some tables of a snapshot the rows that they had then: those of a `keyspace`, or only those `named` in it.
+    /// What has been dropped since is created again, and `announce` is told.
+    pub fn restore(
+        &self,
+        tag: &str,
+        keyspace: Option<&str>,
+        named: &[&str],
+        announce: &dyn Fn(&SchemaEvent),
+    ) -> CqlResult<()> {
+        self.require_snapshot(tag)?;
+        let snapshot: Snapshot<About> = self.store.snapshot(tag).map_err(failed)?;
+        if snapshot.about.partitioner != self.local().partitioner {
+            return Err(invalid!("Snapshot '{tag}' was taken under {}", snapshot.about.partitioner.class_name()));
+        }
+        let (saved, mut log) = (snapshot.about.schema.schema(), self.log.lock());
+        let tables = restore::choose(&saved, keyspace, named)?;
+        for command in restore::commands(&self.schema(), &saved, &tables)? {
+            let events = command.events(&self.schema());
+            self.apply(&mut log, &command)?;
+            events.iter().for_each(announce);
+        }
+        let schema = self.schema();
+        for from in tables {
+            let into = schema.table(&from.keyspace, &from.name).expect("it exists or was just created");
+            self.snapshot_before("replaced", [into])?;
+            let files = self.store.prepare_restore(&snapshot, from.id, into.id).map_err(failed)?;
+            self.with_no_write_under_way(|| self.store.restore(files)).map_err(failed)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,143 @@
+//! Keeping data, bringing it back, and saving it from damaged files, by the commands that operators use.
+
+use std::fs;
+use std::path::Path;
+
+use tempfile::TempDir;
+
+use crate::client::Client;
+use crate::node::Node;
+
+/// What a command prints, if it succeeds.
+fn command(node: &Node, name: &str, arguments: &[&str]) -> Result<String, String> {
+    let output = node.command(name, arguments);
+    let [printed, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    if output.status.success() { Ok(printed) } else { Err(printed + &errors) }
+}
+
+fn tags(node: &Node) -> Vec<String> {
+    let listing = command(node, "listsnapshots", &[]).unwrap();
+    listing.lines().skip(1).map(|line| line.split(' ').next().unwrap().to_owned()).collect()
+}
+
+fn shop(folder: &Path) -> (Node, Client) {
+    let node = Node::durable(folder, &[]);
+    let mut client = node.connect().in_new_keyspace();
+    client.run("CREATE TYPE size (width int)");
+    client.run("CREATE TYPE item (name text, size frozen<size>)");
+    client.run("CREATE TABLE t (k int PRIMARY KEY, old text, item frozen<item>)");
+    client.run("INSERT INTO t (k, old, item) VALUES (1, 'hidden', {name: 'a', size: {width: 3}})");
+    client.run("ALTER TABLE t DROP old");
+    client.run("ALTER TABLE t ADD (old text, added int)");
+    client.run("INSERT INTO t (k, added) VALUES (2, 7)");
+    (node, client)
+}
+
+const ALL: &str = "SELECT JSON * FROM test.t";
+
+#[test]
+fn a_restore_undoes_later_writes_and_can_itself_be_undone() {
+    let folder = TempDir::new().unwrap();
+    let (node, mut client) = shop(folder.path());
+    let before = client.rows(ALL);
+    command(&node, "snapshot", &["-t", "monday", "test"]).unwrap();
+    assert!(command(&node, "snapshot", &["-t", "monday"]).unwrap_err().contains("already exists"));
+    client.run("DELETE FROM t WHERE k = 1");
+    client.run("ADMIN FLUSH");
+    client.run("ADMIN COMPACT");
+    client.run("INSERT INTO t (k) VALUES (3)");
+    let after = client.rows(ALL);
+
+    command(&node, "restore", &["-t", "monday"]).unwrap();
+    assert_eq!(client.rows(ALL), before);
+    drop(node);
+    let node = Node::durable(folder.path(), &[]);
+    assert_eq!(node.connect().rows(ALL), before);
+    command(&node, "restore", &["-t", &tags(&node)[1], "test", "t"]).unwrap();
+    assert_eq!(node.connect().rows(ALL), after);
+
+    command(&node, "clearsnapshot", &["-t", "monday"]).unwrap();
+    assert!(command(&node, "restore", &["-t", "monday"]).unwrap_err().contains("no snapshot 'monday'"));
+    assert_eq!(tags(&node).len(), 2);
+    command(&node, "clearsnapshot", &["--all"]).unwrap();
+    assert_eq!(fs::read_dir(folder.path().join("snapshots")).unwrap().count(), 0);
+    assert_eq!(node.connect().rows(ALL), after);
+}
+
+#[test]
+fn what_was_truncated_or_dropped_comes_back_here_or_on_another_node() {
+    let folder = TempDir::new().unwrap();
+    let (node, mut client) = shop(folder.path());
+    let before = client.rows(ALL);
+    for (statement, reason) in
+        [("TRUNCATE t", "truncated-"), ("DROP TABLE t", "dropped-"), ("DROP KEYSPACE test", "dropped-")]
+    {
+        command(&node, "clearsnapshot", &["--all"]).unwrap();
+        client.run(statement);
+        let [tag] = &tags(&node)[..] else { panic!("{statement} takes one snapshot") };
+        assert!(tag.starts_with(reason));
+        command(&node, "restore", &["-t", tag]).unwrap();
+        assert_eq!(client.rows(ALL), before, "{statement}");
+    }
+
+    let (elsewhere, tag) = (TempDir::new().unwrap(), &tags(&node)[0]);
+    let other = Node::durable(elsewhere.path(), &[]);
+    fs::rename(folder.path().join("snapshots"), elsewhere.path().join("snapshots")).unwrap();
+    other.connect().in_new_keyspace().run("CREATE TABLE t (k int PRIMARY KEY, item int)");
+    assert!(command(&other, "restore", &["-t", tag]).unwrap_err().contains("other columns"));
+    other.connect().run("DROP TABLE test.t");
+    command(&other, "restore", &["-t", tag]).unwrap();
+    assert_eq!(other.connect().rows(ALL), before);
+}
+
+#[test]
+fn automatic_snapshots_can_be_switched_off_and_a_tag_is_only_a_name() {
+    for (flags, option) in [(&["--no-auto-snapshot"][..], true), (&[], false)] {
+        let folder = TempDir::new().unwrap();
+        let node = Node::durable(folder.path(), flags);
+        let mut client = node.connect().in_new_keyspace();
+        client.run(&format!("CREATE TABLE t (k int PRIMARY KEY) WITH allow_auto_snapshot = {option}"));
+        client.run("INSERT INTO t (k) VALUES (1)");
+        client.run("DROP TABLE t");
+        for (verb, tag) in [("snapshot", "../x"), ("snapshot", ".."), ("snapshot", "it's"), ("clearsnapshot", "..")] {
+            command(&node, verb, &["-t", tag]).unwrap_err();
+        }
+        assert_eq!(tags(&node), [""; 0]);
+    }
+}
+
+#[test]
+fn verify_finds_damage_and_scrub_loses_only_the_tokens_that_it_names() {
+    let folder = TempDir::new().unwrap();
+    let node = Node::durable(folder.path(), &[]);
+    let mut client = node.connect().in_new_keyspace();
+    client.run("CREATE TABLE t (k int PRIMARY KEY, v text)");
+    let keys = Vec::from_iter((0..2000).map(|k| k.to_string())).join(", ");
+    client.run(&format!("UPDATE t SET v = 'some text' WHERE k IN ({keys})"));
+    client.run("ADMIN FLUSH");
+    let tokens = |client: &mut Client| {
+        Vec::from_iter(client.rows("SELECT token(k) FROM t").iter().map(|it| it.parse::<i64>().unwrap()))
+    };
+    let before = tokens(&mut client);
+    assert_eq!(command(&node, "verify", &[]).unwrap(), "no damage found\n");
+
+    let file = fs::read_dir(folder.path().join("sstables")).unwrap().next().unwrap().unwrap().path();
+    let mut bytes = fs::read(&file).unwrap();
+    let middle = bytes.len() / 2;
+    bytes[middle] ^= 1;
+    fs::write(&file, bytes).unwrap();
+    assert!(command(&node, "verify", &[]).unwrap_err().contains(file.to_str().unwrap()));
+
+    let report = command(&node, "scrub", &["test", "t"]).unwrap();
+    let named =
+        Vec::from_iter(report.lines().nth(1).unwrap().split_whitespace().filter_map(|word| word.parse::<i64>().ok()));
+    let after = tokens(&mut client);
+    let lost = Vec::from_iter(before.iter().filter(|token| !after.contains(token)));
+    assert!(
+        (1..200).contains(&lost.len()) && lost.iter().all(|token| (named[0]..=named[1]).contains(token)),
+        "{report}"
+    );
+    command(&node, "verify", &[]).unwrap();
+    assert!(command(&node, "restore", &["-t", &tags(&node)[0]]).unwrap_err().contains("damaged"));
+    assert_eq!(tokens(&mut client), after);
+}
