@@ -19,7 +19,7 @@ pub struct Memory {
 impl Memory {
     pub fn new(total_bytes: usize) -> Self {
         let share = |percent| Pool(Arc::new(Share { limit: total_bytes / 100 * percent, used: AtomicUsize::new(0) }));
-        Self { memtables: share(35), pages: share(6), cache: share(34), requests: share(15) }
+        Self { memtables: share(35), pages: share(12), cache: share(28), requests: share(15) }
     }
 }
 

@@ -223,7 +223,7 @@ impl ResultSink for Response<'_> {
         out.put_int(0);
     }
 
-    #[inline]
+    #[inline(always)]
     fn cell(&mut self, value: Option<&[u8]>) {
         if self.out.len() - self.start + value.map_or(0, <[u8]>::len) > MAX_RESPONSE_BYTES {
             self.too_large = true;

@@ -93,7 +93,7 @@ impl Loader {
     }
 
     /// Fills the empty `values` from a row of that partition, or from the partition alone.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn load<'a>(
         &'a mut self,
         layout: &Layout,
@@ -113,13 +113,15 @@ impl Loader {
             }
         }
         let this = &*self;
-        values.extend(layout.sources.iter().map(|source| match *source {
-            Source::Cell => None,
-            Source::PartitionKey(index) => this.key.get(index),
-            Source::Clustering(index) => this.clustering.get(index),
-            Source::Static(index) => this.statics.get(index),
-            Source::Computed(index) => this.computed.get(index),
-        }));
+        for source in &layout.sources {
+            values.push(match *source {
+                Source::Cell => None,
+                Source::PartitionKey(index) => this.key.get(index),
+                Source::Clustering(index) => this.clustering.get(index),
+                Source::Static(index) => this.statics.get(index),
+                Source::Computed(index) => this.computed.get(index),
+            });
+        }
 
         let (Some(row), mut wanted @ [_, ..]) = (row, &layout.cells[..]) else { return };
         let values = &mut values[..];

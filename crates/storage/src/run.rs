@@ -85,3 +85,11 @@ pub fn token(key: &[u8]) -> u64 {
         None => key.iter().zip((0..8).rev()).map(|(&byte, place)| u64::from(byte) << (8 * place)).sum(),
     }
 }
+
+/// The first 16 bytes of a position. Comparing them agrees with comparing positions, where they differ.
+#[inline]
+pub fn fence(position: &[u8]) -> u128 {
+    let (mut bytes, length) = ([0; 16], position.len().min(16));
+    bytes[..length].copy_from_slice(&position[..length]);
+    u128::from_be_bytes(bytes)
+}

@@ -57,7 +57,7 @@ pub struct Values {
 
 impl Values {
     /// Reads the values of `columns`, which are the table's clustering columns or the first few of them.
-    #[inline]
+    #[inline(always)]
     pub fn decode(&mut self, columns: &[Column], mut position: &[u8], mut spelling: &[u8]) {
         self.bytes.clear();
         self.spans.clear();

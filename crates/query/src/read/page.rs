@@ -54,7 +54,7 @@ impl<'a, S: ResultSink> Page<'a, S> {
         Self { plan, bindings, sink, rows: 0, bytes: 0, json: Vec::new(), unsorted: Held::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, position: &[u8], operands: &Operands) -> CqlResult<()> {
         let Self { plan, bindings, sink, json, unsorted, .. } = self;
         self.bytes += match plan.sort_len {
@@ -87,7 +87,7 @@ impl<'a, S: ResultSink> Page<'a, S> {
 }
 
 /// Gives each cell of one row to `take`, and returns their size.
-#[inline]
+#[inline(always)]
 fn cells(
     plan: &SelectPlan,
     bindings: &Bindings,

@@ -138,7 +138,7 @@ impl<S: ResultSink> RowSink for Reader<'_, S> {
 
 impl<S: ResultSink> Reader<'_, S> {
     /// Takes a row that has passed every test, or a partition that stands for one.
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, position: &[u8], row: Option<&LiveRow>) -> Result<Flow, Interrupt> {
         let plan = self.plan;
         let is_last = plan.distinct || row.is_none();
@@ -161,7 +161,7 @@ impl<S: ResultSink> Reader<'_, S> {
     }
 
     /// Counts a row of the answer against the limits. Reading would go on past `position`, or in the next partition.
-    #[inline]
+    #[inline(always)]
     fn count(&mut self, position: Option<&[u8]>) -> Result<Flow, Interrupt> {
         let progress = &mut self.progress;
         progress.left_in_partition = position.map_or(0, |_| progress.left_in_partition - 1);

@@ -10,10 +10,13 @@ mod shard;
 mod source;
 mod wide;
 
+use std::cmp::min_by;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use env::{Charge, Pool};
+use model::entry::Entry;
+use model::key::{compare, position};
 use model::mutation::{Change, Mutation};
 use model::row::Row;
 use parking_lot::{Mutex, RwLock};
@@ -22,7 +25,7 @@ use shard::Shard;
 pub use source::MemorySource;
 pub use wide::Wide;
 
-use crate::run::token;
+use crate::run::{fence, token};
 
 /// The top bits of a token choose the shard.
 const SHARD_BITS: u32 = 4;
@@ -61,16 +64,22 @@ impl Memtable {
     /// Merges a mutation in, and gives the bytes by which the memtable grew.
     #[inline]
     pub fn apply(&self, mutation: &Mutation, scratch: &mut Scratch) -> isize {
-        let oldest = mutation.changes().fold(i64::MAX, |oldest, change| match change {
-            Change::Row(entry) => {
-                Row::decode(entry.body).map_or(oldest, |row| row.stamps().map(|it| it.timestamp).fold(oldest, i64::min))
-            }
-            Change::DeleteRange { deletion, .. } => oldest.min(deletion.timestamp),
-        });
+        let (mut oldest, mut lowest) = (i64::MAX, position::LAST);
+        for change in mutation.changes() {
+            let (first, timestamp) = match change {
+                Change::Row(Entry { position, body }) => {
+                    (position, Row::decode(body).and_then(|row| row.stamps().map(|it| it.timestamp).min()))
+                }
+                Change::DeleteRange { start, deletion, .. } => (start, Some(deletion.timestamp)),
+            };
+            (oldest, lowest) = (oldest.min(timestamp.unwrap_or(oldest)), min_by(lowest, first, |a, b| compare(a, b)));
+        }
         if oldest < self.min_timestamp() {
             self.min_timestamp.fetch_min(oldest, Relaxed);
         }
-        self.shards[Self::shard_of(token(mutation.key))].write().apply(mutation, scratch)
+        let mut shard = self.shards[Self::shard_of(token(mutation.key))].write();
+        shard.lowest_fence = Some(fence(lowest).min(shard.lowest_fence.unwrap_or(u128::MAX)));
+        shard.apply(mutation, scratch)
     }
 
     pub fn contains(&self, key: &[u8]) -> bool {

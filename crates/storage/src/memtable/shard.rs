@@ -29,6 +29,8 @@ const ENTRY_BYTES: usize = 96;
 
 #[derive(Default)]
 pub struct Shard {
+    /// How the lowest position of any partition starts. In a time series, most reads of the past end before it.
+    pub lowest_fence: Option<u128>,
     index: TokenIndex,
     /// The partitions that the index refused. Keys can be made to collide, and this stays logarithmic.
     crowded: BTreeMap<Box<[u8]>, u64>,

@@ -6,7 +6,7 @@ use model::varint;
 
 use super::shard::Partition;
 use super::{Memtable, SHARD_BITS, Wide};
-use crate::run::token;
+use crate::run::{fence, token};
 
 /// A scan copies partitions out in batches, which double in length up to this.
 const MAX_BATCH: usize = 64;
@@ -33,10 +33,12 @@ struct Scan {
 }
 
 impl MemorySource {
-    /// One partition, if `memtable` has it.
+    /// One partition, unless `memtable` has nothing of it up to the position `end`.
     #[inline]
-    pub fn one(memtable: &Memtable, key: &[u8]) -> Option<Self> {
-        Some(match memtable.shards[Memtable::shard_of(token(key))].read().get(key)? {
+    pub fn one(memtable: &Memtable, key: &[u8], end: &[u8]) -> Option<Self> {
+        let shard = memtable.shards[Memtable::shard_of(token(key))].read();
+        shard.lowest_fence.filter(|&lowest| lowest <= fence(end))?;
+        Some(match shard.get(key)? {
             Partition::Small(run) => Self { copied: run.to_vec(), run: (0, run.len()), ..Self::default() },
             Partition::Wide(wide) => Self::of(wide.clone()),
         })

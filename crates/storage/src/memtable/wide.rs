@@ -11,7 +11,7 @@ use model::mutation::Change;
 use model::row::{Deletion, Purge, Shadow};
 
 use super::leaf::Leaf;
-use crate::run::RunWriter;
+use crate::run::{RunWriter, fence};
 
 /// Leaves are filled to this size, and split at twice it.
 const LEAF_BYTES: usize = 4096;
@@ -163,14 +163,6 @@ impl Wide {
         self.fences.splice(range.clone(), new_leaves.iter().map(|leaf| fence(leaf.first_position())));
         self.leaves.splice(range, new_leaves);
     }
-}
-
-/// The first 16 bytes of a position. Comparing them agrees with comparing positions, where they differ.
-#[inline]
-fn fence(position: &[u8]) -> u128 {
-    let (mut bytes, length) = ([0; 16], position.len().min(16));
-    bytes[..length].copy_from_slice(&position[..length]);
-    u128::from_be_bytes(bytes)
 }
 
 #[cfg(test)]

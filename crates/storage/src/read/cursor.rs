@@ -7,7 +7,7 @@ use model::row::Deletion;
 use crate::error::ReadError;
 use crate::memtable::MemorySource;
 use crate::prefetch::prefetch;
-use crate::run::open_at_start;
+use crate::run::{first_position, open_at_start};
 use crate::sstable::FileSource;
 
 type Result<T> = std::result::Result<T, ReadError>;
@@ -162,7 +162,7 @@ impl Cursor {
         }
         let run = self.source.run();
         if from_start {
-            prefetch(run);
+            prefetch_if_before(run, bound);
             (self.at, self.open) = (0, open_at_start(run));
         }
         while let Some((entry, next)) = self.entry::<false>(run, self.at)
@@ -178,7 +178,7 @@ impl Cursor {
     fn index_before(&mut self, bound: &[u8]) -> Result<Deletion> {
         let run = self.source.run();
         let (mut rest, mut open) = (run, open_at_start(run));
-        prefetch(run);
+        prefetch_if_before(run, bound);
         self.offsets.clear();
         self.offsets.reserve(run.len().min(4096) / 32);
         while !rest.is_empty() {
@@ -192,6 +192,14 @@ impl Cursor {
         }
         self.at = self.offsets.len();
         Ok(open)
+    }
+}
+
+/// Prefetches a run that has to be searched for `bound`.
+#[inline]
+fn prefetch_if_before(run: &[u8], bound: &[u8]) {
+    if precedes::<false>(first_position(run), bound) {
+        prefetch(run);
     }
 }
 

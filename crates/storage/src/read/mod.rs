@@ -20,6 +20,7 @@ use model::key::position;
 use model::mutation::{Mutation, Mutations};
 use model::read::{Pace, Partitions, ReadCommand, ReadStats, RowSink};
 pub use selection::Selection;
+use smallvec::SmallVec;
 
 use crate::error::ReadError;
 use crate::memtable::{MemorySource, Memtable, Scratch, Wide};
@@ -70,17 +71,26 @@ pub fn read(
             for overlay in overlays {
                 merge.add(Source::Memory(MemorySource::of(overlay.0.clone())));
             }
-            for source in version.memtables.iter().filter_map(|memtable| MemorySource::one(memtable, key)) {
+            let end = command.slices.iter().next_back().map_or(position::HEAD, |(_, end)| end);
+            for source in version.memtables.iter().filter_map(|memtable| MemorySource::one(memtable, key, end)) {
                 merge.add(Source::Memory(source));
             }
             let (first_wanted, mut deferred) = (selection.first_position(key).unwrap_or(position::HEAD), Vec::new());
             let parts = version.sstables.iter().filter(|part| part.covers(token(key)));
+            let mut needed = SmallVec::<[_; 16]>::new();
             for sstable in parts.map(|part| &part.sstable).filter(|sstable| selection.may_need(sstable)) {
-                if let Some(later) = Deferred::new(sstable, key, first_wanted, command.reversed, pace) {
-                    deferred.push(later);
-                } else if let Some(source) = FileSource::one(sstable, key, first_wanted, pace)? {
-                    merge.add(Source::File(source));
+                match Deferred::new(sstable, key, first_wanted, command.reversed, pace) {
+                    Some(later) => deferred.push(later),
+                    None => needed.push(sstable),
                 }
+            }
+            if needed.len() > 1 {
+                needed.iter().for_each(|sstable| sstable.prefetch((key, first_wanted)));
+            }
+            for sstable in needed {
+                FileSource::one(sstable, key, first_wanted, pace)?
+                    .into_iter()
+                    .for_each(|it| merge.add(Source::File(it)));
             }
             merge.one(key, &mut deferred, &selection, &mut live)?;
         }

@@ -6,6 +6,8 @@ use crate::run::token;
 
 /// A block ends at the first entry past this size.
 pub const BLOCK_BYTES: usize = 4096;
+/// Or at the first partition past this, so that a read of a small one has little to decompress.
+pub const SMALL_BLOCK_BYTES: usize = 2048;
 
 /// The partition began in an earlier block.
 pub const CONTINUED: u8 = 1;
@@ -50,10 +52,10 @@ pub struct Block {
 impl Block {
     pub fn decode(bytes: Vec<u8>) -> Option<Self> {
         let mut block = Self { bytes, tokens: [u64::MAX; SIGNPOSTS], offsets: [0; SIGNPOSTS] };
-        let (mut offset, mut posted) = (0, 0);
+        let (mut offset, mut posted, spacing) = (0, 0, block.bytes.len().min(BLOCK_BYTES).div_ceil(SIGNPOSTS));
         loop {
             let piece = block.piece(offset)?;
-            if offset < BLOCK_BYTES && offset >= posted * (BLOCK_BYTES / SIGNPOSTS) {
+            if offset < BLOCK_BYTES && offset >= posted * spacing {
                 (block.tokens[posted], block.offsets[posted]) = (token(block.key(&piece)), offset as u16);
                 posted += 1;
             }

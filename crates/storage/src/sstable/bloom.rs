@@ -2,6 +2,8 @@
 //!
 //! It is written here because its bits are part of the file format, which must not change with a library's hashing.
 
+use std::sync::Arc;
+
 const LINE_BYTES: usize = 64;
 const MAX_PROBES: u8 = 16;
 
@@ -22,14 +24,42 @@ pub fn build(tokens: &[u64], false_positive_chance: f64, out: &mut Vec<u8>) {
     out.push(probes);
 }
 
-/// False only if `token` is certainly not among those of `filter`.
-#[inline]
-pub fn may_contain(filter: &[u8], token: u64) -> bool {
-    match filter.split_last() {
-        Some((&probes, lines)) if lines.len() >= LINE_BYTES => {
-            bits(token, lines.len() / LINE_BYTES, probes).all(|bit| lines[bit / 8] & 1 << (bit % 8) != 0)
-        }
-        _ => true,
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Line([u8; LINE_BYTES]);
+
+/// A filter in memory, where each of its lines is one of the processor's. Cheap to clone.
+#[derive(Clone)]
+pub struct Filter {
+    lines: Arc<[Line]>,
+    probes: u8,
+}
+
+impl Filter {
+    pub fn decode(bytes: &[u8]) -> Self {
+        let (&probes, lines) = bytes.split_last().unwrap_or((&0, &[]));
+        let lines: Arc<[_]> = lines.as_chunks().0.iter().copied().map(Line).collect();
+        Self { probes: if lines.is_empty() { 0 } else { probes }, lines }
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.lines)
+    }
+
+    /// False only if `token` is certainly not in it.
+    #[inline]
+    pub fn may_contain(&self, token: u64) -> bool {
+        bits(token, self.lines.len(), self.probes).all(|bit| self.has(bit))
+    }
+
+    #[inline]
+    pub fn prefetch(&self, token: u64) {
+        std::hint::black_box(bits(token, self.lines.len(), self.probes.min(1)).map(|bit| self.has(bit)).next());
+    }
+
+    #[inline]
+    fn has(&self, bit: usize) -> bool {
+        self.lines[bit / 8 / LINE_BYTES].0[bit / 8 % LINE_BYTES] & 1 << (bit % 8) != 0
     }
 }
 
@@ -57,8 +87,9 @@ mod tests {
         for chance in [0.1, 0.01, 0.001] {
             let mut filter = Vec::new();
             build(&tokens, chance, &mut filter);
-            assert!(tokens.iter().all(|&token| may_contain(&filter, token)));
-            let share = (0..200_000).filter(|_| may_contain(&filter, neighbour())).count() as f64 / 200_000.0;
+            let filter = Filter::decode(&filter);
+            assert!(tokens.iter().all(|&token| filter.may_contain(token)));
+            let share = (0..200_000).filter(|_| filter.may_contain(neighbour())).count() as f64 / 200_000.0;
             assert!((chance / 2.0..chance * 1.3).contains(&share), "asked for {chance}, got {share}");
         }
     }

@@ -50,9 +50,9 @@ pub struct Files {
     frames: Cache<FrameId, Cached, ByBytes, FixedState>,
     /// For the index pages that stay in memory.
     pages: Pool,
-    /// How many blocks the cache holds, roughly, and how many it has been offered.
-    block_capacity: u64,
-    offered_blocks: AtomicU64,
+    /// How many bytes of blocks the cache holds, and how many it has been offered.
+    capacity: u64,
+    offered: AtomicU64,
 }
 
 impl Files {
@@ -68,8 +68,8 @@ impl Files {
         Arc::new(Self {
             disk: env.disk.clone(),
             pages: env.memory.pages.clone(),
-            block_capacity: (cache_bytes / BLOCK_BYTES) as u64,
-            offered_blocks: AtomicU64::new(0),
+            capacity: cache_bytes as u64,
+            offered: AtomicU64::new(0),
             open: Cache::with_options(open, UnitWeighter, FixedState::default(), DefaultLifecycle::default()),
             frames: Cache::with_options(frames, ByBytes, FixedState::default(), DefaultLifecycle::default()),
         })
@@ -109,10 +109,10 @@ impl Files {
     /// Whether to cache a block that a read has missed. Evicting one costs as much as reading one, so once the cache
     /// has filled it takes only a sample. A block that is read often is soon in that.
     #[inline]
-    pub(super) fn admits_block(&self) -> bool {
-        let offered = self.offered_blocks.fetch_add(1, Relaxed);
+    pub(super) fn admits(&self, block: &Block) -> bool {
+        let offered = self.offered.fetch_add(block.bytes() as u64, Relaxed);
         // Hashed, so that no pattern of reads keeps a block out.
-        offered < self.block_capacity || FixedState::default().hash_one(offered).is_multiple_of(ADMIT_ONE_IN)
+        offered < self.capacity || FixedState::default().hash_one(offered).is_multiple_of(ADMIT_ONE_IN)
     }
 
     /// Closes an SSTable's file, so that removing it frees its space. Its frames age out of the cache.

@@ -21,6 +21,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use block::Block;
+use bloom::Filter;
 pub use census::Census;
 use env::Charge;
 use files::Cached;
@@ -37,6 +38,7 @@ pub use writer::SsTableWriter;
 
 use crate::error::{ReadError, StorageError};
 use crate::layout::{FORMAT, check_format};
+use crate::run::token;
 
 /// What the manifest knows of an SSTable: enough to plan reads and compactions without opening it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -71,7 +73,12 @@ struct Summary {
     resident: Box<[OnceLock<ResidentPage>]>,
 }
 
-type ResidentPage = (Arc<Index>, Charge);
+struct ResidentPage {
+    page: Arc<Index>,
+    /// The page's, one step nearer.
+    filter: Filter,
+    _charge: Charge,
+}
 
 impl SsTable {
     pub fn new(descriptor: Descriptor, path: PathBuf, files: Arc<Files>) -> Arc<Self> {
@@ -119,7 +126,7 @@ impl SsTable {
     #[inline]
     fn page(&self, number: usize, pace: Pace) -> Result<Cow<'_, Arc<Index>>, ReadError> {
         let Summary { index, resident } = self.summary(pace)?;
-        if let Some((page, _)) = resident[number].get() {
+        if let Some(ResidentPage { page, .. }) = resident[number].get() {
             return Ok(Cow::Borrowed(page));
         }
         let extent = index.extent(number);
@@ -128,7 +135,13 @@ impl SsTable {
         }
         let page = Arc::new(self.read_index(extent, pace)?);
         match self.files.reserve(page.bytes()) {
-            Some(charge) => _ = resident[number].set((page.clone(), charge)),
+            Some(charge) => {
+                _ = resident[number].set(ResidentPage {
+                    page: page.clone(),
+                    filter: page.filter.clone(),
+                    _charge: charge,
+                })
+            }
             None => self.files.cache(self, extent.offset, Cached::Page(page.clone())),
         }
         Ok(Cow::Owned(page))
@@ -136,12 +149,23 @@ impl SsTable {
 
     /// False only if the file certainly has nothing of the partition. Blocks.
     pub fn may_contain(&self, key: &[u8]) -> Result<bool, ReadError> {
-        Ok(self.find_page((key, position::HEAD), Pace::Blocking)?.1.may_contain(key))
+        Ok(self.find_page((key, position::HEAD), Pace::Blocking)?.1.filter.may_contain(token(key)))
+    }
+
+    /// Prefetches what a lookup of a partition needs first. Doing so for all files lets their cache misses overlap.
+    #[inline]
+    pub fn prefetch(&self, place: Start) {
+        if let Some(Summary { index, resident }) = self.summary.get()
+            && let Some(ResidentPage { page, filter, .. }) = resident[index.guess(place).saturating_sub(1)].get()
+        {
+            filter.prefetch(token(place.0));
+            std::hint::black_box((page.len(), page.filter.bytes()));
+        }
     }
 
     fn read_index(&self, extent: Extent, pace: Pace) -> Result<Index, ReadError> {
         let bytes = self.unpack(extent, &self.read_frame(extent, pace)?)?;
-        Index::decode(bytes).ok_or_else(|| self.damaged(extent.offset, "malformed index"))
+        Index::decode(&bytes).ok_or_else(|| self.damaged(extent.offset, "malformed index"))
     }
 
     fn decode_block(&self, extent: Extent, frame: &[u8]) -> Result<Block, ReadError> {

@@ -1,6 +1,7 @@
 //! Reads partitions out of an SSTable.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use model::key::position;
 use model::read::Pace;
@@ -10,6 +11,7 @@ use super::block::{Block, CONTINUED, CONTINUES, HAS_HEAD, Piece};
 use super::files::Cached;
 use super::index::{Extent, Index, Start};
 use crate::error::ReadError;
+use crate::run::token;
 
 type Result<T> = std::result::Result<T, ReadError>;
 
@@ -44,7 +46,7 @@ impl FileSource {
     #[inline]
     pub fn one(sstable: &Arc<SsTable>, key: &[u8], position: &[u8], pace: Pace) -> Result<Option<Self>> {
         let (page_number, page) = sstable.find_page((key, position), pace)?;
-        if !page.may_contain(key) {
+        if !page.filter.may_contain(token(key)) {
             return Ok(None);
         }
         let (block_number, page) = (page.find((key, position)), page.into_owned());
@@ -180,10 +182,14 @@ impl Blocks {
 
     #[inline]
     fn load(&mut self) -> Result<Arc<Block>> {
-        match self.sstable.files.cached(&self.sstable, self.extent().offset) {
-            Some(Cached::Block(block)) => Ok(block),
-            _ => self.read(),
+        let may_be_cached = self.page.may_be_cached(self.block_number);
+        if may_be_cached.load(Relaxed) {
+            match self.sstable.files.cached(&self.sstable, self.extent().offset) {
+                Some(Cached::Block(block)) => return Ok(block),
+                _ => may_be_cached.store(false, Relaxed),
+            }
         }
+        self.read()
     }
 
     fn read(&mut self) -> Result<Arc<Block>> {
@@ -192,8 +198,9 @@ impl Blocks {
             Some(ahead) => sstable.decode_block(extent, ahead.frame(sstable, extent, self.pace)?)?,
             None => sstable.decode_block(extent, &sstable.read_frame(extent, self.pace)?)?,
         });
-        if self.ahead.is_none() && sstable.files.admits_block() {
+        if self.ahead.is_none() && sstable.files.admits(&block) {
             sstable.files.cache(sstable, extent.offset, Cached::Block(block.clone()));
+            self.page.may_be_cached(self.block_number).store(true, Relaxed);
         }
         Ok(block)
     }

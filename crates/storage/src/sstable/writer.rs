@@ -10,7 +10,7 @@ use model::key::position;
 use model::row::Deletion;
 use model::schema::{Codec, StorageSettings, TableId};
 
-use super::block::{self, BLOCK_BYTES, CONTINUED, CONTINUES, HAS_HEAD};
+use super::block::{self, BLOCK_BYTES, CONTINUED, CONTINUES, HAS_HEAD, SMALL_BLOCK_BYTES};
 use super::frame::Packer;
 use super::index::{Extent, IndexWriter};
 use super::span::SpanWriter;
@@ -142,7 +142,7 @@ impl SsTableWriter {
             self.descriptor.partitions += 1;
             self.descriptor.tokens = (self.descriptor.tokens.0.min(token(&self.key)), token(&self.key));
             self.end_piece(0);
-            if self.block.len() >= BLOCK_BYTES {
+            if self.block.len() >= SMALL_BLOCK_BYTES {
                 self.end_block()?;
             }
         }

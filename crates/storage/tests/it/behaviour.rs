@@ -119,7 +119,8 @@ fn files_that_hold_different_stretches_of_a_partition_read_as_one() {
     for seed in 0..40 {
         let (mut world, mut random) = (World::new(seed, 8 << 20), fastrand::Rng::with_seed(seed));
         world.tables.values_mut().for_each(|settings| settings.compaction.enabled = false);
-        let (node, bound) = (world.start().unwrap(), |a: u8| vec![0x10, a, [0, 0xFF][usize::from(a.is_multiple_of(3))]]);
+        let (node, bound) =
+            (world.start().unwrap(), |a: u8| vec![0x10, a, [0, 0xFF][usize::from(a.is_multiple_of(3))]]);
         // Table 2 takes the same writes, and is never flushed.
         for timestamp in 0..8 {
             let (first, span) = (random.u8(..40), random.u8(1..8));
