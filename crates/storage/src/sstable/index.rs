@@ -159,12 +159,24 @@ impl Index {
             let wanted = (wanted, fence(position));
             return count_leading(0..tokens.len(), |at| (tokens[at], self.fences[at]) <= wanted);
         }
-        // Tokens are spread evenly unless keys were chosen to collide.
-        let likely = (wanted.saturating_sub(self.spread.0) / self.spread.1).min(tokens.len() as u64 - 1) as usize;
+        let likely = self.likely(wanted);
         let (low, high) = (likely.saturating_sub(NEAR), (likely + NEAR).min(tokens.len() - 1));
-        std::hint::black_box(self.frames[low..=high].iter().step_by(2).fold(0, |all, frame| all ^ frame.length));
         let (low, high) = if tokens[low] <= wanted && wanted < tokens[high] { (low, high) } else { (0, tokens.len()) };
         low + tokens[low..high].partition_point(|&token| token <= wanted)
+    }
+
+    /// The frame that has a token if tokens are spread evenly, as they are unless keys were chosen to collide.
+    #[inline]
+    fn likely(&self, token: u64) -> usize {
+        (token.saturating_sub(self.spread.0) / self.spread.1).min(self.len() as u64 - 1) as usize
+    }
+
+    /// Prefetches the frames among which a token most likely lies, so that this overlaps the search for it.
+    #[inline]
+    pub fn prefetch(&self, token: u64) {
+        let likely = self.likely(token);
+        let length = |at: usize| self.frames.get(at).map_or(0, |frame| frame.length);
+        std::hint::black_box(length(likely.wrapping_sub(2)) ^ length(likely) ^ length(likely + 2));
     }
 }
 

@@ -15,7 +15,6 @@ mod span;
 mod walk;
 mod writer;
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -118,20 +117,20 @@ impl SsTable {
 
     /// The index page at which `place` belongs, and its number.
     #[inline]
-    fn find_page(&self, place: Start, pace: Pace) -> Result<(usize, Cow<'_, Arc<Index>>), ReadError> {
+    fn find_page(&self, place: Start, pace: Pace) -> Result<(usize, Arc<Index>), ReadError> {
         let number = self.summary(pace)?.index.find(place);
         Ok((number, self.page(number, pace)?))
     }
 
     #[inline]
-    fn page(&self, number: usize, pace: Pace) -> Result<Cow<'_, Arc<Index>>, ReadError> {
+    fn page(&self, number: usize, pace: Pace) -> Result<Arc<Index>, ReadError> {
         let Summary { index, resident } = self.summary(pace)?;
         if let Some(ResidentPage { page, .. }) = resident[number].get() {
-            return Ok(Cow::Borrowed(page));
+            return Ok(page.clone());
         }
         let extent = index.extent(number);
         if let Some(Cached::Page(page)) = self.files.cached(self, extent.offset) {
-            return Ok(Cow::Owned(page));
+            return Ok(page);
         }
         let page = Arc::new(self.read_index(extent, pace)?);
         match self.files.reserve(page.bytes()) {
@@ -144,22 +143,32 @@ impl SsTable {
             }
             None => self.files.cache(self, extent.offset, Cached::Page(page.clone())),
         }
-        Ok(Cow::Owned(page))
+        Ok(page)
+    }
+
+    /// The same, unless the file certainly has nothing of the partition.
+    #[inline]
+    fn find_partition(&self, place: Start, pace: Pace) -> Result<Option<(usize, Arc<Index>)>, ReadError> {
+        let Summary { index, resident } = self.summary(pace)?;
+        let (number, token) = (index.find(place), token(place.0));
+        Ok(match resident[number].get() {
+            Some(ResidentPage { page, filter, .. }) => filter.may_contain(token).then(|| (number, page.clone())),
+            None => Some((number, self.page(number, pace)?)).filter(|(_, page)| page.filter.may_contain(token)),
+        })
     }
 
     /// False only if the file certainly has nothing of the partition. Blocks.
     pub fn may_contain(&self, key: &[u8]) -> Result<bool, ReadError> {
-        Ok(self.find_page((key, position::HEAD), Pace::Blocking)?.1.filter.may_contain(token(key)))
+        Ok(self.find_partition((key, position::HEAD), Pace::Blocking)?.is_some())
     }
 
     /// Prefetches what a lookup of a partition needs first. Doing so for all files lets their cache misses overlap.
     #[inline]
     pub fn prefetch(&self, place: Start) {
         if let Some(Summary { index, resident }) = self.summary.get()
-            && let Some(ResidentPage { page, filter, .. }) = resident[index.guess(place).saturating_sub(1)].get()
+            && let Some(ResidentPage { filter, .. }) = resident[index.guess(place).saturating_sub(1)].get()
         {
             filter.prefetch(token(place.0));
-            std::hint::black_box((page.len(), page.filter.bytes()));
         }
     }
 

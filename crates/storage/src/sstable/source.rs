@@ -45,11 +45,9 @@ impl FileSource {
     /// One partition, at the run in which `position` belongs, if `sstable` has it.
     #[inline]
     pub fn one(sstable: &Arc<SsTable>, key: &[u8], position: &[u8], pace: Pace) -> Result<Option<Self>> {
-        let (page_number, page) = sstable.find_page((key, position), pace)?;
-        if !page.filter.may_contain(token(key)) {
-            return Ok(None);
-        }
-        let (block_number, page) = (page.find((key, position)), page.into_owned());
+        let Some((page_number, page)) = sstable.find_partition((key, position), pace)? else { return Ok(None) };
+        page.prefetch(token(key));
+        let block_number = page.find((key, position));
         let mut blocks = Blocks { sstable: sstable.clone(), pace, page, page_number, block_number, ahead: None };
         let block = blocks.load()?;
         Ok(block.seek(key).filter(|piece| block.key(piece) == key).map(|piece| Self { blocks, block, piece }))
@@ -58,7 +56,7 @@ impl FileSource {
     /// The partitions from `start` on, if there are any.
     pub fn scan(sstable: Arc<SsTable>, start: &[u8], pace: Pace) -> Result<Option<Self>> {
         let (page_number, page) = sstable.find_page((start, position::HEAD), pace)?;
-        let (block_number, page) = (page.find((start, position::HEAD)), page.into_owned());
+        let block_number = page.find((start, position::HEAD));
         let mut blocks = Blocks { sstable, pace, page, page_number, block_number, ahead: Some(Box::default()) };
         loop {
             let block = blocks.load()?;
@@ -153,7 +151,7 @@ impl Blocks {
 
     fn turn_to(&mut self, page_number: usize) -> Result<()> {
         if page_number != self.page_number {
-            (self.page, self.page_number) = (self.sstable.page(page_number, self.pace)?.into_owned(), page_number);
+            (self.page, self.page_number) = (self.sstable.page(page_number, self.pace)?, page_number);
         }
         Ok(())
     }
