@@ -38,8 +38,10 @@ def list_workloads(binary: Path, rows: int) -> dict[str, Workload]:
     return {workload.name: workload for workload in workloads}
 
 
-def run_pass(binary: Path, node: Node, keyspace: str, workload: str, rows: int, operations: int) -> Pass:
+def run_pass(binary: Path, node: Node, keyspace: str, workload: str, rows: int, operations: int, rate: int = 0) -> Pass:
+    """With a `rate`, operations start on a schedule."""
     options = [f"--host={node.host}", f"--keyspace={keyspace}", f"--rows={rows}", f"--operations={operations}"]
+    options += [f"--rate={rate}"] if rate else []
     command = [str(binary), "bench", workload, *options, "--json", "--wait"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as client:
         try:

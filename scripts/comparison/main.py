@@ -34,6 +34,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--memory", type=int, default=1024, metavar="MIB", help="Cassandra's heap, and Helenus's --memory")
     add("--pass-length", type=float, default=1.0, help="scales the operations in each pass")
     add("--no-footprint", action="store_true", help="skip start-up time, idle memory and bytes on disk")
+    add("--latency", nargs="*", default=["write", "read"], metavar="WORKLOAD", help="whose p99 to take at one rate")
     add("--host", type=loopback, default="127.0.0.14", help="the loopback address for the servers")
     add("--scratch", type=Path, default=TARGET, help="where the servers' temporary folders go; use a real disk")
     add("--json", type=Path, default=TARGET / "compare.json", help="where every pass is written")
@@ -48,7 +49,7 @@ def parse_arguments() -> argparse.Namespace:
     options.workloads = (
         known if options.workloads == ["all"] else [name for name in options.workloads if name != "none"]
     )
-    if unknown := set(options.workloads) - set(known):
+    if unknown := {*options.workloads, *options.latency} - set(known):
         parser.error(f"no workload {', '.join(sorted(unknown))}; there are {', '.join(known)}")
     return options
 
@@ -80,15 +81,16 @@ def main() -> int:
         options.memory,
         options.pass_length,
         not options.no_footprint,
+        options.latency,
     )
 
     cassandra, helenus = Results(), Results()
+    rates: dict[str, int] = {}
     try:
-        # Helenus first: it is the one under change, and the quicker to fail.
-        if options.only != "cassandra":
-            measure(Helenus(options.helenus), plan, helenus)
         if options.only != "helenus":
-            measure(Cassandra(), plan, cassandra)
+            measure(Cassandra(), plan, cassandra, rates)
+        if options.only != "cassandra":
+            measure(Helenus(options.helenus), plan, helenus, rates)
     finally:
         report = {"plan": asdict(plan), "cassandra": asdict(cassandra), "helenus": asdict(helenus)}
         options.json.write_text(json.dumps(report, indent=1, default=str))

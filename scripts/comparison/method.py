@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
 
 from .load import Pass, Workload, list_workloads, run_pass
 from .servers import Machine, Node, Server
@@ -16,6 +17,7 @@ MIN_WARM_UP_PASSES, MAX_WARM_UP_PASSES = 3, 8
 AGREEMENT = 0.10
 START_MEMORY_MIB = 512
 IDLE_SECONDS = 1
+PACED_SECONDS = 10
 KEYSPACE, WARM_UP_KEYSPACE = "timed", "warm_up"
 
 
@@ -28,6 +30,7 @@ class Plan:
     memory_mib: int
     pass_length: float
     footprint: bool
+    latency: list[str]
 
 
 @dataclass(frozen=True)
@@ -39,39 +42,60 @@ class Timing:
     passes: list[Pass]
 
 
+@dataclass(frozen=True)
+class Latency:
+    """Passes at a fixed rate, on the largest size."""
+
+    workload: str
+    rate: int
+    passes: list[Pass]
+
+
 @dataclass
 class Results:
     """All that was measured of one server."""
 
     timings: list[Timing] = field(default_factory=list)
+    latencies: list[Latency] = field(default_factory=list)
     start_seconds: list[float] = field(default_factory=list)
     idle_bytes: list[int] = field(default_factory=list)
     disk_bytes: int | None = None
     peak_resident_bytes: int | None = None
 
 
-def measure(server: Server, plan: Plan, results: Results) -> None:
-    """Adds to `results` as it goes, so that a failure loses nothing already measured."""
+def measure(server: Server, plan: Plan, results: Results, rates: dict[str, int]) -> None:
+    """Adds to `results` as it goes, so that a failure loses nothing already measured.
+
+    `rates` has the load at which each workload's latency is taken. The first server sets them, to half of its peak.
+    """
     if plan.footprint:
         measure_start(server, plan.machine, results)
-    if not plan.workloads:
-        return
-    with server.running(plan.machine, plan.memory_mib) as node:
-        for rows in plan.sizes:
-            workloads = list_workloads(plan.binary, rows)
-            # In the benchmark's own order, where the workload that loads a table comes before those that read it.
-            for workload in (workloads[name] for name in workloads if name in plan.workloads):
-                results.timings.append(time_workload(server, node, plan, workload, rows))
-            if plan.footprint and rows == plan.sizes[0]:
-                results.disk_bytes = server.compacted_bytes(node, KEYSPACE)
-            results.peak_resident_bytes = node.meter.peak_resident_bytes()
-            if rows != plan.sizes[-1]:
-                node.run(f"DROP KEYSPACE {KEYSPACE}")
+    with plan.machine.folder() as folder:
+        if plan.workloads:
+            with server.running(plan.machine, folder, plan.memory_mib) as node:
+                measure_costs(server, node, plan, results)
+        if plan.latency:
+            with server.running(plan.machine, folder, plan.memory_mib, syncs=True) as node:
+                workloads = list_workloads(plan.binary, plan.sizes[-1])
+                results.latencies += (time_latency(server, node, plan, workloads[it], rates) for it in plan.latency)
+
+
+def measure_costs(server: Server, node: Node, plan: Plan, results: Results) -> None:
+    for rows in plan.sizes:
+        workloads = list_workloads(plan.binary, rows)
+        # In the benchmark's own order, where the workload that loads a table comes before those that read it.
+        for workload in (workloads[name] for name in workloads if name in plan.workloads):
+            results.timings.append(time_workload(server, node, plan, workload, rows))
+        if plan.footprint and rows == plan.sizes[-1]:
+            results.disk_bytes = server.compacted_bytes(node, KEYSPACE)
+        results.peak_resident_bytes = node.meter.peak_resident_bytes()
+        if rows != plan.sizes[-1]:
+            node.run(f"DROP KEYSPACE {KEYSPACE}")
 
 
 def measure_start(server: Server, machine: Machine, results: Results) -> None:
     for _ in range(TIMED_PASSES):
-        with server.running(machine, START_MEMORY_MIB) as node:
+        with machine.folder() as folder, server.running(machine, folder, START_MEMORY_MIB) as node:
             time.sleep(IDLE_SECONDS)
             node.meter.wait_until_quiet()
             results.start_seconds.append(node.start_seconds)
@@ -79,13 +103,27 @@ def measure_start(server: Server, machine: Machine, results: Results) -> None:
         log(f"{server.name} start: {node.start_seconds * 1e3:.1f} ms, {results.idle_bytes[-1] / 2**20:.1f} MiB")
 
 
-def time_workload(server: Server, node: Node, plan: Plan, workload: Workload, rows: int) -> Timing:
-    def one_pass(stage: str, keyspace: str, operations: int) -> Pass:
-        done = run_pass(plan.binary, node, keyspace, workload.name, rows, operations)
+def logged_pass(server: Server, node: Node, plan: Plan, workload: Workload, rows: int) -> Callable[..., Pass]:
+    def one_pass(stage: str, keyspace: str, operations: int, rate: int = 0) -> Pass:
+        done = run_pass(plan.binary, node, keyspace, workload.name, rows, operations, rate)
         figures = f"{done.cpu_micros:.3f} µs a {workload.unit}, {done.per_second:,.0f}/s, p99 {done.p99_ms:.1f} ms"
         log(f"{server.name} {workload.name}, {rows:,} rows, {stage}: {figures}")
         return done
 
+    return one_pass
+
+
+def time_latency(server: Server, node: Node, plan: Plan, workload: Workload, rates: dict[str, int]) -> Latency:
+    one_pass = logged_pass(server, node, plan, workload, plan.sizes[-1])
+    warm_up = until_two_agree(lambda: one_pass("warm-up", KEYSPACE, math.ceil(workload.operations * plan.pass_length)))
+    peak = median(done.operations / done.seconds for done in warm_up[-2:])
+    rate = rates.setdefault(workload.name, math.ceil(peak / 2))
+    operations = math.ceil(rate * PACED_SECONDS * plan.pass_length)
+    return Latency(workload.name, rate, [one_pass("paced", KEYSPACE, operations, rate) for _ in range(TIMED_PASSES)])
+
+
+def time_workload(server: Server, node: Node, plan: Plan, workload: Workload, rows: int) -> Timing:
+    one_pass = logged_pass(server, node, plan, workload, rows)
     operations = math.ceil(workload.operations * plan.pass_length)
     if workload.operations_to_fill is None:
         warm_up = until_two_agree(lambda: one_pass("warm-up", KEYSPACE, operations))

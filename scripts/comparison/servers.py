@@ -28,6 +28,12 @@ class Machine:
     server_core: int
     client_core: int
 
+    @contextmanager
+    def folder(self) -> Iterator[Path]:
+        """An empty folder for a node, which is gone afterwards whatever happens."""
+        with tempfile.TemporaryDirectory(prefix="compare-", dir=self.scratch) as name:
+            yield Path(name)
+
 
 @dataclass(frozen=True)
 class Node:
@@ -47,36 +53,38 @@ class Server(ABC):
     name: str
 
     @abstractmethod
-    def command(self, directory: Path, host: str, memory_mib: int) -> tuple[list[str], dict[str, str]]:
-        """The arguments and the added environment that start it."""
+    def command(self, directory: Path, host: str, memory_mib: int, syncs: bool) -> tuple[list[str], dict[str, str]]:
+        """The arguments and the added environment that start it. With `syncs`, it must sync before it acknowledges."""
 
     @abstractmethod
     def compacted_bytes(self, node: Node, keyspace: str) -> int:
         """Flushes and compacts the only keyspace that has data, and returns the size of its files."""
 
     @contextmanager
-    def running(self, machine: Machine, memory_mib: int) -> Iterator[Node]:
-        """A node on an empty folder. Both are gone afterwards, whatever happens."""
+    def running(self, machine: Machine, folder: Path, memory_mib: int, syncs: bool = False) -> Iterator[Node]:
+        """A node on `folder`, which is stopped afterwards whatever happens."""
         if answers(machine.host):
             raise RuntimeError(f"another server is already listening on {machine.host}; choose another --host")
-        with tempfile.TemporaryDirectory(prefix="compare-", dir=machine.scratch) as name:
-            directory, log = Path(name) / "node", Path(name) / "output"
-            arguments, environment = self.command(directory, machine.host, memory_mib)
-            with log.open("w") as output, pinned(machine.server_core, then=machine.client_core):
-                started = time.monotonic()
-                process = subprocess.Popen(arguments, env=os.environ | environment, stdout=output, stderr=output)
-            try:
-                while not answers(machine.host):
-                    if process.poll() is not None or time.monotonic() - started > START_LIMIT_SECONDS:
-                        raise RuntimeError(f"{self.name} did not start")
-                    time.sleep(0.0005)
-                yield Node(machine.host, directory, Meter(process.pid), time.monotonic() - started)
-            except Exception as error:
-                error.add_note(f"{self.name}'s last output:\n{log.read_text(errors='replace')[-2000:]}")
-                raise
-            finally:
-                process.kill()
-                process.wait()
+        directory, log = folder / "node", folder / "output"
+        arguments, environment = self.command(directory, machine.host, memory_mib, syncs)
+        with log.open("w") as output, pinned(machine.server_core, then=machine.client_core):
+            started = time.monotonic()
+            process = subprocess.Popen(arguments, env=os.environ | environment, stdout=output, stderr=output)
+        try:
+            while not answers(machine.host):
+                if process.poll() is not None or time.monotonic() - started > START_LIMIT_SECONDS:
+                    raise RuntimeError(f"{self.name} did not start")
+                time.sleep(0.0005)
+            yield Node(machine.host, directory, Meter(process.pid), time.monotonic() - started)
+            # A clean stop, so that the folder can be used again.
+            process.terminate()
+            process.wait(START_LIMIT_SECONDS)
+        except Exception as error:
+            error.add_note(f"{self.name}'s last output:\n{log.read_text(errors='replace')[-2000:]}")
+            raise
+        finally:
+            process.kill()
+            process.wait()
 
 
 class Cassandra(Server):
@@ -92,8 +100,9 @@ class Cassandra(Server):
         # The script downloads Cassandra on first use, which must not count as start-up.
         subprocess.run([CASSANDRA_SCRIPT, "nodetool", "help"], check=True, stdout=subprocess.DEVNULL)
 
-    def command(self, directory: Path, host: str, memory_mib: int) -> tuple[list[str], dict[str, str]]:
+    def command(self, directory: Path, host: str, memory_mib: int, syncs: bool) -> tuple[list[str], dict[str, str]]:
         arguments = [str(CASSANDRA_SCRIPT), "run", str(directory), host, *self.SETTINGS]
+        arguments += ["commitlog_sync: batch", "commitlog_sync_period:"] if syncs else []
         return arguments, {"PROFILE": "fast", "HEAP": f"{memory_mib}M", "SEEDS": host}
 
     def compacted_bytes(self, node: Node, keyspace: str) -> int:
@@ -109,7 +118,7 @@ class Helenus(Server):
     def __init__(self, binary: Path) -> None:
         self.binary = binary
 
-    def command(self, directory: Path, host: str, memory_mib: int) -> tuple[list[str], dict[str, str]]:
+    def command(self, directory: Path, host: str, memory_mib: int, syncs: bool) -> tuple[list[str], dict[str, str]]:
         return [
             str(self.binary),
             "serve",

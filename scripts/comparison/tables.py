@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from statistics import median
 
-from .method import Results, Timing, settled
+from .method import Latency, Results, Timing, settled
 
 MIB = 2**20
 
 
 def markdown(cassandra: Results, helenus: Results) -> str:
-    return "\n\n".join(filter(None, [workload_table(cassandra, helenus), footprint_table(cassandra, helenus)]))
+    tables = (make(cassandra, helenus) for make in (workload_table, latency_table, footprint_table))
+    return "\n\n".join(filter(None, tables))
 
 
 def workload_table(cassandra: Results, helenus: Results) -> str:
@@ -29,19 +30,28 @@ def workload_table(cassandra: Results, helenus: Results) -> str:
     return table(heads, rows) + ("\n\n† A warm-up reached its limit before two passes agreed." if unsettled else "")
 
 
+def latency_table(cassandra: Results, helenus: Results) -> str:
+    theirs, ours = ({latency.workload: latency for latency in side.latencies} for side in (cassandra, helenus))
+    rows = []
+    for name, latency in (theirs | ours).items():
+        p99 = [middle(side.get(name), "p99_ms") for side in (theirs, ours)]
+        rows.append([f"`{name}`", number(latency.rate), *map(number, p99), ratio(*p99)])
+    return table(["Workload", "Offered per s", "Cassandra p99 ms", "Helenus p99 ms", "Ratio"], rows)
+
+
 def footprint_table(cassandra: Results, helenus: Results) -> str:
     sides = (cassandra, helenus)
     figures = {
         "Start to first answered query, ms": [scaled(side.start_seconds, 1e3) for side in sides],
         "Idle resident memory, MiB": [scaled(side.idle_bytes, 1 / MIB) for side in sides],
         "Peak resident memory under load, MiB": [scaled([side.peak_resident_bytes], 1 / MIB) for side in sides],
-        "On disk after compaction (first size), MiB": [scaled([side.disk_bytes], 1 / MIB) for side in sides],
+        "On disk after compaction, MiB": [scaled([side.disk_bytes], 1 / MIB) for side in sides],
     }
     rows = [[label, *map(number, pair), ratio(*pair)] for label, pair in figures.items() if any(pair)]
     return table(["Measure", "Cassandra", "Helenus", "Ratio"], rows)
 
 
-def middle(timing: Timing | None, figure: str) -> float | None:
+def middle(timing: Timing | Latency | None, figure: str) -> float | None:
     return scaled(getattr(done, figure) for done in timing.passes) if timing else None
 
 

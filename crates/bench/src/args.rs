@@ -1,6 +1,7 @@
 //! The command line of `helenus bench`.
 
 use std::net::{IpAddr, Ipv4Addr};
+use std::num::NonZeroU32;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::value_parser;
@@ -38,6 +39,11 @@ pub struct Args {
     /// Requests in flight [default: the workload's own]
     #[arg(long, value_parser = value_parser!(u16).range(1..=32_767))]
     pub(crate) concurrency: Option<u16>,
+
+    /// Start this many operations a second. One that has to wait for a place in flight counts the wait as latency
+    /// [default: as many as the server takes]
+    #[arg(long, value_name = "PER_SECOND")]
+    pub(crate) rate: Option<NonZeroU32>,
 
     /// Compress frames on the wire
     #[arg(long, value_enum)]

@@ -69,7 +69,7 @@ mod tests {
     fn lz4_halves_a_block_of_values() {
         for block_bytes in [4096, 16_384, 65_536] {
             let block: Vec<u8> = (0..).flat_map(|cell| value(cell / 5, cell as usize % 5)).take(block_bytes).collect();
-            let ratio = lz4_flex::compress(&block).len() as f64 / block.len() as f64;
+            let ratio = lz4_flex::block::compress(&block).len() as f64 / block.len() as f64;
             assert!((0.48..0.53).contains(&ratio), "{block_bytes} bytes compress to {ratio}");
         }
     }

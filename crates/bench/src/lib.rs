@@ -61,6 +61,7 @@ async fn run_workload(workload: &Workload, client: &Client, ledger: &Ledger<'_>,
         rows: args.rows,
         operations: first..first + operations,
         in_flight: args.concurrency.map_or(workload.in_flight, usize::from),
+        rate: args.rate,
         wait: args.wait,
     };
     let measurement = match counted_table {
@@ -75,8 +76,15 @@ async fn fill(table: &Table, client: &Client, ledger: &Ledger<'_>, rows: u64) ->
     const IN_FLIGHT: usize = 128;
     let (written, full) = (ledger.written(table).await?, (table.operations_to_fill)(rows));
     if written < full {
-        let pass =
-            Pass { label: "loading", client, rows, operations: written..full, in_flight: IN_FLIGHT, wait: false };
+        let pass = Pass {
+            label: "loading",
+            client,
+            rows,
+            operations: written..full,
+            in_flight: IN_FLIGHT,
+            rate: None,
+            wait: false,
+        };
         ledger.advance(table, &pass, table.fill).await?;
     }
     Ok(written.max(full))

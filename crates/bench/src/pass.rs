@@ -1,7 +1,8 @@
-//! One timed pass: a closed loop that keeps a fixed number of operations in flight.
+//! One timed pass: operations start as fast as others finish, or else on a schedule.
 
 use std::cell::{Cell, RefCell};
 use std::io::{IsTerminal, stderr, stdin};
+use std::num::NonZeroU32;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
@@ -25,6 +26,8 @@ pub struct Pass<'a> {
     /// The numbers of the operations to run.
     pub operations: Range<u64>,
     pub in_flight: usize,
+    /// How many operations fall due each second.
+    pub rate: Option<NonZeroU32>,
     /// Whether to wait for a line on standard input before the clock starts.
     pub wait: bool,
 }
@@ -47,9 +50,13 @@ impl Pass<'_> {
         let take_number = || numbers.borrow_mut().next();
         let units = Cell::new(0);
         let latency_nanos = RefCell::new(Histogram::new(3)?);
+        let started = Instant::now();
         let worker = async || {
             let mut sent = Instant::now();
             while let Some(number) = take_number() {
+                if let Some(rate) = self.rate {
+                    sent = start_at(started + Duration::from_secs(number - self.operations.start) / rate.get()).await;
+                }
                 let done = operation(number).await?;
                 let answered = Instant::now();
                 units.set(units.get() + done);
@@ -59,7 +66,6 @@ impl Pass<'_> {
             anyhow::Ok(())
         };
 
-        let started = Instant::now();
         let workers: FuturesUnordered<_> = (0..self.in_flight).map(|_| worker()).collect();
         // Unconstrained, so that every answer in hand is followed by its next request before the driver writes.
         let outcome = tokio::select! {
@@ -88,6 +94,16 @@ impl Pass<'_> {
         }
         anyhow!("the server has not answered for {} seconds", STALL_LIMIT.as_secs())
     }
+}
+
+/// Waits until `due`, and gives the moment from which latency counts. A timer that fires late is not the server's
+/// doing, but an operation that is already overdue is.
+async fn start_at(due: Instant) -> Instant {
+    if due <= Instant::now() {
+        return due;
+    }
+    tokio::time::sleep_until(due.into()).await;
+    Instant::now()
 }
 
 fn show_progress(line: &str) {
