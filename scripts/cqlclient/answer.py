@@ -25,7 +25,7 @@ class Rows:
 
     def lines(self) -> list[str]:
         kinds = [kind for _, kind in self.columns]
-        rows = [" | ".join(map(render, kinds, row)) for row in self.rows]
+        rows = [" | ".join(map(render, kinds, row, strict=True)) for row in self.rows]
         return [header(self.columns), *rows, *self.paging_faults, f"({len(rows)} rows)"]
 
 
@@ -39,7 +39,7 @@ class Failure:
             return ["syntax error"]
         return [f"error {self.code:#06x}: {' '.join(self.message.split())}"]
 
-    def without_java(self) -> "Failure":
+    def without_java(self) -> Failure:
         """The same error, with `…` in place of a quoted Java exception and all that follows it."""
         return Failure(self.code, JAVA_EXCEPTION.sub("…", " ".join(self.message.split())))
 

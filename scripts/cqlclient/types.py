@@ -17,7 +17,7 @@ INTEGERS = {"bigint", "counter", "int", "smallint", "tinyint", "varint", "timest
 @dataclass
 class Type:
     name: str
-    parts: list["Type"]
+    parts: list[Type]
 
     def __str__(self) -> str:
         return f"{self.name}<{', '.join(map(str, self.parts))}>" if self.parts else self.name

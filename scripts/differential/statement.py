@@ -27,10 +27,10 @@ class Statement:
     spelled_out: str | None = None
     """A prepared statement's text with literals for its markers, if all of its values have one."""
 
-    def unprepared(self) -> "Statement":
+    def unprepared(self) -> Statement:
         return replace(self, text=self.spelled_out, values=None, spelled_out=None) if self.spelled_out else self
 
-    def unpaged(self) -> "Statement":
+    def unpaged(self) -> Statement:
         return replace(self, page_size=UNPAGED)
 
     def script(self) -> str:

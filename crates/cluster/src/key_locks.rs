@@ -20,7 +20,7 @@ const INLINE_WAIT: Duration = Duration::from_micros(100);
 pub struct KeyLocks([Mutex<Stripe>; STRIPES]);
 
 /// Overlays by key and table.
-type Writes = BTreeMap<Vec<u8>, SmallVec<[(TableId, Overlay); 1]>>;
+type Writes = BTreeMap<Vec<u8>, SmallVec<(TableId, Overlay), 1>>;
 
 /// The writes of some keys, by the commit that they are part of, oldest first.
 #[derive(Default)]
@@ -40,7 +40,7 @@ fn stripe_of(key: &[u8]) -> usize {
 impl KeyLocks {
     pub fn lock<'k>(&self, keys: impl Iterator<Item = &'k [u8]>, pace: Pace) -> Result<Locked<'_>, Interrupt> {
         // Everyone locks in one order, so nobody waits in a circle.
-        let mut numbers: SmallVec<[usize; 8]> = keys.map(stripe_of).collect();
+        let mut numbers: SmallVec<usize, 8> = keys.map(stripe_of).collect();
         numbers.sort_unstable();
         numbers.dedup();
         let lock = |number: usize| {
@@ -60,7 +60,7 @@ impl KeyLocks {
     }
 }
 
-pub struct Locked<'a>(SmallVec<[(usize, MutexGuard<'a, Stripe>); 1]>);
+pub struct Locked<'a>(SmallVec<(usize, MutexGuard<'a, Stripe>), 1>);
 
 impl Locked<'_> {
     fn index_of(&self, key: &[u8]) -> usize {

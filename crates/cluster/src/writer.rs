@@ -53,7 +53,7 @@ struct Wait {
 }
 
 /// The commits whose writes a read saw before they were durable.
-type BuiltOn = SmallVec<[Commit; 2]>;
+type BuiltOn = SmallVec<Commit, 2>;
 
 impl Writer {
     pub fn new(coordinator: Arc<Coordinator>) -> Self {
@@ -148,7 +148,7 @@ impl Writer {
         sink: &mut impl RowSink,
         built_on: &mut BuiltOn,
     ) -> Result<(), Interrupt> {
-        let mut overlays = SmallVec::<[_; 2]>::new();
+        let mut overlays = SmallVec::<_, 2>::new();
         for (commit, overlay) in locked.pending(command.table, key_of(command)) {
             built_on.push(commit.clone());
             overlays.push(overlay.clone());

@@ -15,7 +15,7 @@ use model::types::composite::{self, CollectionBuilder};
 use smallvec::SmallVec;
 
 /// A row's value for each input.
-pub(crate) type Values<'a> = SmallVec<[Option<&'a [u8]>; 32]>;
+pub(crate) type Values<'a> = SmallVec<Option<&'a [u8]>, 32>;
 
 /// A list of values that it owns. A reusable buffer.
 #[derive(Default)]
@@ -200,7 +200,7 @@ fn metadata<'a>(
     out: &mut Vec<u8>,
 ) -> Option<()> {
     let of = |cell: Cell| match kind {
-        CellMetadata::Ttl => cell.stamp.ttl_left(now).map(|left| SmallVec::<[u8; 8]>::from_slice(&left.to_be_bytes())),
+        CellMetadata::Ttl => cell.stamp.ttl_left(now).map(|left| SmallVec::<u8, 8>::from(left.to_be_bytes())),
         CellMetadata::WriteTime | CellMetadata::MaxWriteTime => Some(cell.stamp.timestamp.to_be_bytes().into()),
     };
     let items: Vec<_> = match ty {

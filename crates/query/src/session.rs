@@ -172,7 +172,7 @@ impl Session {
         }
 
         let (mut planned, mut keyspace) = (planned.iter(), None);
-        let mut statements = SmallVec::<[Statement; 32]>::with_capacity(entries.len());
+        let mut statements = SmallVec::<Statement, 32>::with_capacity(entries.len());
         for entry in entries {
             let (its_keyspace, plan) = match entry.statement {
                 StatementRef::Prepared(id) => {
@@ -222,7 +222,7 @@ impl Executor {
                 write::run(&[statement(plan)], None, &context, &mut self.writer, &mut self.writes, sink)
             }
             Work::Batch(plan) => {
-                let statements: SmallVec<[_; 32]> = plan.writes.iter().map(statement).collect();
+                let statements: SmallVec<_, 32> = plan.writes.iter().map(statement).collect();
                 let batch =
                     Batch { kind: plan.kind, timestamp: write::own_timestamp(plan.timestamp.as_ref(), &bindings)? };
                 write::run(&statements, Some(batch), &context, &mut self.writer, &mut self.writes, sink)

@@ -14,7 +14,7 @@ SCALAR_WEIGHTS = dict.fromkeys(SCALARS, 1) | {"int": 6, "text": 4, "timestamp": 
 class Type:
     kind: str
     """A scalar's name, `list`, `set`, `map`, `tuple`, `vector` or `udt`."""
-    parts: tuple["Type", ...] = ()
+    parts: tuple[Type, ...] = ()
     """For a vector, the element type once for each dimension."""
     frozen: bool = False
     name: str = ""

@@ -51,7 +51,7 @@ pub(crate) struct Function {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Signature {
-    pub parameters: SmallVec<[CqlType; 2]>,
+    pub parameters: SmallVec<CqlType, 2>,
     pub returns: CqlType,
     body: Body,
 }

@@ -68,7 +68,7 @@ fn call<'a>(
     bindings: &Bindings<'a>,
     row: &'a dyn Row,
 ) -> CqlResult<Value<'a>> {
-    let mut values = SmallVec::<[Value; 3]>::new();
+    let mut values = SmallVec::<Value, 3>::new();
     for argument in arguments {
         match argument.evaluate(bindings, row)? {
             Value::Unset => {
@@ -77,6 +77,6 @@ fn call<'a>(
             value => values.push(value),
         }
     }
-    let values: SmallVec<[_; 3]> = values.iter().map(Value::bytes).collect();
+    let values: SmallVec<_, 3> = values.iter().map(Value::bytes).collect();
     function.call(&values, bindings.surroundings).map(Value::from)
 }

@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Formatter};
 
 use model::types::UserType;
 use model::{CqlError, CqlResult, CqlType, invalid};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Scope, constant};
 use crate::function::{Argument, Fit, Name, Request, Shape, common_type};
@@ -28,16 +28,18 @@ pub struct Checker<'a> {
 /// A call, however it is written.
 pub(super) struct Invocation<'a> {
     pub name: Name<'a>,
-    pub arguments: SmallVec<[&'a Term<'a>; 2]>,
+    pub arguments: SmallVec<&'a Term<'a>, 2>,
 }
 
 impl<'a> Invocation<'a> {
     pub fn of(term: &'a Term<'a>) -> Option<Self> {
         let (name, arguments) = match term {
             Term::Call { function, arguments } => (Name::written(function), arguments.iter().collect()),
-            Term::Arithmetic { operator, left, right } => (Name::operator(*operator), smallvec![&**left, &**right]),
-            Term::Negate(operand) => (Name::NEGATE, smallvec![&**operand]),
-            Term::Cast { term, ty } => (Name::cast(ty), smallvec![&**term]),
+            Term::Arithmetic { operator, left, right } => {
+                (Name::operator(*operator), SmallVec::from([&**left, &**right]))
+            }
+            Term::Negate(operand) => (Name::NEGATE, SmallVec::from([&**operand])),
+            Term::Cast { term, ty } => (Name::cast(ty), SmallVec::from([&**term])),
             _ => return None,
         };
         Some(Self { name, arguments })
@@ -126,8 +128,8 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn request<R>(&self, call: &Invocation, receiver: Option<&CqlType>, ask: fn(&Request) -> R) -> R {
-        let operands: SmallVec<[_; 2]> = call.arguments.iter().map(|&term| Operand { checker: self, term }).collect();
-        let arguments: SmallVec<[_; 2]> = operands.iter().map(|operand| operand as &dyn Argument).collect();
+        let operands: SmallVec<_, 2> = call.arguments.iter().map(|&term| Operand { checker: self, term }).collect();
+        let arguments: SmallVec<_, 2> = operands.iter().map(|operand| operand as &dyn Argument).collect();
         ask(&Request { name: &call.name, arguments: &arguments, receiver, scope: self.scope })
     }
 

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use super::Role;
 
 /// The values of one or more neighbouring key columns.
-pub(super) type Tuple<'a> = SmallVec<[Cow<'a, [u8]>; 4]>;
+pub(super) type Tuple<'a> = SmallVec<Cow<'a, [u8]>, 4>;
 
 /// Appends the values of a restriction that is an equality.
 #[inline]
@@ -79,7 +79,7 @@ pub(super) fn choices<'a>(
                 list_items(list)?.try_for_each(|tuple| push(tuple_fields(tuple.unwrap_or_default(), columns)?))?;
             }
             (Bound::Bytes(list), false) => {
-                list_items(list)?.try_for_each(|item| push(Fields::from_buf([accept(ty, item)?])))?;
+                list_items(list)?.try_for_each(|item| push(Fields::from([accept(ty, item)?])))?;
             }
         },
         _ => unreachable!("only IN has choices"),
@@ -97,13 +97,13 @@ pub(super) fn compare(columns: &[Column], a: &[impl AsRef<[u8]>], b: &[impl AsRe
     orders.find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
 }
 
-pub(super) type Fields<'a> = SmallVec<[Value<'a>; 1]>;
+pub(super) type Fields<'a> = SmallVec<Value<'a>, 1>;
 
 /// The values in `operand`, which may be fewer than `columns`.
 #[inline]
 pub(super) fn fields<'a>(operand: &'a Operand, columns: &[Column], bindings: &Bindings<'a>) -> CqlResult<Fields<'a>> {
     match operand {
-        Operand::Single(term) => Ok(Fields::from_buf([term.bind(bindings)?])),
+        Operand::Single(term) => Ok(Fields::from([term.bind(bindings)?])),
         Operand::Tuple(terms) => (terms.iter().enumerate())
             .map(|(index, term)| match term.bind(bindings)? {
                 Value::Unset => Err(invalid!("Invalid unset value for tuple field number {index}")),
@@ -111,7 +111,7 @@ pub(super) fn fields<'a>(operand: &'a Operand, columns: &[Column], bindings: &Bi
             })
             .collect(),
         Operand::TupleMarker(marker) => match bindings.values[*marker] {
-            Bound::Null => Ok(Fields::from_buf([Value::Null])),
+            Bound::Null => Ok(Fields::from([Value::Null])),
             Bound::Unset => Err(invalid!("Invalid unset value for tuple ({})", names(columns))),
             Bound::Bytes(tuple) => tuple_fields(tuple, columns),
         },

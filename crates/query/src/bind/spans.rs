@@ -120,7 +120,7 @@ impl Spans {
         bindings: &Bindings,
         role: Role,
     ) -> CqlResult<()> {
-        let mut sides = [SmallVec::<[Span; 2]>::new(), SmallVec::new()];
+        let mut sides = [SmallVec::<Span, 2>::new(), SmallVec::new()];
         for ((end, greater), spans) in [(&interval.lower, true), (&interval.upper, false)].into_iter().zip(&mut sides) {
             let Some(End { value, inclusive }) = end else {
                 spans.push(self.around(&[], &[]));
@@ -163,7 +163,7 @@ impl Spans {
         values: &Tuple,
         greater: bool,
         inclusive: bool,
-        out: &mut SmallVec<[Span; 2]>,
+        out: &mut SmallVec<Span, 2>,
     ) {
         let mut start = 0;
         for run in columns.chunk_by(|a, b| a.order() == b.order()) {

@@ -163,7 +163,7 @@ fn check_compatible(assignments: &[Assignment]) -> CqlResult<()> {
         Field(&'a str),
         Elements,
     }
-    let mut sorted: SmallVec<[(&str, Sets); 16]> = (assignments.iter())
+    let mut sorted: SmallVec<(&str, Sets), 16> = (assignments.iter())
         .map(|Assignment { column, operation }| match operation {
             Operation::Set(_) => (&**column, Sets::Whole),
             Operation::SetField { field, .. } => (&**column, Sets::Field(field)),
