@@ -89,7 +89,7 @@ impl Partitioner {
         }
         check_length(raw.len())?;
         match self {
-            Self::Murmur3 => token.copy_from_slice(&(murmur3_token(raw) ^ i64::MIN).to_be_bytes()),
+            Self::Murmur3 => token.copy_from_slice(&murmur3_prefix(raw)),
             Self::Random => token.copy_from_slice(&random_token(raw).saturating_mul(2).to_be_bytes()),
         }
         Ok(())
@@ -207,6 +207,12 @@ fn murmur3_token(raw: &[u8]) -> i64 {
         i64::MIN => i64::MAX,
         token => token,
     }
+}
+
+/// What comes before `raw` in a key under [`Partitioner::Murmur3`].
+#[inline]
+pub fn murmur3_prefix(raw: &[u8]) -> [u8; 8] {
+    (murmur3_token(raw) ^ i64::MIN).to_be_bytes()
 }
 
 fn random_token(raw: &[u8]) -> u128 {

@@ -82,7 +82,7 @@ pub fn skip(encoded: &[u8]) -> Option<usize> {
 
 /// Appends the value whose encoding, in either order, starts `encoded`, and returns the length of that encoding.
 /// The value is only right if its [`spelling`] is empty.
-#[inline]
+#[inline(always)]
 pub fn decode(ty: &CqlType, encoded: &[u8], out: &mut Vec<u8>) -> Option<usize> {
     use CqlType::*;
     let length = skip(encoded)?;
@@ -90,9 +90,11 @@ pub fn decode(ty: &CqlType, encoded: &[u8], out: &mut Vec<u8>) -> Option<usize> 
     let wide = i64::from(mask as i8);
     match (ty, body) {
         (_, []) => {}
-        (Int, &[a, b, c, d]) => out.extend((i32::from_be_bytes([a, b, c, d]) ^ wide as i32 ^ i32::MIN).to_be_bytes()),
+        (Int, &[a, b, c, d]) => {
+            out.extend_from_slice(&(i32::from_be_bytes([a, b, c, d]) ^ wide as i32 ^ i32::MIN).to_be_bytes())
+        }
         (BigInt | Timestamp, _) => {
-            out.extend((i64::from_be_bytes(body.try_into().ok()?) ^ wide ^ i64::MIN).to_be_bytes())
+            out.extend_from_slice(&(i64::from_be_bytes(body.try_into().ok()?) ^ wide ^ i64::MIN).to_be_bytes())
         }
         (Ascii | Text | Blob | Inet | Duration, [escaped @ .., _]) => unescape(escaped, mask, out),
         _ => decode_fixed(ty, body, mask, out)?,
@@ -197,6 +199,7 @@ fn encode_fixed(ty: &CqlType, value: &[u8], out: &mut Vec<u8>) {
     }
 }
 
+#[inline(never)]
 fn decode_fixed(ty: &CqlType, body: &[u8], mask: u8, out: &mut Vec<u8>) -> Option<()> {
     use CqlType::*;
     if let Uuid | TimeUuid = ty {
@@ -274,7 +277,7 @@ fn push_escaped(bytes: &[u8], out: &mut Vec<u8>) {
     out.push(END);
 }
 
-#[inline]
+#[inline(never)]
 fn unescape(escaped: &[u8], mask: u8, out: &mut Vec<u8>) {
     let mut bytes = escaped.iter().map(|byte| byte ^ mask);
     if !escaped.contains(&(ESCAPE ^ mask)) {

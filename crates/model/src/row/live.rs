@@ -1,6 +1,6 @@
 //! What of a merged row is still true, and what of it must still be stored.
 
-use super::{Cell, Deletion, Life, Row, RowHeader, Stamp, merge};
+use super::{Cell, Cells, Deletion, Life, Row, RowHeader, Stamp, merge};
 use crate::schema::ColumnId;
 
 /// Everything outside a row that can hide its cells.
@@ -55,8 +55,29 @@ impl<'a> LiveRow<'a> {
     /// The live cells, by column id and then by path.
     #[inline(always)]
     pub fn cells(&self) -> impl Iterator<Item = Cell<'a>> + Clone + use<'a> {
-        let (shadow, now) = (self.shadow, self.now);
-        self.row.cells().filter(move |cell| cell.stamp.is_live(now) && !shadow.hides(cell))
+        LiveCells { cells: self.row.cells(), shadow: self.shadow, now: self.now }
+    }
+}
+
+/// A filter of its own, because the standard one is not inlined, and a call for each cell shows in every read.
+#[derive(Clone)]
+struct LiveCells<'a> {
+    cells: Cells<'a>,
+    shadow: Shadow<'a>,
+    now: u32,
+}
+
+impl<'a> Iterator for LiveCells<'a> {
+    type Item = Cell<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Cell<'a>> {
+        loop {
+            let cell = self.cells.next()?;
+            if cell.stamp.is_live(self.now) && !self.shadow.hides(&cell) {
+                return Some(cell);
+            }
+        }
     }
 }
 

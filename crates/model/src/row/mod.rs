@@ -78,7 +78,7 @@ impl<'a> Row<'a> {
             deletion: if flags & ROW_DELETION != 0 { Deletion::take(input)? } else { Deletion::NONE },
             spelling: if flags & SPELLING != 0 { take_bytes(input)? } else { &[] },
         };
-        Some(Self { header, cells: Cells { shared, rest: bytes } })
+        Some(Self { header, cells: Cells { shared, column: 0, rest: bytes } })
     }
 
     /// Every cell, dead or alive.
@@ -99,6 +99,8 @@ impl<'a> Row<'a> {
 pub struct Cells<'a> {
     /// The stamp of every cell that has none of its own.
     shared: Stamp,
+    /// The id of the last cell's column, from which the next counts.
+    column: u32,
     rest: &'a [u8],
 }
 
@@ -112,7 +114,8 @@ impl<'a> Iterator for Cells<'a> {
             return None;
         }
         let tag = take(input)?;
-        let mut cell = Cell::whole(ColumnId((tag >> 1) as u32), self.shared, &[]);
+        self.column = self.column.wrapping_add((tag >> 1) as u32);
+        let mut cell = Cell::whole(ColumnId(self.column), self.shared, &[]);
         if tag & 1 != 0 {
             let [flags] = take_array(input)?;
             if flags & STAMP != 0 {

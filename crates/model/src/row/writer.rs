@@ -59,20 +59,22 @@ impl<'a> RowWriter<'a> {
 
     #[inline(always)]
     pub fn cell(&mut self, cell: Cell) {
-        if Some(cell.column) > self.last_column {
-            self.last_column = Some(cell.column);
+        let last_column = self.last_column.replace(cell.column);
+        if Some(cell.column) > last_column {
             self.last_path = (0, 0);
             let deletes_column = cell.path.is_empty() && cell.stamp.is_tombstone();
             self.column_deleted = if deletes_column { cell.stamp.timestamp } else { i64::MIN };
         } else {
-            self.in_order &= Some(cell.column) == self.last_column
+            self.in_order &= Some(cell.column) == last_column
                 && compare(cell.path, &self.out[self.last_path.0..self.last_path.1]).is_gt()
                 && cell.stamp.timestamp > self.column_deleted;
         }
 
         let own_stamp = self.shared != Some(cell.stamp);
         let plain = !own_stamp && cell.path.is_empty() && cell.spelling.is_empty();
-        varint::put(self.out, u64::from(cell.column.0) << 1 | u64::from(!plain));
+        // Steps repeat where ids do not, and so compress.
+        let step = cell.column.0.wrapping_sub(last_column.map_or(0, |last| last.0));
+        varint::put(self.out, u64::from(step) << 1 | u64::from(!plain));
         if !plain {
             self.details(&cell, own_stamp);
         }

@@ -68,7 +68,7 @@ impl Group {
         Ok(())
     }
 
-    pub(super) fn open(&mut self, plan: &SelectPlan, position: &[u8], values: &Values) {
+    pub(super) fn open(&mut self, plan: &SelectPlan, position: &[u8], values: &[Option<&[u8]>]) {
         self.is_open = true;
         position.clone_into(&mut self.position);
         self.key.clone_from(&self.tried);

@@ -41,6 +41,8 @@ pub(super) struct Page<'a, S> {
     plan: &'a SelectPlan,
     bindings: Bindings<'a>,
     sink: &'a mut S,
+    /// Whether the answer is the inputs, as they are and in their order.
+    is_plain: bool,
     pub rows: u32,
     pub bytes: usize,
     json: Vec<u8>,
@@ -51,11 +53,29 @@ pub(super) struct Page<'a, S> {
 impl<'a, S: ResultSink> Page<'a, S> {
     #[inline]
     pub(super) fn new(plan: &'a SelectPlan, bindings: Bindings<'a>, sink: &'a mut S) -> Self {
-        Self { plan, bindings, sink, rows: 0, bytes: 0, json: Vec::new(), unsorted: Held::default() }
+        let inputs = (0..plan.layout.sources.len()).map(Some);
+        let is_plain = plan.sort_len.is_none()
+            && plan.json_fields.is_none()
+            && plan.outputs.iter().map(|output| output.input()).eq(inputs);
+        Self { plan, bindings, sink, is_plain, rows: 0, bytes: 0, json: Vec::new(), unsorted: Held::default() }
     }
 
     #[inline(always)]
     pub(super) fn add(&mut self, position: &[u8], operands: &Operands) -> CqlResult<()> {
+        if !self.is_plain {
+            return self.compute(position, operands);
+        }
+        let mut bytes = CELL_OVERHEAD * operands.inputs.len();
+        for &cell in operands.inputs {
+            bytes += cell.map_or(0, <[u8]>::len);
+            self.sink.cell(cell);
+        }
+        (self.bytes, self.rows) = (self.bytes + bytes, self.rows + 1);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn compute(&mut self, position: &[u8], operands: &Operands) -> CqlResult<()> {
         let Self { plan, bindings, sink, json, unsorted, .. } = self;
         self.bytes += match plan.sort_len {
             None => cells(plan, bindings, operands, json, |cell| sink.cell(cell))?,
@@ -112,15 +132,17 @@ fn cells(
     }
 
     let mut bytes = CELL_OVERHEAD * plan.outputs.len();
-    let mut take = |cell: Option<&[u8]>| {
+    for output in &plan.outputs {
+        let evaluated;
+        let cell = match output.input() {
+            Some(input) => operands.inputs[input],
+            None => {
+                evaluated = output.evaluate(bindings, operands)?;
+                evaluated.bytes()
+            }
+        };
         bytes += cell.map_or(0, <[u8]>::len);
         take(cell);
-    };
-    for output in &plan.outputs {
-        match output.input() {
-            Some(input) => take(operands.inputs[input]),
-            None => take(output.evaluate(bindings, operands)?.bytes()),
-        }
     }
     Ok(bytes)
 }

@@ -88,12 +88,39 @@ impl<S: ResultSink> RowSink for Reader<'_, S> {
         Ok(if plan.distinct && self.progress.is_bare { Flow::NextPartition } else { Flow::Next })
     }
 
-    #[inline]
+    #[inline(always)]
     fn row(&mut self, position: &[u8], row: &LiveRow) -> Result<Flow, Interrupt> {
         self.progress.is_bare = false;
         if let Some(flow) = self.seeker.reject(position) {
             return Ok(flow);
         }
+        if self.row_filter.is_empty() && self.plan.grouping.is_none() {
+            return self.answer(position, Some(row));
+        }
+        self.filter_and_group(position, row)
+    }
+
+    #[inline]
+    fn end_partition(&mut self) -> Result<Flow, Interrupt> {
+        if std::mem::take(&mut self.progress.is_bare) && self.plan.shows_bare_partitions {
+            self.take(position::HEAD, None)?;
+        }
+        if matches!(self.plan.grouping, Some(Grouping::ByKey { .. })) && self.progress.group().is_open {
+            self.close_group()?;
+            self.count(None)?;
+        }
+        Ok(if self.progress.is_done { Flow::Stop } else { Flow::Next })
+    }
+
+    fn progress(&mut self) -> Result<(), Interrupt> {
+        Ok(self.deadline.check()?)
+    }
+}
+
+impl<S: ResultSink> Reader<'_, S> {
+    /// Out of line, so that plain rows have the registers to themselves.
+    #[inline(never)]
+    fn filter_and_group(&mut self, position: &[u8], row: &LiveRow) -> Result<Flow, Interrupt> {
         if !self.row_filter.is_empty() {
             let mut values = Values::new();
             self.buffers.row_filter.load(&self.plan.row_filter_layout, self.shape, position, Some(row), &mut values);
@@ -119,38 +146,26 @@ impl<S: ResultSink> RowSink for Reader<'_, S> {
         self.take(position, Some(row))
     }
 
-    #[inline]
-    fn end_partition(&mut self) -> Result<Flow, Interrupt> {
-        if std::mem::take(&mut self.progress.is_bare) && self.plan.shows_bare_partitions {
-            self.take(position::HEAD, None)?;
-        }
-        if matches!(self.plan.grouping, Some(Grouping::ByKey { .. })) && self.progress.group().is_open {
-            self.close_group()?;
-            self.count(None)?;
-        }
-        Ok(if self.progress.is_done { Flow::Stop } else { Flow::Next })
-    }
-
-    fn progress(&mut self) -> Result<(), Interrupt> {
-        Ok(self.deadline.check()?)
-    }
-}
-
-impl<S: ResultSink> Reader<'_, S> {
     /// Takes a row that has passed every test, or a partition that stands for one.
     #[inline(always)]
     fn take(&mut self, position: &[u8], row: Option<&LiveRow>) -> Result<Flow, Interrupt> {
         let plan = self.plan;
-        let is_last = plan.distinct || row.is_none();
+        if plan.grouping.is_none() {
+            return self.answer(position, row);
+        }
         let mut values = Values::new();
         self.buffers.outputs.load(&plan.layout, self.shape, position, row, &mut values);
-        if plan.grouping.is_some() {
-            self.progress.group().add(plan, &self.bindings, position, &values)?;
-            return Ok(if is_last { Flow::NextPartition } else { Flow::Next });
-        }
+        self.progress.group().add(plan, &self.bindings, position, &values)?;
+        Ok(if plan.distinct || row.is_none() { Flow::NextPartition } else { Flow::Next })
+    }
+
+    #[inline(always)]
+    fn answer(&mut self, position: &[u8], row: Option<&LiveRow>) -> Result<Flow, Interrupt> {
+        let mut values = Values::new();
+        self.buffers.outputs.load(&self.plan.layout, self.shape, position, row, &mut values);
         self.page.add(position, &Operands::of_row(&values))?;
         drop(values);
-        self.count(Some(position).filter(|_| !is_last))
+        self.count((!self.plan.distinct && row.is_some()).then_some(position))
     }
 
     fn close_group(&mut self) -> CqlResult<()> {
@@ -171,6 +186,13 @@ impl<S: ResultSink> Reader<'_, S> {
         if self.limits.left > 0 && !is_full {
             return Ok(if progress.left_in_partition == 0 { Flow::NextPartition } else { Flow::Next });
         }
+        self.end_page(position);
+        Ok(Flow::Stop)
+    }
+
+    #[inline(never)]
+    fn end_page(&mut self, position: Option<&[u8]>) {
+        let progress = &mut self.progress;
         let (left, left_in_partition) = (self.limits.left, progress.left_in_partition);
         let state = PagingState {
             key: &self.buffers.key,
@@ -180,7 +202,6 @@ impl<S: ResultSink> Reader<'_, S> {
         };
         progress.paging_state = (left > 0).then(|| state.encode());
         progress.is_done = true;
-        Ok(Flow::Stop)
     }
 
     /// Ends the answer, and returns its size.
@@ -189,7 +210,7 @@ impl<S: ResultSink> Reader<'_, S> {
         if let Some(Grouping::Everything) = self.plan.grouping {
             let group = self.progress.group();
             if !group.is_open {
-                group.open(self.plan, position::HEAD, &Values::from_elem(None, self.plan.layout.sources.len()));
+                group.open(self.plan, position::HEAD, &vec![None; self.plan.layout.sources.len()]);
             }
             self.close_group()?;
         }

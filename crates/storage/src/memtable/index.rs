@@ -5,6 +5,7 @@
 //! as is a second one with the same token; the caller keeps those in a tree.
 
 use super::SHARD_BITS;
+use crate::prefetch::prefetch;
 
 /// The furthest that an entry lies from its home, and the most entries that one insertion moves.
 const REACH: usize = 48;
@@ -65,8 +66,8 @@ impl TokenIndex {
     /// Brings a token's home, and the slots that it may spill into, into the processor's cache.
     #[inline]
     pub fn prefetch(&self, token: u64) {
-        let at = |index: usize| self.slots.get(index).map_or(0, |slot| slot.token);
-        std::hint::black_box(at(self.home(token)) ^ at(self.home(token) + 2));
+        let slots = &self.slots[self.home(token)..];
+        prefetch(&slots[..slots.len().min(3)]);
     }
 
     /// Changes the place of a token that is present.

@@ -71,21 +71,19 @@ pub fn read(
             for overlay in overlays {
                 merge.add(Source::Memory(MemorySource::of(overlay.0.clone())));
             }
-            let end = command.slices.iter().next_back().map_or(position::HEAD, |(_, end)| end);
-            for source in version.memtables.iter().filter_map(|memtable| MemorySource::one(memtable, key, end)) {
-                merge.add(Source::Memory(source));
-            }
             let (first_wanted, mut deferred) = (selection.first_position(key).unwrap_or(position::HEAD), Vec::new());
             let parts = version.sstables.iter().filter(|part| part.covers(token(key)));
-            let mut needed = SmallVec::<[_; 16]>::new();
+            let mut needed = SmallVec::<_, 16>::new();
             for sstable in parts.map(|part| &part.sstable).filter(|sstable| selection.may_need(sstable)) {
                 match Deferred::new(sstable, key, first_wanted, command.reversed, pace) {
                     Some(later) => deferred.push(later),
                     None => needed.push(sstable),
                 }
             }
-            if needed.len() > 1 {
-                needed.iter().for_each(|sstable| sstable.prefetch((key, first_wanted)));
+            needed.iter().for_each(|sstable| sstable.prefetch((key, first_wanted)));
+            let end = command.slices.iter().next_back().map_or(position::HEAD, |(_, end)| end);
+            for source in version.memtables.iter().filter_map(|memtable| MemorySource::one(memtable, key, end)) {
+                merge.add(Source::Memory(source));
             }
             for sstable in needed {
                 FileSource::one(sstable, key, first_wanted, pace)?

@@ -1,5 +1,6 @@
 //! A data block: pieces of partitions, in order. A piece is a key, flags and a run of entries.
 
+use model::key::partition::murmur3_prefix;
 use model::varint::{self, take_array, take_bytes};
 
 use crate::run::token;
@@ -15,12 +16,21 @@ pub const CONTINUED: u8 = 1;
 pub const CONTINUES: u8 = 1 << 1;
 /// The partition's first piece starts with a head.
 pub const HAS_HEAD: u8 = 1 << 2;
+/// Zeros stand for the key's token, which follows from the rest of it and would not compress.
+const BLANK_TOKEN: u8 = 1 << 3;
 
 /// How many pieces a loaded block remembers the token and offset of.
 const SIGNPOSTS: usize = 16;
 
-pub fn put_piece(key: &[u8], flags: u8, run: &[u8], block: &mut Vec<u8>) {
+pub fn put_piece(key: &[u8], mut flags: u8, run: &[u8], block: &mut Vec<u8>) {
     varint::put_bytes(block, key);
+    let start = block.len() - key.len();
+    if let Some((token, raw)) = block[start..].split_first_chunk_mut()
+        && *token == murmur3_prefix(raw)
+    {
+        token.fill(0);
+        flags |= BLANK_TOKEN;
+    }
     block.push(flags);
     varint::put_bytes(block, run);
 }
@@ -55,6 +65,10 @@ impl Block {
         let (mut offset, mut posted, spacing) = (0, 0, block.bytes.len().min(BLOCK_BYTES).div_ceil(SIGNPOSTS));
         loop {
             let piece = block.piece(offset)?;
+            if piece.flags & BLANK_TOKEN != 0 {
+                let (token, raw) = block.bytes[piece.key.0 as usize..piece.key.1 as usize].split_first_chunk_mut()?;
+                *token = murmur3_prefix(raw);
+            }
             if offset < BLOCK_BYTES && offset >= posted * spacing {
                 (block.tokens[posted], block.offsets[posted]) = (token(block.key(&piece)), offset as u16);
                 posted += 1;

@@ -2,7 +2,7 @@
 //!
 //! It is written here because its bits are part of the file format, which must not change with a library's hashing.
 
-use std::sync::Arc;
+use prefetch_index::prefetch_index;
 
 const LINE_BYTES: usize = 64;
 const MAX_PROBES: u8 = 16;
@@ -28,17 +28,16 @@ pub fn build(tokens: &[u64], false_positive_chance: f64, out: &mut Vec<u8>) {
 #[repr(align(64))]
 struct Line([u8; LINE_BYTES]);
 
-/// A filter in memory, where each of its lines is one of the processor's. Cheap to clone.
-#[derive(Clone)]
+/// A filter in memory, where each of its lines is one of the processor's.
 pub struct Filter {
-    lines: Arc<[Line]>,
+    lines: Box<[Line]>,
     probes: u8,
 }
 
 impl Filter {
     pub fn decode(bytes: &[u8]) -> Self {
         let (&probes, lines) = bytes.split_last().unwrap_or((&0, &[]));
-        let lines: Arc<[_]> = lines.as_chunks().0.iter().copied().map(Line).collect();
+        let lines: Box<[_]> = lines.as_chunks().0.iter().copied().map(Line).collect();
         Self { probes: if lines.is_empty() { 0 } else { probes }, lines }
     }
 
@@ -54,7 +53,7 @@ impl Filter {
 
     #[inline]
     pub fn prefetch(&self, token: u64) {
-        std::hint::black_box(bits(token, self.lines.len(), self.probes.min(1)).map(|bit| self.has(bit)).next());
+        bits(token, self.lines.len(), 1).for_each(|bit| prefetch_index(&self.lines, bit / 8 / LINE_BYTES));
     }
 
     #[inline]

@@ -20,7 +20,7 @@ use crate::error::{At, ReadError};
 const MAX_OPEN_FILES: usize = 1000;
 /// What the cache spends on keeping an item.
 const ITEM_BYTES: usize = 96;
-const ADMIT_ONE_IN: u64 = 8;
+const ADMIT_ONE_IN: u64 = 16;
 
 #[derive(Clone)]
 pub enum Cached {
@@ -99,10 +99,16 @@ impl Files {
         self.frames.insert((sstable.descriptor.number, offset), frame);
     }
 
-    /// Room for an index page to stay in memory, if there is any.
-    pub(super) fn reserve(&self, bytes: usize) -> Option<Charge> {
+    /// Accounts for an index that stays in memory.
+    pub(super) fn charge(&self, bytes: usize) -> Charge {
         let mut charge = self.pages.charge();
         charge.resize(bytes);
+        charge
+    }
+
+    /// The same, if there is room for it.
+    pub(super) fn reserve(&self, bytes: usize) -> Option<Charge> {
+        let charge = self.charge(bytes);
         (!self.pages.is_full()).then_some(charge)
     }
 

@@ -2,12 +2,17 @@
 //!
 //! The trailer after the stored bytes has the codec, the plain length and a CRC-32. The checksum starts from the
 //! file's salt and the frame's offset, so a frame is good only in its own place.
+//!
+//! Blocks are small, so that a read has little to decompress. To make up for that, LZ4 may refer to a *dictionary*,
+//! which is the start of the file's first block.
 
 use model::schema::Codec;
 
 const TRAILER: usize = 9;
 /// Larger frames are refused before anything is allocated for them.
 const MAX_PLAIN_BYTES: usize = 1 << 31;
+
+pub const DICTIONARY_BYTES: usize = 512;
 
 const RAW: u8 = 0;
 const LZ4: u8 = 1;
@@ -27,13 +32,20 @@ impl Packer {
     }
 
     /// Appends the frame for `plain`, which will lie at `offset`.
-    pub fn pack(&mut self, plain: &[u8], codec: Codec, offset: u64, out: &mut Vec<u8>) -> std::io::Result<()> {
+    pub fn pack(
+        &mut self,
+        plain: &[u8],
+        codec: Codec,
+        dictionary: &[u8],
+        offset: u64,
+        out: &mut Vec<u8>,
+    ) -> std::io::Result<()> {
         if plain.len() > MAX_PLAIN_BYTES {
             return Err(std::io::Error::other("a row is larger than 2 GiB"));
         }
         let start = out.len();
         // A block that barely shrinks is not worth decompressing at every read.
-        let (codec, stored) = match self.compress(plain, codec) {
+        let (codec, stored) = match self.compress(plain, codec, dictionary) {
             Some((codec, length)) if length < plain.len() - plain.len() / 8 => (codec, &self.compressed[..length]),
             _ => (RAW, plain),
         };
@@ -45,13 +57,13 @@ impl Packer {
         Ok(())
     }
 
-    fn compress(&mut self, plain: &[u8], codec: Codec) -> Option<(u8, usize)> {
+    fn compress(&mut self, plain: &[u8], codec: Codec, dictionary: &[u8]) -> Option<(u8, usize)> {
         // Room enough for the worst case of every codec.
         self.compressed.resize(self.compressed.len().max(plain.len() + plain.len() / 4 + 128), 0);
         let out = &mut self.compressed[..];
         Some(match codec {
             Codec::None => return None,
-            Codec::Lz4 => (LZ4, lz4_flex::block::compress_into(plain, out).ok()?),
+            Codec::Lz4 => (LZ4, lz4_flex::block::compress_into_with_dict(plain, out, dictionary).ok()?),
             Codec::Snappy => (SNAPPY, snap::raw::Encoder::new().compress(plain, out).ok()?),
             Codec::Zstd { level } => (ZSTD, zstd::bulk::compress_to_buffer(plain, out, level).ok()?),
             Codec::Deflate => {
@@ -64,7 +76,7 @@ impl Packer {
 }
 
 /// The plain bytes of the frame read at `offset`, or what is wrong with it.
-pub fn unpack(frame: &[u8], salt: u32, offset: u64) -> Result<Vec<u8>, &'static str> {
+pub fn unpack(frame: &[u8], dictionary: &[u8], salt: u32, offset: u64) -> Result<Vec<u8>, &'static str> {
     let (stored, &[codec, l0, l1, l2, l3, ref sum @ ..]) =
         frame.split_last_chunk::<TRAILER>().ok_or("frame too short")?;
     if checksum(&frame[..frame.len() - sum.len()], salt, offset).to_le_bytes() != *sum {
@@ -79,7 +91,7 @@ pub fn unpack(frame: &[u8], salt: u32, offset: u64) -> Result<Vec<u8>, &'static 
     }
     let mut plain = vec![0; length];
     let unpacked = match codec {
-        LZ4 => lz4_flex::block::decompress_into(stored, &mut plain).ok(),
+        LZ4 => lz4_flex::block::decompress_into_with_dict(stored, &mut plain, dictionary).ok(),
         SNAPPY => snap::raw::Decoder::new().decompress(stored, &mut plain).ok(),
         ZSTD => zstd::bulk::decompress_to_buffer(stored, &mut plain[..]).ok(),
         DEFLATE => {

@@ -7,6 +7,7 @@ use model::key::compare;
 use model::varint::{self, take, take_bytes};
 
 use super::bloom::Filter;
+use crate::prefetch::prefetch;
 use crate::run::{fence, token};
 
 /// How far from its guess a search looks first.
@@ -20,7 +21,7 @@ pub struct Extent {
 }
 
 /// The place at which a frame starts: a partition's key, and a position that is empty unless the partition
-/// began in an earlier frame.
+/// began in an earlier frame. A key may be cut short, so long as it stays past all in the frame before.
 pub type Start<'a> = (&'a [u8], &'a [u8]);
 
 #[derive(Default)]
@@ -64,13 +65,13 @@ impl IndexWriter {
 /// Never empty.
 pub struct Index {
     /// The token of each entry. Searches seldom look further.
-    tokens: Vec<u64>,
+    tokens: Box<[u64]>,
     /// The first token, and the mean distance to the next.
     spread: (u64, u64),
     /// How each entry's position starts, unless all are empty.
-    fences: Vec<u128>,
-    frames: Vec<Frame>,
-    entries: Vec<u8>,
+    fences: Box<[u128]>,
+    frames: Box<[Frame]>,
+    entries: Box<[u8]>,
     pub filter: Filter,
 }
 
@@ -105,13 +106,13 @@ impl Index {
         }
         let (&first, &last) = tokens.first().zip(tokens.last()).filter(|_| tokens.is_sorted())?;
         let spread = (first, ((last - first) / tokens.len() as u64).max(1));
-        Some(Self { tokens, spread, fences, frames, entries: entries.to_vec(), filter: Filter::decode(filter) })
+        let (tokens, fences, frames) = (tokens.into(), fences.into(), frames.into());
+        Some(Self { tokens, spread, fences, frames, entries: entries.into(), filter: Filter::decode(filter) })
     }
 
     /// The memory that it takes.
     pub fn bytes(&self) -> usize {
-        let lists = (size_of::<u64>() + size_of::<Frame>()) * self.tokens.capacity()
-            + size_of::<u128>() * self.fences.capacity();
+        let lists = size_of_val(&*self.tokens) + size_of_val(&*self.frames) + size_of_val(&*self.fences);
         lists + self.entries.len() + self.filter.bytes() + size_of::<Self>()
     }
 
@@ -139,16 +140,26 @@ impl Index {
     /// The last frame that starts at or before `place`, or else the first.
     #[inline]
     pub fn find(&self, place: Start) -> usize {
-        let starts_by = |frame: &Frame| {
-            let input = &mut &self.entries[frame.start_at as usize..];
-            let (key, position) = take_bytes(input).zip(take_bytes(input)).unwrap_or_default();
-            compare(key, place.0).then_with(|| compare(position, place.1)).is_le()
-        };
-        let wanted = token(place.0);
-        let passes = |at: usize| self.tokens[at] < wanted || (self.tokens[at] == wanted && starts_by(&self.frames[at]));
         let guess = self.guess(place);
-        let is_right = (guess == 0 || passes(guess - 1)) && (guess == self.len() || !passes(guess));
-        if is_right { guess } else { self.frames.partition_point(starts_by) }.saturating_sub(1)
+        let is_right =
+            (guess == 0 || self.starts_by(guess - 1, place)) && (guess == self.len() || !self.starts_by(guess, place));
+        if is_right { guess } else { count_leading(0..self.len(), |at| self.starts_by(at, place)) }.saturating_sub(1)
+    }
+
+    /// Whether `place` lies between the start of a frame and that of the next one in this index.
+    #[inline]
+    pub fn holds(&self, index: usize, place: Start) -> bool {
+        index + 1 < self.len() && self.starts_by(index, place) && !self.starts_by(index + 1, place)
+    }
+
+    #[inline(always)]
+    fn starts_by(&self, index: usize, place: Start) -> bool {
+        let exactly = || {
+            let input = &mut &self.entries[self.frames[index].start_at as usize..];
+            let (key, position) = take_bytes(input).zip(take_bytes(input)).unwrap_or_default();
+            compare(key, place.0).then_with(|| compare(position, place.1))
+        };
+        self.tokens[index].cmp(&token(place.0)).then_with(exactly).is_le()
     }
 
     /// How many frames start at or before `place`, going by tokens and fences alone.
@@ -159,24 +170,28 @@ impl Index {
             let wanted = (wanted, fence(position));
             return count_leading(0..tokens.len(), |at| (tokens[at], self.fences[at]) <= wanted);
         }
-        let likely = self.likely(wanted);
-        let (low, high) = (likely.saturating_sub(NEAR), (likely + NEAR).min(tokens.len() - 1));
-        let (low, high) = if tokens[low] <= wanted && wanted < tokens[high] { (low, high) } else { (0, tokens.len()) };
-        low + tokens[low..high].partition_point(|&token| token <= wanted)
+        let near = self.near(wanted);
+        let is_near = tokens[near.start] <= wanted && wanted < tokens[near.end - 1];
+        let range = if is_near { near } else { 0..tokens.len() };
+        range.start + tokens[range].partition_point(|&token| token <= wanted)
     }
 
-    /// The frame that has a token if tokens are spread evenly, as they are unless keys were chosen to collide.
+    /// The frames among which a token lies if tokens are spread evenly, as they are unless keys were chosen to collide.
     #[inline]
-    fn likely(&self, token: u64) -> usize {
-        (token.saturating_sub(self.spread.0) / self.spread.1).min(self.len() as u64 - 1) as usize
+    fn near(&self, token: u64) -> Range<usize> {
+        let likely = (token.saturating_sub(self.spread.0) / self.spread.1).min(self.len() as u64 - 1) as usize;
+        likely.saturating_sub(NEAR)..(likely + NEAR + 1).min(self.len())
     }
 
-    /// Prefetches the frames among which a token most likely lies, so that this overlaps the search for it.
+    /// Prefetches what a lookup of a token most likely needs.
     #[inline]
     pub fn prefetch(&self, token: u64) {
-        let likely = self.likely(token);
-        let length = |at: usize| self.frames.get(at).map_or(0, |frame| frame.length);
-        std::hint::black_box(length(likely.wrapping_sub(2)) ^ length(likely) ^ length(likely + 2));
+        self.filter.prefetch(token);
+        if self.fences.is_empty() {
+            let near = self.near(token);
+            prefetch(&self.tokens[near.clone()]);
+            prefetch(&self.frames[near]);
+        }
     }
 }
 

@@ -20,7 +20,6 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use block::Block;
-use bloom::Filter;
 pub use census::Census;
 use env::Charge;
 use files::Cached;
@@ -28,7 +27,7 @@ pub use files::Files;
 use index::{Extent, Index, Start};
 use model::key::position;
 use model::read::Pace;
-use model::varint::take_array;
+use model::varint::{take_array, take_bytes};
 use serde::{Deserialize, Serialize};
 pub use source::FileSource;
 use span::Span;
@@ -68,15 +67,17 @@ pub struct SsTable {
 
 struct Summary {
     index: Index,
-    /// The pages that stay in memory.
-    resident: Box<[OnceLock<ResidentPage>]>,
+    dictionary: Box<[u8]>,
+    /// The pages that stay in memory. They lie right here, because every step to one is a cache miss.
+    resident: Box<[OnceLock<(Index, Charge)>]>,
+    _charge: Charge,
 }
 
-struct ResidentPage {
-    page: Arc<Index>,
-    /// The page's, one step nearer.
-    filter: Filter,
-    _charge: Charge,
+/// An index page that has been read. [`SsTable::index`] gives its contents.
+struct Page {
+    number: usize,
+    /// `None` if it is resident.
+    passing: Option<Arc<Index>>,
 }
 
 impl SsTable {
@@ -101,60 +102,69 @@ impl SsTable {
 
     #[cold]
     fn load_summary(&self, pace: Pace) -> Result<&Summary, ReadError> {
-        let index = self.read_summary(pace)?;
-        let resident = (0..index.len()).map(|_| OnceLock::new()).collect();
-        Ok(self.summary.get_or_init(|| Summary { index, resident }))
+        let summary = self.read_summary(pace)?;
+        Ok(self.summary.get_or_init(|| summary))
     }
 
-    fn read_summary(&self, pace: Pace) -> Result<Index, ReadError> {
+    fn read_summary(&self, pace: Pace) -> Result<Summary, ReadError> {
         let offset = self.descriptor.bytes.saturating_sub(Footer::BYTES as u64);
         let mut bytes = [0; Footer::BYTES];
         self.files.read(self, &mut bytes, offset, pace)?;
         let footer = Footer::decode(&bytes).ok_or_else(|| self.damaged(offset, "bad footer"))?;
         check_format(&self.path, footer.format)?;
-        self.read_index(footer.summary, pace)
+        let bytes = self.unpack(footer.summary, &self.read_frame(footer.summary, pace)?, &[])?;
+        let input = &mut &bytes[..];
+        let (dictionary, index) = (take_bytes(input).zip(Index::decode(input)))
+            .ok_or_else(|| self.damaged(footer.summary.offset, "malformed summary"))?;
+        let resident: Box<[_]> = (0..index.len()).map(|_| OnceLock::new()).collect();
+        let _charge = self.files.charge(index.bytes() + dictionary.len() + size_of_val(&*resident));
+        Ok(Summary { index, dictionary: dictionary.into(), resident, _charge })
     }
 
-    /// The index page at which `place` belongs, and its number.
+    /// The index page at which `place` belongs.
     #[inline]
-    fn find_page(&self, place: Start, pace: Pace) -> Result<(usize, Arc<Index>), ReadError> {
-        let number = self.summary(pace)?.index.find(place);
-        Ok((number, self.page(number, pace)?))
+    fn find_page(&self, place: Start, pace: Pace) -> Result<Page, ReadError> {
+        self.page(self.summary(pace)?.index.find(place), pace)
     }
 
     #[inline]
-    fn page(&self, number: usize, pace: Pace) -> Result<Arc<Index>, ReadError> {
-        let Summary { index, resident } = self.summary(pace)?;
-        if let Some(ResidentPage { page, .. }) = resident[number].get() {
-            return Ok(page.clone());
-        }
-        let extent = index.extent(number);
-        if let Some(Cached::Page(page)) = self.files.cached(self, extent.offset) {
-            return Ok(page);
-        }
-        let page = Arc::new(self.read_index(extent, pace)?);
-        match self.files.reserve(page.bytes()) {
-            Some(charge) => {
-                _ = resident[number].set(ResidentPage {
-                    page: page.clone(),
-                    filter: page.filter.clone(),
-                    _charge: charge,
-                })
-            }
-            None => self.files.cache(self, extent.offset, Cached::Page(page.clone())),
-        }
-        Ok(page)
+    fn page(&self, number: usize, pace: Pace) -> Result<Page, ReadError> {
+        let passing = if self.resident(number).is_some() { None } else { self.load_page(number, pace)? };
+        Ok(Page { number, passing })
     }
 
-    /// The same, unless the file certainly has nothing of the partition.
     #[inline]
-    fn find_partition(&self, place: Start, pace: Pace) -> Result<Option<(usize, Arc<Index>)>, ReadError> {
-        let Summary { index, resident } = self.summary(pace)?;
-        let (number, token) = (index.find(place), token(place.0));
-        Ok(match resident[number].get() {
-            Some(ResidentPage { page, filter, .. }) => filter.may_contain(token).then(|| (number, page.clone())),
-            None => Some((number, self.page(number, pace)?)).filter(|(_, page)| page.filter.may_contain(token)),
-        })
+    fn resident(&self, number: usize) -> Option<&Index> {
+        self.summary.get()?.resident[number].get().map(|(index, _)| index)
+    }
+
+    /// Gives `None` if the page has become resident.
+    fn load_page(&self, number: usize, pace: Pace) -> Result<Option<Arc<Index>>, ReadError> {
+        let summary = self.summary(pace)?;
+        let extent = summary.index.extent(number);
+        if let Some(Cached::Page(index)) = self.files.cached(self, extent.offset) {
+            return Ok(Some(index));
+        }
+        let index = self.read_index(extent, pace)?;
+        if let Some(charge) = self.files.reserve(index.bytes()) {
+            _ = summary.resident[number].set((index, charge));
+            return Ok(None);
+        }
+        let index = Arc::new(index);
+        self.files.cache(self, extent.offset, Cached::Page(index.clone()));
+        Ok(Some(index))
+    }
+
+    #[inline]
+    fn index<'a>(&'a self, page: &'a Page) -> &'a Index {
+        page.passing.as_deref().or_else(|| self.resident(page.number)).expect("a resident page stays")
+    }
+
+    /// The index page at which `place` belongs, unless the file certainly has nothing of the partition.
+    #[inline]
+    fn find_partition(&self, place: Start, pace: Pace) -> Result<Option<Page>, ReadError> {
+        let page = self.find_page(place, pace)?;
+        Ok(self.index(&page).filter.may_contain(token(place.0)).then_some(page))
     }
 
     /// False only if the file certainly has nothing of the partition. Blocks.
@@ -165,20 +175,19 @@ impl SsTable {
     /// Prefetches what a lookup of a partition needs first. Doing so for all files lets their cache misses overlap.
     #[inline]
     pub fn prefetch(&self, place: Start) {
-        if let Some(Summary { index, resident }) = self.summary.get()
-            && let Some(ResidentPage { filter, .. }) = resident[index.guess(place).saturating_sub(1)].get()
-        {
-            filter.prefetch(token(place.0));
+        if let Some(page) = self.summary.get().and_then(|it| self.resident(it.index.guess(place).saturating_sub(1))) {
+            page.prefetch(token(place.0));
         }
     }
 
     fn read_index(&self, extent: Extent, pace: Pace) -> Result<Index, ReadError> {
-        let bytes = self.unpack(extent, &self.read_frame(extent, pace)?)?;
+        let bytes = self.unpack(extent, &self.read_frame(extent, pace)?, &[])?;
         Index::decode(&bytes).ok_or_else(|| self.damaged(extent.offset, "malformed index"))
     }
 
-    fn decode_block(&self, extent: Extent, frame: &[u8]) -> Result<Block, ReadError> {
-        Block::decode(self.unpack(extent, frame)?).ok_or_else(|| self.damaged(extent.offset, "malformed block"))
+    fn decode_block(&self, summary: &Summary, extent: Extent, frame: &[u8]) -> Result<Block, ReadError> {
+        Block::decode(self.unpack(extent, frame, &summary.dictionary)?)
+            .ok_or_else(|| self.damaged(extent.offset, "malformed block"))
     }
 
     fn read_frame(&self, extent: Extent, pace: Pace) -> Result<Vec<u8>, ReadError> {
@@ -187,8 +196,9 @@ impl SsTable {
         Ok(frame)
     }
 
-    fn unpack(&self, extent: Extent, frame: &[u8]) -> Result<Vec<u8>, ReadError> {
-        frame::unpack(frame, self.descriptor.salt, extent.offset).map_err(|what| self.damaged(extent.offset, what))
+    fn unpack(&self, extent: Extent, frame: &[u8], dictionary: &[u8]) -> Result<Vec<u8>, ReadError> {
+        frame::unpack(frame, dictionary, self.descriptor.salt, extent.offset)
+            .map_err(|what| self.damaged(extent.offset, what))
     }
 }
 

@@ -6,12 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use model::key::position;
 use model::read::Pace;
 
-use super::SsTable;
 use super::block::{Block, CONTINUED, CONTINUES, HAS_HEAD, Piece};
 use super::files::Cached;
 use super::index::{Extent, Index, Start};
+use super::{Page, SsTable};
 use crate::error::ReadError;
-use crate::run::token;
 
 type Result<T> = std::result::Result<T, ReadError>;
 
@@ -28,8 +27,7 @@ pub struct FileSource {
 struct Blocks {
     sstable: Arc<SsTable>,
     pace: Pace,
-    page: Arc<Index>,
-    page_number: usize,
+    page: Page,
     block_number: usize,
     /// Set for a scan, which reads past the cache so that it does not push out what point reads need.
     ahead: Option<Box<ReadAhead>>,
@@ -45,19 +43,18 @@ impl FileSource {
     /// One partition, at the run in which `position` belongs, if `sstable` has it.
     #[inline]
     pub fn one(sstable: &Arc<SsTable>, key: &[u8], position: &[u8], pace: Pace) -> Result<Option<Self>> {
-        let Some((page_number, page)) = sstable.find_partition((key, position), pace)? else { return Ok(None) };
-        page.prefetch(token(key));
-        let block_number = page.find((key, position));
-        let mut blocks = Blocks { sstable: sstable.clone(), pace, page, page_number, block_number, ahead: None };
+        let Some(page) = sstable.find_partition((key, position), pace)? else { return Ok(None) };
+        let block_number = sstable.index(&page).find((key, position));
+        let mut blocks = Blocks { sstable: sstable.clone(), pace, page, block_number, ahead: None };
         let block = blocks.load()?;
         Ok(block.seek(key).filter(|piece| block.key(piece) == key).map(|piece| Self { blocks, block, piece }))
     }
 
     /// The partitions from `start` on, if there are any.
     pub fn scan(sstable: Arc<SsTable>, start: &[u8], pace: Pace) -> Result<Option<Self>> {
-        let (page_number, page) = sstable.find_page((start, position::HEAD), pace)?;
-        let block_number = page.find((start, position::HEAD));
-        let mut blocks = Blocks { sstable, pace, page, page_number, block_number, ahead: Some(Box::default()) };
+        let page = sstable.find_page((start, position::HEAD), pace)?;
+        let block_number = sstable.index(&page).find((start, position::HEAD));
+        let mut blocks = Blocks { sstable, pace, page, block_number, ahead: Some(Box::default()) };
         loop {
             let block = blocks.load()?;
             if let Some(piece) = block.seek(start) {
@@ -145,33 +142,41 @@ impl FileSource {
 
 impl Blocks {
     #[inline]
+    fn index(&self) -> &Index {
+        self.sstable.index(&self.page)
+    }
+
+    #[inline]
     fn extent(&self) -> Extent {
-        self.page.extent(self.block_number)
+        self.index().extent(self.block_number)
     }
 
     fn turn_to(&mut self, page_number: usize) -> Result<()> {
-        if page_number != self.page_number {
-            (self.page, self.page_number) = (self.sstable.page(page_number, self.pace)?, page_number);
+        if page_number != self.page.number {
+            self.page = self.sstable.page(page_number, self.pace)?;
         }
         Ok(())
     }
 
     /// Moves to the block in which `place` belongs, and says whether that is another.
     fn seek(&mut self, place: Start) -> Result<bool> {
+        if self.index().holds(self.block_number, place) {
+            return Ok(false);
+        }
         let before = self.extent();
         self.turn_to(self.sstable.summary(self.pace)?.index.find(place))?;
-        self.block_number = self.page.find(place);
+        self.block_number = self.index().find(place);
         Ok(self.extent() != before)
     }
 
     /// Moves to the next or previous block, and says whether there was one.
     fn step(&mut self, reversed: bool) -> Result<bool> {
         let beside = |number: usize| if reversed { number.wrapping_sub(1) } else { number + 1 };
-        if beside(self.block_number) < self.page.len() {
+        if beside(self.block_number) < self.index().len() {
             self.block_number = beside(self.block_number);
-        } else if beside(self.page_number) < self.sstable.summary(self.pace)?.index.len() {
-            self.turn_to(beside(self.page_number))?;
-            self.block_number = if reversed { self.page.len() - 1 } else { 0 };
+        } else if beside(self.page.number) < self.sstable.summary(self.pace)?.index.len() {
+            self.turn_to(beside(self.page.number))?;
+            self.block_number = if reversed { self.index().len() - 1 } else { 0 };
         } else {
             return Ok(false);
         }
@@ -180,7 +185,7 @@ impl Blocks {
 
     #[inline]
     fn load(&mut self) -> Result<Arc<Block>> {
-        let may_be_cached = self.page.may_be_cached(self.block_number);
+        let may_be_cached = self.index().may_be_cached(self.block_number);
         if may_be_cached.load(Relaxed) {
             match self.sstable.files.cached(&self.sstable, self.extent().offset) {
                 Some(Cached::Block(block)) => return Ok(block),
@@ -192,13 +197,14 @@ impl Blocks {
 
     fn read(&mut self) -> Result<Arc<Block>> {
         let (sstable, extent) = (&*self.sstable, self.extent());
+        let summary = sstable.summary(self.pace)?;
         let block = Arc::new(match &mut self.ahead {
-            Some(ahead) => sstable.decode_block(extent, ahead.frame(sstable, extent, self.pace)?)?,
-            None => sstable.decode_block(extent, &sstable.read_frame(extent, self.pace)?)?,
+            Some(ahead) => sstable.decode_block(summary, extent, ahead.frame(sstable, extent, self.pace)?)?,
+            None => sstable.decode_block(summary, extent, &sstable.read_frame(extent, self.pace)?)?,
         });
         if self.ahead.is_none() && sstable.files.admits(&block) {
             sstable.files.cache(sstable, extent.offset, Cached::Block(block.clone()));
-            self.page.may_be_cached(self.block_number).store(true, Relaxed);
+            self.index().may_be_cached(self.block_number).store(true, Relaxed);
         }
         Ok(block)
     }

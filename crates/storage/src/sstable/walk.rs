@@ -38,14 +38,15 @@ impl SsTable {
     pub fn walk(&self, visit: &mut Visit) -> Result<()> {
         let tokens = self.descriptor.tokens;
         let Some(summary) = readable(self.read_summary(Blocking), tokens, visit)? else { return Ok(()) };
-        for number in 0..summary.len() {
-            let tokens = summary.tokens(number, tokens.1);
-            let Some(page) = readable(self.read_index(summary.extent(number), Blocking), tokens, visit)? else {
+        for number in 0..summary.index.len() {
+            let tokens = summary.index.tokens(number, tokens.1);
+            let Some(page) = readable(self.read_index(summary.index.extent(number), Blocking), tokens, visit)? else {
                 continue;
             };
             for number in 0..page.len() {
                 let extent = page.extent(number);
-                let block = self.read_frame(extent, Blocking).and_then(|frame| self.decode_block(extent, &frame));
+                let block =
+                    self.read_frame(extent, Blocking).and_then(|frame| self.decode_block(&summary, extent, &frame));
                 let Some(block) = readable(block, page.tokens(number, tokens.1), visit)? else { continue };
                 for piece in std::iter::successors(block.piece(0), |piece| block.piece(piece.end())) {
                     visit(Found::Piece { key: block.key(&piece), run: block.run(&piece) })?;

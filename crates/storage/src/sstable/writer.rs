@@ -9,9 +9,10 @@ use model::entry::Entry;
 use model::key::position;
 use model::row::Deletion;
 use model::schema::{Codec, StorageSettings, TableId};
+use model::varint;
 
 use super::block::{self, BLOCK_BYTES, CONTINUED, CONTINUES, HAS_HEAD, SMALL_BLOCK_BYTES};
-use super::frame::Packer;
+use super::frame::{DICTIONARY_BYTES, Packer};
 use super::index::{Extent, IndexWriter};
 use super::span::SpanWriter;
 use super::{Census, Descriptor, Files, Footer, SsTable, bloom};
@@ -22,8 +23,9 @@ use crate::shared::Shared;
 /// An index page ends once it has this many blocks, or this many bytes of keys.
 const PAGE_BLOCKS: usize = 256;
 const PAGE_BYTES: usize = 32 << 10;
-/// Frames are gathered into writes of this size.
-const WRITE_BYTES: usize = 256 << 10;
+/// Frames are gathered into aligned writes of this size. The kernel then caches the file in pieces as large, and finds
+/// a block among them with fewer cache misses.
+const WRITE_BYTES: usize = 2 << 20;
 /// The file is synced this often, so that no sync of the commit log waits behind a long write-back.
 const SYNC_BYTES: u64 = 16 << 20;
 
@@ -37,8 +39,11 @@ pub struct SsTableWriter {
     key: Vec<u8>,
     flags: u8,
     piece: RunWriter,
+    /// That of the last piece written.
+    last_token: Option<u64>,
     block: Vec<u8>,
     block_start: (Vec<u8>, Vec<u8>),
+    dictionary: Vec<u8>,
     page: IndexWriter,
     page_tokens: Vec<u64>,
     summary: IndexWriter,
@@ -80,8 +85,10 @@ impl SsTableWriter {
             key: Vec::new(),
             flags: 0,
             piece: RunWriter::default(),
+            last_token: None,
             block: Vec::new(),
             block_start: Default::default(),
+            dictionary: Vec::new(),
             page: IndexWriter::default(),
             page_tokens: Vec::new(),
             summary: IndexWriter::default(),
@@ -164,19 +171,28 @@ impl SsTableWriter {
     fn end_piece(&mut self, continues: u8) {
         if self.block.is_empty() {
             let position = if self.flags & CONTINUED != 0 { first_position(&self.piece.run) } else { position::HEAD };
-            self.block_start.0.clone_from(&self.key);
+            // The first bytes of a token are usually enough to tell a block from the one before.
+            let length = match self.last_token.map_or(0, |last| last ^ token(&self.key)) {
+                0 => self.key.len(),
+                difference => difference.leading_zeros() as usize / 8 + 1,
+            };
+            self.key[..length].clone_into(&mut self.block_start.0);
             position.clone_into(&mut self.block_start.1);
         }
         self.span.include(first_position(&self.piece.run), self.piece.last_position());
         block::put_piece(&self.key, self.flags | continues, &self.piece.run, &mut self.block);
         self.piece.run.clear();
+        self.last_token = Some(token(&self.key));
         if self.page_tokens.last() != Some(&token(&self.key)) {
             self.page_tokens.push(token(&self.key));
         }
     }
 
     fn end_block(&mut self) -> Result<()> {
-        let extent = self.output.frame(&self.block, self.codec)?;
+        if self.dictionary.is_empty() && self.codec == Codec::Lz4 {
+            self.dictionary.extend(self.block.iter().take(DICTIONARY_BYTES));
+        }
+        let extent = self.output.frame(&self.block, self.codec, &self.dictionary)?;
         self.block.clear();
         self.page.push((&self.block_start.0, &self.block_start.1), extent);
         if self.page.count() >= PAGE_BLOCKS || self.page.bytes() >= PAGE_BYTES {
@@ -191,7 +207,7 @@ impl SsTableWriter {
             let mut bytes = page.encode();
             bloom::build(&self.page_tokens, self.false_positive_chance, &mut bytes);
             self.page_tokens.clear();
-            self.summary.push(start, self.output.frame(&bytes, self.codec)?);
+            self.summary.push(start, self.output.frame(&bytes, self.codec, &[])?);
         }
         Ok(())
     }
@@ -206,9 +222,12 @@ impl SsTableWriter {
         }
         self.end_page()?;
         let output = &mut self.output;
-        let summary = output.frame(&self.summary.encode(), self.codec)?;
+        let mut summary = Vec::new();
+        varint::put_bytes(&mut summary, &self.dictionary);
+        summary.extend(self.summary.encode());
+        let summary = output.frame(&summary, self.codec, &[])?;
         output.buffer.extend(Footer::new(summary, self.descriptor.salt).encode());
-        output.write()?;
+        output.write(output.buffer.len())?;
         output.file.sync().at(&output.path)?;
         let folder = output.path.parent().expect("a file is in a folder");
         output.files.disk.sync_folder(folder).at(folder)?;
@@ -219,14 +238,14 @@ impl SsTableWriter {
 }
 
 impl Output {
-    fn frame(&mut self, plain: &[u8], codec: Codec) -> Result<Extent> {
+    fn frame(&mut self, plain: &[u8], codec: Codec, dictionary: &[u8]) -> Result<Extent> {
         let start = self.buffer.len();
         let offset = self.written + start as u64;
-        self.packer.pack(plain, codec, offset, &mut self.buffer).at(&self.path)?;
+        self.packer.pack(plain, codec, dictionary, offset, &mut self.buffer).at(&self.path)?;
         let extent = Extent { offset, length: (self.buffer.len() - start) as u32 };
         if self.buffer.len() >= WRITE_BYTES {
             let before = self.written;
-            self.write()?;
+            self.write(self.buffer.len() / WRITE_BYTES * WRITE_BYTES)?;
             if before / SYNC_BYTES != self.written / SYNC_BYTES {
                 self.file.sync().at(&self.path)?;
             }
@@ -234,10 +253,10 @@ impl Output {
         Ok(extent)
     }
 
-    fn write(&mut self) -> Result<()> {
-        self.file.write_at(&self.buffer, self.written).at(&self.path)?;
-        self.written += self.buffer.len() as u64;
-        self.buffer.clear();
+    fn write(&mut self, bytes: usize) -> Result<()> {
+        self.file.write_at(&self.buffer[..bytes], self.written).at(&self.path)?;
+        self.written += bytes as u64;
+        self.buffer.drain(..bytes);
         Ok(())
     }
 }
