@@ -21,9 +21,6 @@ const CLUSTER_NAME: &str = "Test Cluster";
 
 const MIN_MEMORY: ByteSize = ByteSize::mib(16);
 
-/// For statements that wait for the disk or take long. Threads start on demand and end when idle.
-const MAX_WORKER_THREADS: usize = 128;
-
 #[derive(clap::Args)]
 pub struct Args {
     /// The folder that holds the data, created if need be
@@ -79,8 +76,8 @@ pub fn run(args: Args) -> Result<()> {
     let temporary = temporary.transpose().context("cannot create a temporary folder")?;
     let data = temporary.as_ref().map_or(args.data, |folder| folder.path().to_owned());
     let durability = if args.ephemeral { Durability::Ephemeral } else { Durability::Synced };
-    let env = Env::system(durability, usize::try_from(memory.as_u64())?);
-    let request_memory = env.memory.requests.clone();
+    let mut env = Env::system(durability, usize::try_from(memory.as_u64())?);
+    env.memory.release = || mimalloc::collect(true);
 
     let runtime = runtime()?;
     let database = runtime.block_on(async {
@@ -102,7 +99,7 @@ pub fn run(args: Args) -> Result<()> {
 
         tracing::info!("using up to {memory} of memory");
         tracing::info!("listening for CQL clients on {address}");
-        server::serve(listener, &database, request_memory, stop).await;
+        server::serve(listener, &database, stop).await;
         anyhow::Ok(database)
     })?;
     // A worker that is still busy serves a client that has gone, and is not waited for.
@@ -142,7 +139,7 @@ fn runtime() -> io::Result<Runtime> {
         1 => Builder::new_current_thread(),
         _ => Builder::new_multi_thread(),
     };
-    builder.max_blocking_threads(MAX_WORKER_THREADS).enable_all().build()
+    builder.max_blocking_threads(server::MAX_THREADS).enable_all().build()
 }
 
 /// Completes on SIGTERM or Ctrl-C, even if it came before the first poll.

@@ -260,12 +260,15 @@ fn running_out_of_file_descriptors_only_delays_new_clients() {
         "serve",
         "--ephemeral",
     ]));
-    let mut early = node.connect();
+    let mut early = node.connect().in_new_keyspace();
     let crowd: Vec<_> = (0..100).map(|_| Client::open(node.address, 4)).collect();
     let mut late = Client::open(node.address, 4);
     late.send(0, OPTIONS, &[]).unwrap();
     thread::sleep(Duration::from_millis(100));
-    assert_eq!(early.rows("SELECT key FROM system.local"), ["'local'"]);
+    for statement in ["CREATE TABLE t (k int PRIMARY KEY)", "INSERT INTO t (k) VALUES (1)", "ADMIN FLUSH"] {
+        early.run(statement);
+    }
+    assert_eq!(early.rows("SELECT k FROM t"), ["1"]);
     drop(crowd);
     assert_eq!(late.receive().unwrap().opcode, SUPPORTED);
 }

@@ -1,4 +1,5 @@
-//! A data folder of each format opens, whole. The folders are never written again: a new format adds its own.
+//! A data folder of each format opens, whole. A released format's folder is never written again: a new format adds its
+//! own.
 
 use std::fs;
 use std::path::Path;
@@ -40,6 +41,9 @@ fn format_1_opens_whole() {
         for table in ["lz4", "snappy", "deflate", "zstd"] {
             assert_eq!(client.rows(&format!("SELECT count(v), sum(k) FROM old.{table}")), ["20 | 190"]);
         }
+        assert_eq!(client.rows("SELECT count(v), sum(a) FROM old.many"), ["8400 | 75600"]);
+        assert_eq!(client.rows("SELECT count(*) FROM old.many WHERE a IN (0, 7, 19) AND b IN (0, 8, 19)"), ["180"]);
+        assert_eq!(client.rows("SELECT c, d FROM old.many WHERE a = -1 AND b = -1 AND c > 17 LIMIT 1"), ["18 | 0"]);
         client.run("ADMIN FLUSH");
         client.run("ADMIN COMPACT");
     }

@@ -141,3 +141,17 @@ fn verify_finds_damage_and_scrub_loses_only_the_tokens_that_it_names() {
     assert!(command(&node, "restore", &["-t", &tags(&node)[0]]).unwrap_err().contains("damaged"));
     assert_eq!(tokens(&mut client), after);
 }
+
+#[test]
+fn a_table_with_the_same_id_but_columns_stored_otherwise_is_not_restored_into() {
+    let folder = TempDir::new().unwrap();
+    let node = Node::durable(folder.path(), &[]);
+    let (mut client, id) = (node.connect().in_new_keyspace(), "WITH ID = 5a1c395e-b41f-11e5-9f22-ba0be0483c18");
+    client.run(&format!("CREATE TABLE t (k int PRIMARY KEY, z text) {id}"));
+    for statement in ["ALTER TABLE t ADD a text", "INSERT INTO t (k, a) VALUES (1, 'a')", "ADMIN SNAPSHOT 'old'"] {
+        client.run(statement);
+    }
+    client.run("DROP TABLE t");
+    client.run(&format!("CREATE TABLE t (k int PRIMARY KEY, a text, z text) {id}"));
+    assert!(command(&node, "restore", &["-t", "old"]).unwrap_err().contains("has other columns now"));
+}

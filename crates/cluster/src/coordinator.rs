@@ -137,7 +137,7 @@ impl Coordinator {
     pub(crate) fn apply(&self, log: &mut MetadataLog, command: &SchemaCommand) -> CqlResult<()> {
         let current = self.schema();
         let next = Arc::new(current.apply(command));
-        log.append(&current, command).map_err(|error| failure::of_node(&error))?;
+        log.append(&current, command).map_err(failure::of_node)?;
 
         // Storage has a table from before any request can name it until after none can.
         command.changed_tables().iter().for_each(|table| self.store.put_table(table.id, table.storage_settings()));
@@ -165,17 +165,17 @@ impl Coordinator {
 
     /// Writes the tables' memtables to SSTables. Blocks.
     pub fn flush(&self, tables: &[TableId]) -> CqlResult<()> {
-        self.store.flush(tables).map_err(|error| failure::of_node(&error))
+        self.store.flush(tables).map_err(failure::of_node)
     }
 
     /// Merges each table's SSTables into one. Blocks.
     pub fn compact(&self, tables: &[TableId]) -> CqlResult<()> {
-        tables.iter().try_for_each(|&table| self.store.compact(table)).map_err(|error| failure::of_node(&error))
+        tables.iter().try_for_each(|&table| self.store.compact(table)).map_err(failure::of_node)
     }
 
     /// Checks every checksum of a table's SSTables. Blocks.
     pub fn verify(&self, table: TableId) -> CqlResult<Vec<Damage>> {
-        self.store.verify(table).map_err(|error| failure::of_node(&error))
+        self.store.verify(table).map_err(failure::of_node)
     }
 
     /// Drops what is damaged in a table's SSTables, and gives that. They are first kept in a snapshot. Blocks.
@@ -184,11 +184,11 @@ impl Coordinator {
             return Ok(Vec::new());
         }
         self.take_snapshot(&self.tag("pre-scrub", table), std::slice::from_ref(table))?;
-        self.store.scrub(table.id).map_err(|error| failure::of_node(&error))
+        self.store.scrub(table.id).map_err(failure::of_node)
     }
 
     /// Refuses further writes, flushes and stops all background work. Blocks.
     pub fn shutdown(&self) -> CqlResult<()> {
-        self.store.close().map_err(|error| failure::of_node(&error))
+        self.store.close().map_err(failure::of_node)
     }
 }

@@ -42,7 +42,7 @@ pub fn of_write(error: &StorageError, address: IpAddr, consistency: Consistency,
 }
 
 /// For work that has no consistency level.
-pub fn of_node(error: &StorageError) -> CqlError {
+pub fn of_node(error: StorageError) -> CqlError {
     let kind = if matches!(error.cause(), Cause::SnapshotExists) { ErrorKind::Invalid } else { ErrorKind::Server };
     CqlError::new(kind, error.to_string())
 }

@@ -38,7 +38,7 @@ impl StaticRows {
     pub fn read(&self, command: &ReadCommand, sink: &mut impl RowSink) -> Result<ReadStats, Interrupt> {
         self.0.read(command, sink).map_err(|error| match error {
             ReadError::Interrupted(interrupt) => interrupt,
-            ReadError::Storage(error) => failure::of_node(&error).into(),
+            ReadError::Storage(error) => failure::of_node(error).into(),
         })
     }
 }

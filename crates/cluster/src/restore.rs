@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use model::schema::{Schema, SchemaCommand, Table};
+use model::schema::{Column, Schema, SchemaCommand, Table};
 use model::{CqlResult, invalid};
 
 /// The tables of a snapshot's schema that are asked for.
@@ -50,9 +50,21 @@ fn next_command(schema: &Schema, saved: &Schema, table: &Table) -> CqlResult<Opt
 
 /// Whether rows that were stored for `saved` mean the same to `present`. However a table is altered, its own do.
 fn reads_rows_of(present: &Table, saved: &Table) -> bool {
+    // A client may give any table any uuid, so it shows only that the differences could be alterations.
+    let may_be_altered = present.uuid == saved.uuid;
+    let is_alike = |now: &Column, then: &Column| {
+        (now.id, now.kind, now.ty.to_string()) == (then.id, then.kind, then.ty.to_string())
+            && (now.is_primary_key() || now.name == then.name)
+    };
+    let was_dropped = |column: &Column| {
+        present.dropped.iter().any(|dropped| (dropped.column.id, &dropped.column.name) == (column.id, &column.name))
+    };
+    let is_read = |column: &Column| {
+        present.columns.contains(column)
+            || may_be_altered && (was_dropped(column) || present.columns.iter().any(|now| is_alike(now, column)))
+    };
     let shape = |table: &Table| (table.partition_key_len, table.clustering_len, table.compact);
-    (present.id, present.uuid) == (saved.id, saved.uuid)
-        || (shape(present) == shape(saved)
-            && saved.columns.iter().all(|column| present.columns.contains(column))
-            && saved.dropped.iter().all(|dropped| present.dropped.contains(dropped)))
+    shape(present) == shape(saved)
+        && saved.columns.iter().all(is_read)
+        && saved.dropped.iter().all(|it| present.dropped.contains(it) || may_be_altered && was_dropped(&it.column))
 }

@@ -6,9 +6,10 @@ use model::key::Partitioner;
 use model::schema::{SchemaEvent, SchemaImage, Table};
 use model::{CqlError, CqlResult, invalid};
 use serde::{Deserialize, Serialize};
-use storage::{Snapshot, StorageError};
+use storage::Snapshot;
 
-use crate::{Coordinator, failure, restore};
+use crate::failure::of_node;
+use crate::{Coordinator, restore};
 
 const MAX_TAG_BYTES: usize = 255;
 
@@ -27,8 +28,8 @@ pub struct SavedTable {
     pub taken_at_micros: i64,
 }
 
-fn failed(error: StorageError) -> CqlError {
-    failure::of_node(&error)
+fn no_snapshot(tag: &str) -> CqlError {
+    invalid!("There is no snapshot '{tag}'")
 }
 
 /// All of these block.
@@ -42,7 +43,7 @@ impl Coordinator {
         }
         let schema = SchemaImage::of_tables(&self.schema(), tables);
         let about = About { taken_at_micros: self.env().clock.micros(), partitioner: self.local().partitioner, schema };
-        self.store.take_snapshot(tag, &Vec::from_iter(tables.iter().map(|table| table.id)), about).map_err(failed)
+        self.store.take_snapshot(tag, &Vec::from_iter(tables.iter().map(|table| table.id)), about).map_err(of_node)
     }
 
     /// A new name for a snapshot of one table.
@@ -66,8 +67,8 @@ impl Coordinator {
     /// In order of tag, keyspace and name.
     pub fn saved_tables(&self) -> CqlResult<Vec<SavedTable>> {
         let mut all = Vec::new();
-        for tag in self.store.snapshot_tags().map_err(failed)? {
-            let snapshot: Snapshot<About> = self.store.snapshot(&tag).map_err(failed)?;
+        for tag in self.store.snapshot_tags().map_err(of_node)? {
+            let snapshot: Snapshot<About> = self.store.snapshot(&tag).map_err(of_node)?;
             all.extend(snapshot.about.schema.schema().tables().map(|table| SavedTable {
                 tag: tag.clone(),
                 table: table.clone(),
@@ -80,13 +81,15 @@ impl Coordinator {
 
     /// Removes one snapshot, or else all.
     pub fn clear_snapshots(&self, tag: Option<&str>) -> CqlResult<()> {
-        tag.map_or(Ok(()), |tag| self.require_snapshot(tag))?;
-        self.store.clear_snapshots(tag).map_err(failed)
+        match (self.store.clear_snapshots(tag).map_err(of_node)?, tag) {
+            (0, Some(tag)) => Err(no_snapshot(tag)),
+            _ => Ok(()),
+        }
     }
 
     fn require_snapshot(&self, tag: &str) -> CqlResult<()> {
-        let exists = self.store.snapshot_tags().map_err(failed)?.iter().any(|known| known == tag);
-        if exists { Ok(()) } else { Err(invalid!("There is no snapshot '{tag}'")) }
+        let exists = self.store.snapshot_tags().map_err(of_node)?.iter().any(|known| known == tag);
+        if exists { Ok(()) } else { Err(no_snapshot(tag)) }
     }
 
     /// Gives some tables of a snapshot the rows that they had then: those of a `keyspace`, or only those `named` in it.
@@ -99,7 +102,7 @@ impl Coordinator {
         announce: &dyn Fn(&SchemaEvent),
     ) -> CqlResult<()> {
         self.require_snapshot(tag)?;
-        let snapshot: Snapshot<About> = self.store.snapshot(tag).map_err(failed)?;
+        let snapshot: Snapshot<About> = self.store.snapshot(tag).map_err(of_node)?;
         if snapshot.about.partitioner != self.local().partitioner {
             return Err(invalid!("Snapshot '{tag}' was taken under {}", snapshot.about.partitioner.class_name()));
         }
@@ -113,9 +116,9 @@ impl Coordinator {
         let schema = self.schema();
         for from in tables {
             let into = schema.table(&from.keyspace, &from.name).expect("it exists or was just created");
+            let files = self.store.prepare_restore(&snapshot, from.id, into.id).map_err(of_node)?;
             self.snapshot_before("replaced", [into])?;
-            let files = self.store.prepare_restore(&snapshot, from.id, into.id).map_err(failed)?;
-            self.with_no_write_under_way(|| self.store.restore(files)).map_err(failed)?;
+            self.with_no_write_under_way(|| self.store.restore(files)).map_err(of_node)?;
         }
         Ok(())
     }

@@ -4,6 +4,7 @@
 //! tests use those of [`sim`].
 
 mod clock;
+mod descriptors;
 mod direct;
 mod disk;
 mod memory;
@@ -15,6 +16,7 @@ mod workers;
 use std::sync::Arc;
 
 pub use clock::Clock;
+pub use descriptors::Descriptors;
 pub use disk::{Disk, File, Lock};
 pub use memory::{Charge, Memory, Pool};
 pub use random::Random;
@@ -28,6 +30,7 @@ pub struct Env {
     pub random: Arc<dyn Random>,
     pub workers: Arc<dyn Workers>,
     pub memory: Memory,
+    pub descriptors: Descriptors,
 }
 
 /// Whether syncs reach the device.
@@ -47,6 +50,7 @@ impl Env {
             random: Arc::new(random::SystemRandom),
             workers: Arc::new(workers::SystemWorkers),
             memory: Memory::new(memory_bytes),
+            descriptors: Descriptors::system(),
         }
     }
 }

@@ -14,12 +14,14 @@ pub struct Memory {
     pub cache: Pool,
     /// Requests and responses in flight.
     pub requests: Pool,
+    /// Has the allocator give back what it keeps for the calling thread. That adds up over many threads.
+    pub release: fn(),
 }
 
 impl Memory {
     pub fn new(total_bytes: usize) -> Self {
         let share = |percent| Pool(Arc::new(Share { limit: total_bytes / 100 * percent, used: AtomicUsize::new(0) }));
-        Self { memtables: share(35), pages: share(12), cache: share(28), requests: share(15) }
+        Self { memtables: share(35), pages: share(12), cache: share(28), requests: share(15), release: || {} }
     }
 }
 

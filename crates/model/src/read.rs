@@ -98,8 +98,10 @@ pub enum Pace {
 /// Why work ended early.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Interrupt {
-    /// Inline work met a wait or grew long. It has changed nothing; run it again at [`Pace::Blocking`].
+    /// Inline work met a wait. It has changed nothing; run it again at [`Pace::Blocking`].
     WouldBlock,
+    /// The same for work that is long, and so must not keep all threads from that which is not.
+    WouldRunLong,
     Failed(CqlError),
 }
 

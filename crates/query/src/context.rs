@@ -1,5 +1,7 @@
 //! What stays the same throughout one request.
 
+use std::time::Duration;
+
 use model::key::Partitioner;
 use model::read::{Interrupt, Pace, ReadCommand, ReadStats, RowSink};
 use model::request::Parameters;
@@ -17,6 +19,7 @@ pub(crate) struct Context<'a> {
     pub parameters: &'a Parameters<'a>,
     pub pace: Pace,
     pub tag: u64,
+    pub arrived: Option<Duration>,
     /// The second at which expiry is judged, and from which a TTL counts.
     pub now: u32,
 }
@@ -24,9 +27,9 @@ pub(crate) struct Context<'a> {
 impl<'a> Context<'a> {
     #[inline]
     pub(crate) fn new(database: &'a Database, keyspace: &'a Keyspace, request: Request<'a>) -> Self {
-        let Request { parameters, pace, tag } = request;
+        let Request { parameters, pace, tag, arrived } = request;
         let now = parameters.now_in_seconds.unwrap_or_else(|| database.clock().seconds());
-        Self { database, keyspace, parameters, pace, tag, now }
+        Self { database, keyspace, parameters, pace, tag, arrived, now }
     }
 
     #[inline]
@@ -42,7 +45,7 @@ impl<'a> Context<'a> {
     /// Called before work that may take long.
     #[inline]
     pub(crate) fn may_block(&self) -> Result<(), Interrupt> {
-        Request { parameters: self.parameters, pace: self.pace, tag: self.tag }.may_block()
+        Request { parameters: self.parameters, pace: self.pace, tag: self.tag, arrived: self.arrived }.may_block()
     }
 
     /// Holds even for a read that turns out to need no replica.

@@ -56,7 +56,7 @@ impl Database {
     }
 
     #[inline]
-    pub(crate) fn env(&self) -> &Env {
+    pub fn env(&self) -> &Env {
         self.coordinator.env()
     }
 

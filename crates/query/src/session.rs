@@ -1,12 +1,14 @@
 //! One client's way into the database.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use cluster::Writer;
 use cql::plan::{Plan, Work};
 use cql::syntax::{self, ast};
 use cql::term::Bindings;
 use cql::write::check_batch;
+use env::Env;
 use foldhash::HashMap;
 use model::read::{Interrupt, Pace};
 use model::request::{BatchEntry, BatchKind, ColumnSpec, Parameters, ResultSink, Signature, StatementRef};
@@ -30,6 +32,8 @@ pub struct Request<'a> {
     pub pace: Pace,
     /// What the session's writer reports when this request's write is done.
     pub tag: u64,
+    /// The node's uptime when it came, if it has had to wait since.
+    pub arrived: Option<Duration>,
 }
 
 /// What to answer.
@@ -77,10 +81,20 @@ impl Session {
         self.keyspace.clone_from(&other.keyspace);
     }
 
+    pub fn env(&self) -> &Env {
+        self.database.env()
+    }
+
     /// Reports the tags of this session's writes.
     #[inline]
     pub fn writer(&mut self) -> &mut Writer {
         &mut self.executor.writer
+    }
+
+    /// The size of the mutations that the writer has not yet reported.
+    #[inline]
+    pub fn pending_bytes(&self) -> usize {
+        self.executor.writer.pending_bytes()
     }
 
     /// `keyspace` overrides the session's.
@@ -233,7 +247,7 @@ impl Executor {
 
 impl Request<'_> {
     pub(crate) fn may_block(&self) -> Result<(), Interrupt> {
-        if self.pace == Pace::Inline { Err(Interrupt::WouldBlock) } else { Ok(()) }
+        if self.pace == Pace::Inline { Err(Interrupt::WouldRunLong) } else { Ok(()) }
     }
 }
 

@@ -19,6 +19,7 @@ use tokio::time::{Sleep, sleep, timeout};
 
 use crate::clients::{Membership, Notice};
 use crate::dispatch::{Dispatcher, Effect};
+use crate::workers::Threads;
 
 /// After this many requests, other connections get a turn.
 const REQUESTS_PER_TURN: usize = 512;
@@ -66,12 +67,13 @@ enum Turn {
 }
 
 impl Connection {
-    pub fn new(stream: Box<dyn Stream>, session: Session, membership: Membership, memory: Pool) -> Self {
+    pub fn new(stream: Box<dyn Stream>, session: Session, membership: Membership, threads: Threads) -> Self {
+        let memory = session.env().memory.requests.clone();
         Self {
             stream,
             decoder: Decoder::default(),
             encoder: Encoder::default(),
-            dispatcher: Dispatcher::new(session, memory.clone()),
+            dispatcher: Dispatcher::new(session, threads),
             membership,
             reading: true,
             has_requests: false,

@@ -2,13 +2,12 @@
 
 use std::task::Context;
 
-use env::Pool;
 use model::CqlError;
 use protocol::{Envelope, Format, Header, Opcode, Request, Response, Scratch};
 use query::{Pace, Session};
 
 use crate::executor::{Executor, Progress};
-use crate::workers::Workers;
+use crate::workers::{Threads, Workers};
 
 /// With this many writes on their way to the disk, no further request is taken.
 const MAX_HELD_ANSWERS: usize = 8192;
@@ -33,10 +32,10 @@ pub struct Dispatcher {
 }
 
 impl Dispatcher {
-    pub fn new(session: Session, memory: Pool) -> Self {
+    pub fn new(session: Session, threads: Threads) -> Self {
         Self {
+            workers: Workers::new(threads, session.env().memory.requests.clone()),
             executor: Executor::new(session),
-            workers: Workers::new(memory),
             scratch: Scratch::default(),
             saw_large_request: false,
         }
@@ -64,9 +63,9 @@ impl Dispatcher {
         let mut scratch = std::mem::take(&mut self.scratch);
         let mut effect = Effect::None;
         match Request::decode(envelope, &mut scratch) {
-            Ok(Request::Run(statement)) => match self.executor.run(envelope, &statement, Pace::Inline, out) {
+            Ok(Request::Run(statement)) => match self.executor.run(envelope, &statement, (Pace::Inline, None), out) {
                 Progress::Taken | Progress::SetKeyspace => {}
-                Progress::WouldBlock => self.workers.push(envelope, &self.executor),
+                Progress::Deferred(lane) => self.workers.push(lane, envelope, &self.executor),
             },
             Ok(Request::Prepare { text, keyspace }) => self.executor.prepare(header, text, keyspace, out),
             Ok(Request::Options) => respond(header, out).supported(),

@@ -1,12 +1,16 @@
 //! Runs statements in a session and writes their answers, at once or when their writes are durable.
 
 use std::task::Context;
+use std::time::Duration;
 
+use env::Env;
 use model::CqlResult;
 use model::request::ResultSink;
 use protocol::{Action, Envelope, Header, Response, Statement};
 use query::{Interrupt, Outcome, Pace, Request, Session};
 use slab::Slab;
+
+use crate::workers::Lane;
 
 const NO_TRACING: &str = "Helenus does not support tracing, so this request was not traced";
 
@@ -18,7 +22,7 @@ pub enum Progress {
     /// It is answered, and changed the session's keyspace.
     SetKeyspace,
     /// Nothing has happened. It has to be run on a worker thread.
-    WouldBlock,
+    Deferred(Lane),
 }
 
 pub struct Executor {
@@ -64,7 +68,12 @@ impl Executor {
 
     #[inline]
     pub fn held_bytes(&self) -> usize {
-        self.held.bytes
+        // `IN` makes a mutation larger than its request.
+        self.held.bytes.max(self.session.pending_bytes())
+    }
+
+    pub fn env(&self) -> &Env {
+        self.session.env()
     }
 
     /// The memory that the list of held answers takes.
@@ -90,7 +99,7 @@ impl Executor {
         &mut self,
         envelope: Envelope<'_>,
         statement: &Statement<'_>,
-        pace: Pace,
+        (pace, arrived): (Pace, Option<Duration>),
         out: &mut Vec<u8>,
     ) -> Progress {
         let Envelope { header, body } = envelope;
@@ -98,7 +107,8 @@ impl Executor {
         let mut response = traceable_response(header, out);
         response.set_metadata(statement.metadata);
 
-        let request = Request { parameters: &statement.parameters, pace, tag: self.held.by_tag.vacant_key() as u64 };
+        let request =
+            Request { parameters: &statement.parameters, pace, arrived, tag: self.held.by_tag.vacant_key() as u64 };
         let outcome = match statement.action {
             Action::Execute(id) => self.session.execute(id, request, &mut response),
             Action::Query(text) => self.session.query(text, request, &mut response),
@@ -122,9 +132,9 @@ impl Executor {
                 return Progress::SetKeyspace;
             }
             Err(Interrupt::Failed(error)) => response.error(&error),
-            Err(Interrupt::WouldBlock) => {
+            Err(interrupt) => {
                 response.discard();
-                return Progress::WouldBlock;
+                return Progress::Deferred(if interrupt == Interrupt::WouldBlock { Lane::Short } else { Lane::Long });
             }
         }
         Progress::Taken

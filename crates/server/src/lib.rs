@@ -25,7 +25,6 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use env::Pool;
 use env::net::{Listener, Stream};
 use query::Database;
 use tokio::task::JoinSet;
@@ -33,6 +32,8 @@ use tokio::time::{sleep, timeout};
 
 use crate::clients::Clients;
 use crate::connection::Connection;
+pub use crate::workers::MAX_THREADS;
+use crate::workers::Threads;
 
 /// How long a stopping server waits for its answers to be computed and read.
 const STOP_GRACE: Duration = Duration::from_secs(5);
@@ -42,9 +43,9 @@ const MAX_ACCEPT_PAUSE: Duration = Duration::from_secs(1);
 
 /// Serves clients until `stop` completes, then answers the requests already received and returns.
 ///
-/// The connections' buffers are charged to `memory`. This must run in a tokio runtime that has timers.
-pub async fn serve(mut listener: Box<dyn Listener>, database: &Arc<Database>, memory: Pool, stop: impl Future) {
-    let clients = Clients::default();
+/// This must run in a tokio runtime that has timers, and may start [`MAX_THREADS`] blocking threads.
+pub async fn serve(mut listener: Box<dyn Listener>, database: &Arc<Database>, stop: impl Future) {
+    let (clients, threads) = (Clients::default(), Threads::default());
     let registered = clients.clone();
     database.on_schema_change(move |event| registered.announce(event));
 
@@ -54,8 +55,8 @@ pub async fn serve(mut listener: Box<dyn Listener>, database: &Arc<Database>, me
         tokio::select! {
             _ = &mut stop => break,
             Some(_) = connections.join_next() => {}
-            stream = accept(&mut *listener) => {
-                connections.spawn(Connection::new(stream, database.session(), clients.join(), memory.clone()).run());
+            stream = accept(&mut *listener), if connections.len() < database.env().descriptors.clients => {
+                connections.spawn(Connection::new(stream, database.session(), clients.join(), threads.clone()).run());
             }
         }
     }

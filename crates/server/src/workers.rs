@@ -1,18 +1,33 @@
 //! The statements of one connection that wait for a disk or take long, each rerun on a thread of its own.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::task::{Context, Poll};
+use std::time::Duration;
 
 use env::{Charge, Pool};
 use protocol::{Envelope, Header, Request, Scratch};
 use query::Pace;
-use tokio::task::JoinSet;
+use tokio::sync::Semaphore;
+use tokio::task::{JoinSet, spawn_blocking};
 
 use crate::executor::{Executor, Progress};
 
-/// How many threads one connection may occupy. It also bounds the pages computed for a client that has
+/// Each kind of work has threads of its own, so that scans never keep a read by key waiting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    /// It waits for a disk or a lock.
+    Short,
+    Long,
+}
+
+/// How many threads each lane has in all. They start on demand and end when idle.
+const THREADS: [usize; 2] = [96, 32];
+pub const MAX_THREADS: usize = THREADS[0] + THREADS[1];
+
+/// How many of them one connection may occupy. It also bounds the pages computed for a client that has
 /// stopped reading.
-const MAX_RUNNING: usize = 16;
+const MAX_RUNNING: [usize; 2] = [16, 8];
 
 /// How many statements may wait for a thread. Each has a session, so they cost more than their bytes.
 const MAX_WAITING: usize = 1024;
@@ -20,10 +35,26 @@ const MAX_WAITING: usize = 1024;
 /// A spare executor is not kept if its request or answer was longer than this: its buffers have grown.
 const MAX_SPARE_BYTES: usize = 64 << 10;
 
-pub struct Workers {
-    memory: Pool,
+/// The right to a thread, by lane, shared by all connections.
+#[derive(Clone)]
+pub struct Threads([Arc<Semaphore>; 2]);
+
+impl Default for Threads {
+    fn default() -> Self {
+        Self(THREADS.map(|count| Arc::new(Semaphore::new(count))))
+    }
+}
+
+#[derive(Default)]
+struct Queue {
     waiting: VecDeque<Box<Job>>,
     running: JoinSet<Box<Job>>,
+}
+
+pub struct Workers {
+    threads: Threads,
+    memory: Pool,
+    lanes: [Queue; 2],
     /// Finished jobs, whose sessions and buffers are used again.
     #[expect(clippy::vec_box, reason = "a job is large, and keeps its box on the way to a thread and back")]
     spare: Vec<Box<Job>>,
@@ -34,72 +65,83 @@ struct Job {
     executor: Executor,
     header: Header,
     body: Vec<u8>,
+    arrived: Duration,
     answer: Vec<u8>,
-    /// For the answer, until the connection has it.
+    /// For its mutations, and then for the answer until the connection has it.
     charge: Charge,
     /// Whether it was USE, which comes here only if its text is very long.
     set_keyspace: bool,
 }
 
 impl Workers {
-    pub fn new(memory: Pool) -> Self {
-        Self { memory, waiting: VecDeque::new(), running: JoinSet::new(), spare: Vec::new(), request_bytes: 0 }
+    pub fn new(threads: Threads, memory: Pool) -> Self {
+        Self { threads, memory, lanes: Default::default(), spare: Vec::new(), request_bytes: 0 }
     }
 
     /// Queues a statement, to run in the keyspace that `origin` has now.
-    pub fn push(&mut self, envelope: Envelope<'_>, origin: &Executor) {
-        let header = envelope.header;
+    pub fn push(&mut self, lane: Lane, envelope: Envelope<'_>, origin: &Executor) {
+        let (header, arrived) = (envelope.header, origin.env().clock.uptime());
         let mut job = self.spare.pop().unwrap_or_else(|| {
             let (executor, charge) = (origin.fork(), self.memory.charge());
-            Box::new(Job { executor, header, body: Vec::new(), answer: Vec::new(), charge, set_keyspace: false })
+            Box::new(Job {
+                executor,
+                header,
+                body: Vec::new(),
+                arrived,
+                answer: Vec::new(),
+                charge,
+                set_keyspace: false,
+            })
         });
         job.executor.adopt_keyspace(origin);
-        job.header = header;
+        (job.header, job.arrived) = (header, arrived);
         envelope.body.clone_into(&mut job.body);
         self.request_bytes += job.body.len();
-        self.waiting.push_back(job);
+        self.lanes[lane as usize].waiting.push_back(job);
     }
 
     /// Starts waiting statements, as far as there are threads for them. If it started any it returns true,
     /// and [`Self::poll`] must follow for the task to hear of their end.
     pub fn start(&mut self) -> bool {
-        let before = self.running.len();
-        let most = if self.memory.is_full() { 1 } else { MAX_RUNNING };
-        while self.running.len() < most
-            && let Some(mut job) = self.waiting.pop_front()
+        let mut started = false;
+        for ((Queue { waiting, running }, most), threads) in self.lanes.iter_mut().zip(MAX_RUNNING).zip(&self.threads.0)
         {
-            self.running.spawn_blocking(move || {
-                job.run();
-                job
-            });
+            while running.len() < if self.memory.is_full() { 1 } else { most }
+                && let Some(job) = waiting.pop_front()
+            {
+                running.spawn(job.on_a_thread(threads.clone()));
+                started = true;
+            }
         }
-        self.running.len() > before
+        started
     }
 
     /// Appends the answers that are ready. The task is woken when more are.
     pub fn poll(&mut self, cx: &mut Context<'_>, origin: &mut Executor, out: &mut Vec<u8>) {
-        while let Poll::Ready(Some(finished)) = self.running.poll_join_next(cx) {
-            let mut job = finished.expect("a job is never cancelled while its connection lives");
-            out.extend_from_slice(&job.answer);
-            self.request_bytes -= job.body.len();
-            if job.set_keyspace {
-                origin.adopt_keyspace(&job.executor);
-            }
-            if job.body.len().max(job.answer.len()) <= MAX_SPARE_BYTES {
-                job.answer.clear();
-                job.charge.resize(0);
-                self.spare.push(job);
+        for Queue { running, .. } in &mut self.lanes {
+            while let Poll::Ready(Some(finished)) = running.poll_join_next(cx) {
+                let mut job = finished.expect("a job is never cancelled while its connection lives");
+                out.extend_from_slice(&job.answer);
+                self.request_bytes -= job.body.len();
+                if job.set_keyspace {
+                    origin.adopt_keyspace(&job.executor);
+                }
+                if job.is_small() {
+                    job.answer.clear();
+                    job.charge.resize(0);
+                    self.spare.push(job);
+                }
             }
         }
     }
 
     pub fn is_idle(&self) -> bool {
-        self.waiting.is_empty() && self.running.is_empty()
+        self.lanes.iter().all(|lane| lane.waiting.is_empty() && lane.running.is_empty())
     }
 
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.waiting.len() >= MAX_WAITING
+        self.lanes.iter().any(|lane| lane.waiting.len() >= MAX_WAITING)
     }
 
     /// The size of the statements that are not yet answered.
@@ -114,20 +156,38 @@ impl Workers {
 
     pub fn trim(&mut self) {
         self.spare = Vec::new();
-        self.waiting.shrink_to_fit();
+        self.lanes.iter_mut().for_each(|lane| lane.waiting.shrink_to_fit());
     }
 }
 
 impl Job {
+    fn is_small(&self) -> bool {
+        self.body.capacity().max(self.answer.capacity()) <= MAX_SPARE_BYTES
+    }
+
+    async fn on_a_thread(mut self: Box<Self>, threads: Arc<Semaphore>) -> Box<Self> {
+        let permit = threads.acquire_owned().await;
+        let run = move || {
+            self.run();
+            if !self.is_small() {
+                (self.executor.env().memory.release)();
+            }
+            drop(permit);
+            self
+        };
+        spawn_blocking(run).await.expect("a thread runs its job to the end")
+    }
+
     fn run(&mut self) {
         let envelope = Envelope { header: self.header, body: &self.body };
         let mut scratch = Scratch::default();
         let Ok(Request::Run(statement)) = Request::decode(envelope, &mut scratch) else {
             unreachable!("these bytes were decoded as a statement before");
         };
-        let progress = self.executor.run(envelope, &statement, Pace::Blocking, &mut self.answer);
-        assert_ne!(progress, Progress::WouldBlock, "a worker may block");
+        let progress = self.executor.run(envelope, &statement, (Pace::Blocking, Some(self.arrived)), &mut self.answer);
+        assert!(!matches!(progress, Progress::Deferred(_)), "a worker may block");
         self.set_keyspace = progress == Progress::SetKeyspace;
+        self.charge.resize(self.executor.held_bytes());
         self.executor.wait_for_held(&mut self.answer);
         self.charge.resize(self.answer.capacity());
     }

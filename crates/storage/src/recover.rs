@@ -112,7 +112,8 @@ fn start(shared: &Arc<Shared>, contents: &Contents) -> Result<()> {
     // The log may hold more than fits in memory, so flushing begins first.
     shared.start("flush", Priority::Background, &shared.flush, Flusher::new(shared.clone()))?;
     log::replay(shared, contents.log.clone(), |end, record| {
-        shared.wait_for(|| shared.memtables.lock().room(shared))?;
+        // If flushes fail, as on a full disk, the rest is kept in memory, where it was before the node stopped.
+        let _ = shared.wait_for(|| shared.memtables.lock().room(shared));
         let unflushed = |id| contents.tables.get(&id).is_none_or(|table| table.flushed < end);
         shared.memtables.lock().apply(shared, end, record, unflushed);
         Ok(())

@@ -65,7 +65,18 @@ impl Store {
             disk.remove_folder(folder).at(folder)?;
         }
         disk.create_folder(folder).at(folder)?;
-        let mut snapshot = Snapshot { tag: tag.into(), about, tables: BTreeMap::new() };
+        let snapshot = Snapshot { tag: tag.into(), about, tables: BTreeMap::new() };
+        // Links that are left behind would keep their files' room taken.
+        self.fill(folder, tables, snapshot).inspect_err(|_| _ = self.remove(folder))
+    }
+
+    fn fill<About: Serialize + DeserializeOwned>(
+        &self,
+        folder: &Path,
+        tables: &[TableId],
+        mut snapshot: Snapshot<About>,
+    ) -> Result<()> {
+        let disk = &self.shared.env.disk;
         for &id in tables {
             for part in &self.version(id).sstables {
                 let (from, number) =
@@ -86,6 +97,8 @@ impl Store {
         for tag in self.names_in(&self.shared.layout.snapshots)? {
             if self.is_whole(&self.snapshot_folder(&tag))? {
                 tags.push(tag);
+            } else {
+                tracing::warn!("snapshot {tag} is unfinished; `helenus clearsnapshot -t {tag}` removes it");
             }
         }
         Ok(tags)
@@ -98,18 +111,21 @@ impl Store {
         Ok(Snapshot { tag: tag.into(), ..snapshot })
     }
 
-    /// Removes one snapshot, or else all of them and any leftovers.
-    pub fn clear_snapshots(&self, tag: Option<&str>) -> Result<()> {
+    /// Removes one snapshot or leftover, or else all. Says how many there were.
+    pub fn clear_snapshots(&self, tag: Option<&str>) -> Result<usize> {
         let _alone = self.snapshot_lock.lock();
-        let (disk, all) = (&self.shared.env.disk, self.names_in(&self.shared.layout.snapshots)?);
-        for name in all.iter().filter(|name| tag.is_none_or(|tag| tag == *name)) {
-            let folder = &self.snapshot_folder(name);
-            if self.is_whole(folder)? {
-                disk.remove(&folder.join(CONTENTS)).and_then(|()| disk.sync_folder(folder)).at(folder)?;
-            }
-            disk.remove_folder(folder).at(folder)?;
+        let mut names = self.names_in(&self.shared.layout.snapshots)?;
+        names.retain(|name| tag.is_none_or(|tag| tag == name));
+        names.iter().try_for_each(|name| self.remove(&self.snapshot_folder(name)))?;
+        Ok(names.len())
+    }
+
+    fn remove(&self, folder: &Path) -> Result<()> {
+        let disk = &self.shared.env.disk;
+        if self.is_whole(folder)? {
+            disk.remove(&folder.join(CONTENTS)).and_then(|()| disk.sync_folder(folder)).at(folder)?;
         }
-        Ok(())
+        disk.remove_folder(folder).at(folder)
     }
 
     /// Readies what table `from` had, to become the data of `into`. Fails if any of it is damaged.
@@ -129,7 +145,7 @@ impl Store {
         }
         // If any of this fails, the next start removes the links that the manifest does not name.
         links.iter().try_for_each(|(saved, path)| shared.env.disk.link(saved, path).at(saved))?;
-        shared.env.disk.sync_folder(&shared.layout.sstables).at(&shared.layout.sstables)?;
+        shared.files.sync_folder(&shared.layout.sstables)?;
         Ok(Restore { into, parts })
     }
 

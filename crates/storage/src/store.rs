@@ -98,10 +98,8 @@ impl Store {
         pace: Pace,
         sink: &mut impl RowSink,
     ) -> Result<ReadStats, ReadError> {
-        let Some(version) = self.shared.tables.load().get(&command.table).map(|table| table.version.load()) else {
-            return Ok(ReadStats::default());
-        };
-        read::read(&version, command, overlays, pace, sink)
+        let version = || self.shared.tables.load().get(&command.table).map(|table| table.version.load());
+        read::live(version, command, overlays, pace, sink)
     }
 
     /// Removes every write to a table that has been acknowledged, durably and at one stroke.
@@ -140,7 +138,8 @@ impl Store {
 
     /// Reads all of a table's SSTables from the disk, and gives what is wrong with them. Blocks.
     pub fn verify(&self, id: TableId) -> Result<Vec<Damage>> {
-        let found = self.version(id).sstables.iter().map(|part| part.sstable.verify()).collect::<Result<Vec<_>>>()?;
+        let parts = self.version(id).sstables.clone();
+        let found = parts.iter().map(|part| part.sstable.verify()).collect::<Result<Vec<_>>>()?;
         Ok(found.concat())
     }
 

@@ -106,7 +106,7 @@ fn each_compaction_class_becomes_its_policy() {
     );
     assert_eq!(
         policy("'class': 'LeveledCompactionStrategy', 'sstable_size_in_mb': 5, 'fanout_size': 8"),
-        (levels(&[(8, 2)], Some(5 << 20)), 5, 32)
+        (levels(&[(4, 4), (4, 4), (4, 4), (4, 4), (8, 2)], Some(20 << 10)), 5, 32)
     );
     let unified =
         "'scaling_parameters': 'T4, L10, N, -1, 3', 'target_sstable_size': '2GiB', 'max_sstables_to_compact': 9";

@@ -25,6 +25,7 @@ struct State {
     operations: u64,
     dies_at: Option<u64>,
     ignored_syncs: Option<&'static str>,
+    failing_folder: Option<&'static str>,
     /// How many more bytes files may grow by, if there is a limit.
     free_bytes: Option<usize>,
 }
@@ -54,6 +55,11 @@ impl SimDisk {
     /// Plants a fault that a crash test must find: syncs of paths that end like this do nothing.
     pub fn ignore_syncs_of(&self, ending: &'static str) {
         self.0.lock().ignored_syncs = Some(ending);
+    }
+
+    /// Makes the syncs of a folder whose path ends like this fail. `None` mends it.
+    pub fn fail_sync_of(&self, ending: Option<&'static str>) {
+        self.0.lock().failing_folder = ending;
     }
 
     /// Cuts the power. Each unsynced name, length and sector is kept or lost by itself.
@@ -159,7 +165,9 @@ impl Disk for SimDisk {
 
     fn sync_folder(&self, folder: &Path) -> io::Result<()> {
         let state = &mut *self.change()?;
-        if state.syncs(folder) {
+        if state.failing_folder.is_some_and(|ending| folder.to_string_lossy().ends_with(ending)) {
+            return Err(io::Error::other("simulated failure"));
+        } else if state.syncs(folder) {
             state.synced_names.retain(|path, _| path.parent() != Some(folder));
             let inside = state.names.iter().filter(|(path, _)| path.parent() == Some(folder));
             state.synced_names.extend(inside.map(|(path, &file)| (path.clone(), file)));

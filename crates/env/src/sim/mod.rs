@@ -10,7 +10,7 @@ use std::time::Duration;
 pub use disk::SimDisk;
 use parking_lot::Mutex;
 
-use crate::{Clock, Env, Job, Memory, Priority, Random, Signal, Step, Workers};
+use crate::{Clock, Descriptors, Env, Job, Memory, Priority, Random, Signal, Step, Workers};
 
 /// The clock, randomness and scheduler of a simulation. Time stands still until it is advanced.
 pub struct Sim {
@@ -35,6 +35,7 @@ impl Sim {
             random: self.clone(),
             workers: self.clone(),
             memory: Memory::new(memory_bytes),
+            descriptors: Descriptors::new(1024),
         }
     }
 

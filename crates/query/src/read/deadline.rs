@@ -7,6 +7,8 @@ use env::Clock;
 use model::error::{ErrorKind, Replies};
 use model::{Consistency, CqlError, CqlResult};
 
+use crate::context::Context;
+
 /// Cassandra's `read_request_timeout` and `range_request_timeout`.
 const KEYS_TIMEOUT: Duration = Duration::from_secs(5);
 const SCAN_TIMEOUT: Duration = Duration::from_secs(10);
@@ -15,18 +17,23 @@ pub(super) struct Deadline<'a> {
     clock: &'a dyn Clock,
     consistency: Consistency,
     timeout: Duration,
-    /// Set by the first check, so that a short read never looks at the clock.
+    /// Set by the first check if need be, so that a short read never looks at the clock.
     at: Option<Duration>,
 }
 
 impl<'a> Deadline<'a> {
     #[inline]
-    pub(super) fn new(clock: &'a dyn Clock, consistency: Consistency, partitions: &Partitions) -> Self {
+    pub(super) fn new(context: &Context<'a>, partitions: &Partitions) -> CqlResult<Self> {
         let timeout = match partitions {
             Partitions::Keys(_) => KEYS_TIMEOUT,
             Partitions::Scan => SCAN_TIMEOUT,
         };
-        Self { clock, consistency, timeout, at: None }
+        let (clock, consistency) = (context.database.clock(), context.parameters.consistency);
+        let mut deadline = Self { clock, consistency, timeout, at: context.arrived.map(|arrived| arrived + timeout) };
+        if deadline.at.is_some() {
+            deadline.check()?;
+        }
+        Ok(deadline)
     }
 
     pub(super) fn check(&mut self) -> CqlResult<()> {

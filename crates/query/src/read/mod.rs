@@ -126,7 +126,7 @@ fn answer(
         shape,
         bindings,
         context,
-        deadline: Deadline::new(context.database.clock(), parameters.consistency, &access.partitions),
+        deadline: Deadline::new(context, &access.partitions)?,
         buffers: &mut buffers.reader,
         seeker,
         partition_filter,

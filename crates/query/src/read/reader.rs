@@ -163,6 +163,8 @@ impl<S: ResultSink> Reader<'_, S> {
     fn answer(&mut self, position: &[u8], row: Option<&LiveRow>) -> Result<Flow, Interrupt> {
         let mut values = Values::new();
         self.buffers.outputs.load(&self.plan.layout, self.shape, position, row, &mut values);
+        let row_bytes = values.iter().flatten().map(|value| value.len()).sum();
+        self.progress.room.admit(self.page.bytes, row_bytes, self.context)?;
         self.page.add(position, &Operands::of_row(&values))?;
         drop(values);
         self.count((!self.plan.distinct && row.is_some()).then_some(position))

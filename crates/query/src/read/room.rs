@@ -38,7 +38,14 @@ impl Room {
         if bytes < self.seen_bytes + STEP_BYTES { Ok(false) } else { self.look(bytes, rows, limits, context) }
     }
 
-    fn look(&mut self, bytes: usize, rows: u32, limits: &Limits, context: &Context) -> Result<bool, Interrupt> {
+    /// Makes sure of room for a row that would take the answer past `bytes`, if it is large. Many such rows at once
+    /// would overrun the memory before [`Self::ends_page`] had seen them.
+    #[inline]
+    pub(super) fn admit(&mut self, bytes: usize, row_bytes: usize, context: &Context) -> Result<(), Interrupt> {
+        if row_bytes < STEP_BYTES { Ok(()) } else { self.reserve(bytes + row_bytes, context) }
+    }
+
+    fn reserve(&mut self, bytes: usize, context: &Context) -> Result<(), Interrupt> {
         if bytes > INLINE_BYTES {
             context.may_block()?;
         }
@@ -51,11 +58,16 @@ impl Room {
         }
         // It is copied once on its way to the socket.
         charge.resize(2 * bytes);
-        self.seen_bytes = bytes;
+        Ok(())
+    }
 
-        let most = pool.limit().min(MAX_BYTES);
+    fn look(&mut self, bytes: usize, rows: u32, limits: &Limits, context: &Context) -> Result<bool, Interrupt> {
+        self.reserve(bytes, context)?;
+        self.seen_bytes = bytes;
+        let pool = &context.database.env().memory.requests;
+        let most = (pool.limit() / 2).min(MAX_BYTES);
         match limits.page {
-            None if bytes > most => {
+            None if bytes > most && rows > 1 => {
                 Err(invalid!("The result is larger than {} MiB. Ask for it in pages.", most >> 20).into())
             }
             None => Ok(false),

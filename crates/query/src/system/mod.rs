@@ -80,7 +80,7 @@ impl SystemTables {
         self.cached(user.epoch, (table.id, only), || {
             let size: usize = keyspaces.iter().map(|keyspace| keyspace.tables.size() + keyspace.types.size()).sum();
             if pace == Pace::Inline && size > MAX_INLINE_TABLES {
-                return Err(Interrupt::WouldBlock);
+                return Err(Interrupt::WouldRunLong);
             }
             keyspaces.iter().try_for_each(|keyspace| schema::put_rows(&mut rows, keyspace, None))?;
             Ok(rows.finish())

@@ -6,13 +6,14 @@ use cql::restriction::{Refusal, Restriction};
 use cql::term::{Bindings, Value};
 use cql::value::json;
 use cql::write::{Change, Target, WritePlan};
+use model::error::ErrorKind;
 use model::key::{clustering, partition, position};
 use model::mutation::Mutations;
 use model::read::{Interrupt, Partitions, ReadCommand};
 use model::row::{Deletion, RowHeader, Stamp};
 use model::schema::{Keyspace, Table};
 use model::types::Bound;
-use model::{CqlResult, invalid};
+use model::{CqlError, CqlResult, invalid};
 
 use super::Statement;
 use super::cells::{self, Cells, Present};
@@ -24,6 +25,8 @@ use crate::context::Context;
 const MAX_TTL: i64 = 20 * 365 * 24 * 60 * 60;
 /// The most that the mutations of one request may take. Only a product of `IN` lists comes near it.
 const MAX_WRITE_BYTES: usize = 32 << 20;
+/// A statement whose `IN` lists multiply it past this is turned away while memory is short.
+const MODEST_BYTES: usize = 1 << 20;
 /// A statement that names more rows than this is run on a worker thread.
 const INLINE_ROWS: usize = 1_024;
 
@@ -58,7 +61,7 @@ impl Buffers {
 
 /// Calls `run` with the values of the statement's key and changes: the client's, or those in its JSON document.
 #[inline]
-pub(super) fn with_values<T, E: From<model::CqlError>>(
+pub(super) fn with_values<T, E: From<CqlError>>(
     Statement { plan, bindings }: Statement,
     run: impl FnOnce(&Bindings) -> Result<T, E>,
 ) -> Result<T, E> {
@@ -143,6 +146,9 @@ impl Encoder<'_> {
                 let keyspace = &self.keyspace.name;
                 Err(invalid!("Rejected an oversized mutation ({size}/{MAX_WRITE_BYTES}) for keyspace: {keyspace}.")
                     .into())
+            }
+            size if size > MODEST_BYTES && *rows > 1 && self.context.database.env().memory.requests.is_full() => {
+                Err(CqlError::new(ErrorKind::Overloaded, "Too many large writes are in flight. Try again.").into())
             }
             _ => Ok(()),
         }

@@ -177,7 +177,7 @@ impl Proposer for Attempt<'_> {
                 Encoder { context, keyspace: context.keyspace, buffers, mutations, snapshot: Some(&self.snapshot) };
             encoder.add(statement, timestamp).map_err(|interrupt| match interrupt {
                 Interrupt::Failed(error) => error,
-                Interrupt::WouldBlock => unreachable!("each statement names one row, and reads only the snapshot"),
+                _ => unreachable!("each statement names one row, and reads only the snapshot"),
             })?;
         }
         Ok(self.applied.then_some(mutations))

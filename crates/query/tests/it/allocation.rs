@@ -32,7 +32,7 @@ fn measure(
     run: impl Fn(&mut Session, Request, &mut RowCount) -> Result<Outcome, Interrupt>,
 ) -> (u64, u32) {
     let parameters = &Parameters { values, page_size: Some(5_000), ..Parameters::default() };
-    let (request, mut rows) = (Request { parameters, pace: Pace::Inline, tag: 0 }, RowCount::default());
+    let (request, mut rows) = (Request { parameters, pace: Pace::Inline, tag: 0, arrived: None }, RowCount::default());
     let [_, second] = [(); 2].map(|()| {
         let counted = allocation_counter::measure(|| drop(run(&mut client.session, request, &mut rows).unwrap()));
         client.session.writer().wait(|_, written| written.unwrap());

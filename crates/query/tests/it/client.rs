@@ -123,9 +123,9 @@ impl Client {
     ) -> CqlResult<Answer> {
         for pace in [Pace::Inline, Pace::Blocking] {
             let mut answer = Answer::default();
-            match run(&mut self.session, Request { parameters, pace, tag: 0 }, &mut answer) {
-                Err(Interrupt::WouldBlock) => assert!(self.session.writer().is_idle(), "it has changed something"),
+            match run(&mut self.session, Request { parameters, pace, tag: 0, arrived: None }, &mut answer) {
                 Err(Interrupt::Failed(error)) => return Err(error),
+                Err(_) => assert!(self.session.writer().is_idle(), "it has changed something"),
                 Ok(_) => {
                     let mut result = Ok(());
                     self.session.writer().wait(|_, written| result = written);

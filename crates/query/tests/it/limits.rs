@@ -161,3 +161,20 @@ fn rows_under_one_tombstone_bring_no_warning() {
         assert_eq!((answer.rows, answer.warnings.len()), (0, 0));
     }
 }
+
+#[test]
+fn while_memory_for_requests_is_short_pages_shrink_and_large_work_is_turned_away() {
+    let mut client = Client::new(&["CREATE TABLE t (k int, c int, v blob, PRIMARY KEY (k, c))"]);
+    let (write, rows) = ("UPDATE t SET v = ? WHERE k = 1 AND c IN ?", int_list(0..200));
+    let values = [Bytes(&[7; 10_000]), Bytes(&rows)];
+    client.bind(write, &values).unwrap();
+    assert_eq!(client.pages("SELECT * FROM t", &[], 1000).len(), 1);
+
+    let pool = client.session.env().memory.requests.clone();
+    let mut others = pool.charge();
+    others.resize(pool.limit());
+    let pages = client.pages("SELECT * FROM t", &[], 1000);
+    assert!(pages.len() > 20 && pages.iter().map(|page| page.rows).sum::<u32>() == 200);
+    assert_eq!(*refusal(client.bind("SELECT * FROM t", &[])).kind(), ErrorKind::Overloaded);
+    assert_eq!(*refusal(client.bind(write, &values)).kind(), ErrorKind::Overloaded);
+}

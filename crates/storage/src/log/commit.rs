@@ -20,6 +20,7 @@ use crate::shared::Shared;
 const CONFIRM_AFTER: Duration = Duration::from_millis(100);
 /// How long writes wait for memory before they are turned away: Cassandra's `write_request_timeout`.
 const MAX_STALL: Duration = Duration::from_secs(2);
+const STALL_POLL: Duration = Duration::from_millis(10);
 /// A record buffer larger than this is not kept for reuse.
 const KEPT_BUFFER: usize = 1 << 20;
 
@@ -177,10 +178,10 @@ impl Job for Committer {
             Some(room) => room,
             None if self.shared.is_stopping() => Err(self.shared.closed()),
             None => {
-                // The flusher raises our signal as it goes.
+                // The flusher raises our signal as it goes, but a read that lets go of a memtable does not.
                 let now = self.shared.env.clock.uptime();
                 match self.refuse_at.get_or_insert(now + MAX_STALL).checked_sub(now) {
-                    Some(left) => return Step::IdleFor(left),
+                    Some(left) => return Step::IdleFor(left.min(STALL_POLL)),
                     None => Err(StorageError::new(&self.shared.layout.root, Cause::Overloaded)),
                 }
             }

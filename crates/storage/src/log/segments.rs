@@ -85,7 +85,7 @@ impl Segments {
         }
         let mut log = LogFile::start(&shared.env, disk.open_for_appends(path).at(path)?, path, number)?;
         log.sync()?;
-        disk.sync_folder(&shared.layout.commit_log).at(&shared.layout.commit_log)?;
+        shared.files.sync_folder(&shared.layout.commit_log)?;
         let size = log.size()?;
 
         let oldest = shared.memtables.lock().release_log(shared, number);

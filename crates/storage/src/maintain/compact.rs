@@ -1,6 +1,7 @@
 //! The job that merges SSTables, by itself or when asked.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::ops::Bound::{Excluded, Unbounded};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -54,12 +55,14 @@ pub struct Compactor {
     /// The tables still to be looked at in this round, and when the next begins.
     round: BTreeSet<TableId>,
     next_round: Duration,
+    /// The table that was last looked at unasked. Tables take turns, so that a busy one starves no other.
+    last: TableId,
 }
 
 impl Compactor {
     pub fn new(shared: Arc<Shared>) -> Self {
         let next_round = shared.env.clock.uptime() + ROUND;
-        Self { shared, current: None, asker: None, round: BTreeSet::new(), next_round }
+        Self { shared, current: None, asker: None, round: BTreeSet::new(), next_round, last: TableId(0) }
     }
 
     /// Starts on a table, if it has anything to do.
@@ -81,7 +84,7 @@ impl Compactor {
         let version = table.version.load();
         let (mut chosen, mut run) = match self.asker {
             Some(_) => (version.sstables.clone(), None),
-            None => (policy::choose(policy, &version.sstables, shared.limits.flush_bytes as u64 / 2), None),
+            None => (policy::choose(policy, &version.sstables, &shared.limits), None),
         };
         if chosen.is_empty() && is_its_turn {
             chosen.extend(purgeable::partly(&version, now));
@@ -111,7 +114,14 @@ impl Compactor {
         if now >= self.next_round {
             (self.round, self.next_round) = (self.shared.tables.load().keys().copied().collect(), now + ROUND);
         }
-        asked.or_else(|| backlog.changed.lock().pop_first()).or(self.round.first().copied())
+        asked.or_else(|| {
+            let mut changed = backlog.changed.lock();
+            let due = [&*changed, &self.round];
+            let later = due.iter().filter_map(|due| due.range((Excluded(self.last), Unbounded)).next()).min();
+            self.last = *later.or(due.iter().filter_map(|due| due.first()).min())?;
+            changed.remove(&self.last);
+            Some(self.last)
+        })
     }
 }
 

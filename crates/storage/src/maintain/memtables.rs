@@ -138,7 +138,10 @@ impl Memtables {
     /// The last quarter of the memory opens as the flush goes on, so writers slow to its pace instead of stopping.
     pub fn room(&self, shared: &Shared) -> Option<Result<()>> {
         let open_bytes = shared.limits.stall_bytes as f64 * (0.75 + 0.25 * self.flushed_share);
-        let full = (self.active_bytes + self.frozen_bytes) as f64 > open_bytes;
+        let own_bytes = self.active_bytes + self.frozen_bytes;
+        // Reads may still hold some that have been flushed.
+        let held_bytes = shared.env.memory.memtables.used().saturating_sub(own_bytes + shared.limits.stall_bytes / 4);
+        let full = (own_bytes + held_bytes) as f64 > open_bytes;
         if full { self.flush_failure.clone().map(Err) } else { Some(Ok(())) }
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use model::schema::{CompactionPolicy, Level, Strategy, Tiers};
 
+use crate::shared::Limits;
 use crate::table::Part;
 
 /// The files that one flush or compaction wrote.
@@ -14,15 +15,20 @@ struct Run {
     max_timestamp: i64,
 }
 
-/// The files to merge, or none. `flush_bytes` is the usual size of a flushed file.
-pub fn choose(policy: &CompactionPolicy, parts: &[Part], flush_bytes: u64) -> Vec<Part> {
-    let mut runs = BTreeMap::new();
-    for file in parts.iter().map(Part::descriptor) {
+/// The files to merge, or none. Damaged ones are left for `scrub`.
+pub fn choose(policy: &CompactionPolicy, parts: &[Part], limits: &Limits) -> Vec<Part> {
+    let sound = || parts.iter().filter(|part| !part.sstable.is_damaged());
+    let (mut runs, mut largest_block) = (BTreeMap::new(), 1);
+    for file in sound().map(Part::descriptor) {
         let run = runs.entry(file.run).or_insert(Run { id: file.run, bytes: 0, max_timestamp: i64::MIN });
         (run.bytes, run.max_timestamp) = (run.bytes + file.bytes, run.max_timestamp.max(file.census.max_timestamp));
+        largest_block = largest_block.max(file.largest_block as usize);
     }
-    let chosen = choose_runs(policy, runs.into_values().collect(), flush_bytes);
-    parts.iter().filter(|part| chosen.contains(&part.descriptor().run)).cloned().collect()
+    // A flushed file is usually half the size of its memtable.
+    let mut chosen = choose_runs(policy, runs.into_values().collect(), limits.flush_bytes as u64 / 2);
+    // A merge holds one block of each run.
+    chosen.truncate((limits.flush_bytes / largest_block).max(2));
+    sound().filter(|part| chosen.contains(&part.descriptor().run)).cloned().collect()
 }
 
 fn choose_runs(policy: &CompactionPolicy, mut runs: Vec<Run>, flush_bytes: u64) -> Vec<u64> {

@@ -19,6 +19,7 @@ pub fn partly(version: &Version, now: u32) -> Option<Part> {
     let policy = &version.settings.compaction;
     let is_due = |part: &&Part| {
         now.saturating_sub(part.descriptor().written_at) >= policy.tombstone_interval
+            && !part.sstable.is_damaged()
             && dead_share(version, part, now) > policy.tombstone_threshold
     };
     version.sstables.iter().filter(is_due).min_by_key(|part| part.descriptor().written_at).cloned()

@@ -18,7 +18,8 @@ use crate::table::{Part, TableStore, Version};
 pub fn scrub(shared: &Shared, table: &TableStore) -> Result<Vec<Damage>> {
     let mut lost = Vec::new();
     // Nothing merges a damaged file away, but a compaction may take over its first tokens meanwhile.
-    for file in table.version.load_full().sstables.iter().map(|part| &part.sstable) {
+    let parts = table.version.load().sstables.clone();
+    for file in parts.iter().map(|part| &part.sstable) {
         let damage = file.verify()?;
         while let Some(inputs) = only(&table.version.load(), file).filter(|_| !damage.is_empty()) {
             let part = &inputs.sstables[0];

@@ -9,7 +9,7 @@ mod live;
 mod merge;
 mod selection;
 
-use std::ops::Bound;
+use std::ops::{Bound, Deref};
 use std::sync::Arc;
 
 use cursor::Source;
@@ -40,30 +40,55 @@ impl Overlay {
 }
 
 /// Rows that are computed, not stored, and are read like those of any table.
-pub struct StaticRows(Version);
+pub struct StaticRows(Arc<Version>);
 
 impl StaticRows {
     pub fn new(rows: &Mutations) -> Self {
         let (memtable, scratch) = (Memtable::new(None), &mut Scratch::default());
         rows.iter().for_each(|mutation| _ = memtable.apply(&mutation, scratch));
-        Self(Version { memtables: vec![memtable], ..Version::default() })
+        Self(Arc::new(Version { memtables: vec![memtable], ..Version::default() }))
     }
 
     pub fn read(&self, command: &ReadCommand, sink: &mut impl RowSink) -> Result<ReadStats, ReadError> {
-        read(&self.0, command, &[], Pace::Blocking, sink)
+        live(|| Some(&self.0), command, &[], Pace::Blocking, sink)
     }
 }
 
-/// Runs `command`. The `overlays` belong to its one partition.
+/// Gives `sink` the live rows that `command` finds in a table's current `version`. A long scan takes that afresh now
+/// and then, so that it does not keep flushed memtables in memory.
 #[inline]
-pub fn read(
-    version: &Version,
+pub fn live<V: Deref<Target = Arc<Version>>>(
+    version: impl Fn() -> Option<V>,
     command: &ReadCommand,
     overlays: &[Overlay],
     pace: Pace,
     sink: &mut impl RowSink,
 ) -> Result<ReadStats, ReadError> {
-    let mut live = Live::new(sink, &version.settings.dropped, command.now, pace);
+    let (mut stats, mut paused_at) = (ReadStats::default(), None::<Vec<u8>>);
+    while let Some(version) = version() {
+        let mut command = *command;
+        if let (Partitions::Range { start, .. }, Some(key)) = (&mut command.partitions, &paused_at) {
+            *start = Bound::Included(key);
+        }
+        let mut live = Live::new(sink, &version.settings.dropped, command.now, pace, &mut stats);
+        read(&version, &command, overlays, pace, &mut live)?;
+        paused_at = live.paused_at;
+        if paused_at.is_none() {
+            break;
+        }
+    }
+    Ok(stats)
+}
+
+/// Runs `command`. The `overlays` belong to its one partition.
+#[inline]
+fn read(
+    version: &Version,
+    command: &ReadCommand,
+    overlays: &[Overlay],
+    pace: Pace,
+    sink: &mut impl EntrySink,
+) -> Result<(), ReadError> {
     let selection = Selection { slices: command.slices, reversed: command.reversed, resume: command.resume };
     match command.partitions {
         Partitions::One(key) => {
@@ -90,7 +115,7 @@ pub fn read(
                     .into_iter()
                     .for_each(|it| merge.add(Source::File(it)));
             }
-            merge.one(key, &mut deferred, &selection, &mut live)?;
+            merge.one(key, &mut deferred, &selection, sink)?;
         }
         Partitions::Range { start, end } => {
             let start = match start {
@@ -98,10 +123,10 @@ pub fn read(
                 Bound::Excluded(key) => [key, &[0]].concat(),
                 Bound::Unbounded => Vec::new(),
             };
-            scan(version, &start, &selection, pace)?.scan(end, &selection, &mut live)?;
+            scan(version, &start, &selection, pace)?.scan(end, &selection, sink)?;
         }
     }
-    Ok(live.stats)
+    Ok(())
 }
 
 /// The partitions of `version` from `start` on.

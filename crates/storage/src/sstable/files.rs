@@ -3,8 +3,8 @@
 use std::hash::BuildHasher;
 use std::io::ErrorKind;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use env::{Charge, Disk, Env, File, Pool};
 use foldhash::fast::FixedState;
@@ -15,9 +15,9 @@ use quick_cache::{OptionsBuilder, UnitWeighter, Weighter};
 use super::SsTable;
 use super::block::{BLOCK_BYTES, Block};
 use super::index::Index;
-use crate::error::{At, ReadError};
+use super::large::LargeBlocks;
+use crate::error::{At, ReadError, StorageError};
 
-const MAX_OPEN_FILES: usize = 1000;
 /// What the cache spends on keeping an item.
 const ITEM_BYTES: usize = 96;
 const ADMIT_ONE_IN: u64 = 16;
@@ -53,6 +53,8 @@ pub struct Files {
     /// How many bytes of blocks the cache holds, and how many it has been offered.
     capacity: u64,
     offered: AtomicU64,
+    pub(super) large: Arc<LargeBlocks>,
+    failed_sync: OnceLock<StorageError>,
 }
 
 impl Files {
@@ -63,13 +65,15 @@ impl Files {
             options.estimated_items_capacity(items).weight_capacity(weight as u64).shards(shards);
             options.build().expect("the options are complete")
         };
-        let open = options(MAX_OPEN_FILES, MAX_OPEN_FILES, 4);
+        let open = options(env.descriptors.sstables, env.descriptors.sstables, 4);
         let frames = options(cache_bytes / BLOCK_BYTES, cache_bytes, (cache_bytes >> 23).clamp(1, 256));
         Arc::new(Self {
             disk: env.disk.clone(),
             pages: env.memory.pages.clone(),
             capacity: cache_bytes as u64,
             offered: AtomicU64::new(0),
+            large: LargeBlocks::new(&env.memory.requests),
+            failed_sync: OnceLock::new(),
             open: Cache::with_options(open, UnitWeighter, FixedState::default(), DefaultLifecycle::default()),
             frames: Cache::with_options(frames, ByBytes, FixedState::default(), DefaultLifecycle::default()),
         })
@@ -119,6 +123,14 @@ impl Files {
         let offered = self.offered.fetch_add(block.bytes() as u64, Relaxed);
         // Hashed, so that no pattern of reads keeps a block out.
         offered < self.capacity || FixedState::default().hash_one(offered).is_multiple_of(ADMIT_ONE_IN)
+    }
+
+    /// Makes the new names in a folder of the store durable. After one failure no later success would prove that.
+    pub fn sync_folder(&self, folder: &Path) -> Result<(), StorageError> {
+        if let Some(error) = self.failed_sync.get() {
+            return Err(error.clone());
+        }
+        self.disk.sync_folder(folder).at(folder).inspect_err(|error| _ = self.failed_sync.set(error.clone()))
     }
 
     /// Closes an SSTable's file, so that removing it frees its space. Its frames age out of the cache.

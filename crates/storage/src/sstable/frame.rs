@@ -75,14 +75,19 @@ impl Packer {
     }
 }
 
+/// What a frame's trailer gives as its plain length, unchecked.
+#[inline]
+pub fn plain_length(frame: &[u8]) -> usize {
+    frame.last_chunk::<TRAILER>().map_or(0, |&[_, l0, l1, l2, l3, ..]| u32::from_le_bytes([l0, l1, l2, l3]) as usize)
+}
+
 /// The plain bytes of the frame read at `offset`, or what is wrong with it.
 pub fn unpack(frame: &[u8], dictionary: &[u8], salt: u32, offset: u64) -> Result<Vec<u8>, &'static str> {
-    let (stored, &[codec, l0, l1, l2, l3, ref sum @ ..]) =
-        frame.split_last_chunk::<TRAILER>().ok_or("frame too short")?;
+    let (stored, &[codec, _, _, _, _, ref sum @ ..]) = frame.split_last_chunk::<TRAILER>().ok_or("frame too short")?;
     if checksum(&frame[..frame.len() - sum.len()], salt, offset).to_le_bytes() != *sum {
         return Err("checksum mismatch");
     }
-    let length = u32::from_le_bytes([l0, l1, l2, l3]) as usize;
+    let length = plain_length(frame);
     if codec == RAW {
         return Ok(stored.to_vec());
     }

@@ -10,6 +10,7 @@ mod census;
 mod files;
 mod frame;
 mod index;
+mod large;
 mod source;
 mod span;
 mod walk;
@@ -46,6 +47,8 @@ pub struct Descriptor {
     pub salt: u32,
     pub bytes: u64,
     pub partitions: u64,
+    /// The size of its largest block, which a reader must have room for.
+    pub largest_block: u32,
     /// Shared by the files that one flush or compaction wrote, whose tokens do not overlap.
     pub run: u64,
     /// The first and last token that count. A compaction that has rewritten the first of them moves the start.
@@ -63,6 +66,7 @@ pub struct SsTable {
     files: Arc<Files>,
     summary: OnceLock<Summary>,
     obsolete: AtomicBool,
+    is_damaged: AtomicBool,
 }
 
 struct Summary {
@@ -82,7 +86,8 @@ struct Page {
 
 impl SsTable {
     pub fn new(descriptor: Descriptor, path: PathBuf, files: Arc<Files>) -> Arc<Self> {
-        Arc::new(Self { descriptor, path, files, summary: OnceLock::new(), obsolete: AtomicBool::new(false) })
+        let (summary, obsolete, is_damaged) = Default::default();
+        Arc::new(Self { descriptor, path, files, summary, obsolete, is_damaged })
     }
 
     /// Has the file removed once its last reader is done.
@@ -90,8 +95,14 @@ impl SsTable {
         self.obsolete.store(true, Relaxed);
     }
 
+    /// Whether a read has found damage.
+    pub fn is_damaged(&self) -> bool {
+        self.is_damaged.load(Relaxed)
+    }
+
     #[cold]
     pub fn damaged(&self, offset: u64, what: &str) -> ReadError {
+        self.is_damaged.store(true, Relaxed);
         StorageError::damaged(&self.path, offset, what).into()
     }
 

@@ -1,5 +1,6 @@
 //! Reads partitions out of an SSTable.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -9,7 +10,8 @@ use model::read::Pace;
 use super::block::{Block, CONTINUED, CONTINUES, HAS_HEAD, Piece};
 use super::files::Cached;
 use super::index::{Extent, Index, Start};
-use super::{Page, SsTable};
+use super::large::{Hold, LARGE_BYTES};
+use super::{Page, SsTable, frame};
 use crate::error::ReadError;
 
 type Result<T> = std::result::Result<T, ReadError>;
@@ -31,6 +33,8 @@ struct Blocks {
     block_number: usize,
     /// Set for a scan, which reads past the cache so that it does not push out what point reads need.
     ahead: Option<Box<ReadAhead>>,
+    /// The room for the last block read, if that is large.
+    large: Option<Box<Hold>>,
 }
 
 #[derive(Default)]
@@ -45,7 +49,7 @@ impl FileSource {
     pub fn one(sstable: &Arc<SsTable>, key: &[u8], position: &[u8], pace: Pace) -> Result<Option<Self>> {
         let Some(page) = sstable.find_partition((key, position), pace)? else { return Ok(None) };
         let block_number = sstable.index(&page).find((key, position));
-        let mut blocks = Blocks { sstable: sstable.clone(), pace, page, block_number, ahead: None };
+        let mut blocks = Blocks { sstable: sstable.clone(), pace, page, block_number, ahead: None, large: None };
         let block = blocks.load()?;
         Ok(block.seek(key).filter(|piece| block.key(piece) == key).map(|piece| Self { blocks, block, piece }))
     }
@@ -54,7 +58,7 @@ impl FileSource {
     pub fn scan(sstable: Arc<SsTable>, start: &[u8], pace: Pace) -> Result<Option<Self>> {
         let page = sstable.find_page((start, position::HEAD), pace)?;
         let block_number = sstable.index(&page).find((start, position::HEAD));
-        let mut blocks = Blocks { sstable, pace, page, block_number, ahead: Some(Box::default()) };
+        let mut blocks = Blocks { sstable, pace, page, block_number, ahead: Some(Box::default()), large: None };
         loop {
             let block = blocks.load()?;
             if let Some(piece) = block.seek(start) {
@@ -196,13 +200,22 @@ impl Blocks {
     }
 
     fn read(&mut self) -> Result<Arc<Block>> {
-        let (sstable, extent) = (&*self.sstable, self.extent());
-        let summary = sstable.summary(self.pace)?;
-        let block = Arc::new(match &mut self.ahead {
-            Some(ahead) => sstable.decode_block(summary, extent, ahead.frame(sstable, extent, self.pace)?)?,
-            None => sstable.decode_block(summary, extent, &sstable.read_frame(extent, self.pace)?)?,
-        });
-        if self.ahead.is_none() && sstable.files.admits(&block) {
+        let (sstable, extent, pace) = (&*self.sstable, self.extent(), self.pace);
+        let room = |bytes: usize| match pace {
+            _ if bytes <= LARGE_BYTES => Ok(None),
+            Pace::Blocking => Ok(Some(sstable.files.large.hold(bytes))),
+            _ => Err(ReadError::WOULD_BLOCK),
+        };
+        let (for_frame, alone) = (room(extent.length as usize)?, extent.length as usize > MAX_READ_AHEAD);
+        let frame = match &mut self.ahead {
+            Some(ahead) if !alone => Cow::Borrowed(ahead.frame(sstable, extent, pace)?),
+            _ => Cow::Owned(sstable.read_frame(extent, pace)?),
+        };
+        let for_block = room(frame::plain_length(&frame))?;
+        let block = Arc::new(sstable.decode_block(sstable.summary(pace)?, extent, &frame)?);
+        drop((frame, for_frame));
+        self.large = for_block.map(Box::new);
+        if self.ahead.is_none() && self.large.is_none() && sstable.files.admits(&block) {
             sstable.files.cache(sstable, extent.offset, Cached::Block(block.clone()));
             self.index().may_be_cached(self.block_number).store(true, Relaxed);
         }

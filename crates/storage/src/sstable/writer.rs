@@ -73,6 +73,7 @@ impl SsTableWriter {
                 salt,
                 bytes: 0,
                 partitions: 0,
+                largest_block: 0,
                 run: run.unwrap_or(number),
                 tokens: (u64::MAX, 0),
                 written_at: shared.env.clock.seconds(),
@@ -193,6 +194,7 @@ impl SsTableWriter {
             self.dictionary.extend(self.block.iter().take(DICTIONARY_BYTES));
         }
         let extent = self.output.frame(&self.block, self.codec, &self.dictionary)?;
+        self.descriptor.largest_block = self.descriptor.largest_block.max(self.block.len() as u32);
         self.block.clear();
         self.page.push((&self.block_start.0, &self.block_start.1), extent);
         if self.page.count() >= PAGE_BLOCKS || self.page.bytes() >= PAGE_BYTES {
@@ -230,7 +232,7 @@ impl SsTableWriter {
         output.write(output.buffer.len())?;
         output.file.sync().at(&output.path)?;
         let folder = output.path.parent().expect("a file is in a folder");
-        output.files.disk.sync_folder(folder).at(folder)?;
+        output.files.sync_folder(folder)?;
         output.finished = true;
         let descriptor = Descriptor { bytes: output.written, span: self.span.finish(), ..self.descriptor };
         Ok(Some(SsTable::new(descriptor, output.path.clone(), output.files.clone())))

@@ -1,9 +1,11 @@
 //! What the model cannot see: visibility, resources and the layout on disk.
 
-use env::Disk;
+use std::collections::BTreeSet;
+
+use env::{Clock, Disk};
 use helenus_storage::Cause;
 use model::row::Stamp;
-use model::schema::TableId;
+use model::schema::{Codec, StorageSettings, TableId};
 
 use crate::generate::row;
 use crate::node::World;
@@ -157,4 +159,68 @@ fn the_manifest_does_not_grow_with_its_history() {
     world.disk.lose_power(0);
     assert!(world.disk.open("/data/manifest".as_ref()).unwrap().size().unwrap() < 20 << 10);
     assert_eq!(world.start().unwrap().dump().unwrap()[0].len(), 1);
+}
+
+#[test]
+fn a_failed_sync_of_a_folder_is_never_tried_again() {
+    let world = World::new(0, 1 << 20);
+    let node = world.start().unwrap();
+    node.write(&put(1, 1, 1, 10)).unwrap();
+    world.disk.fail_sync_of(Some("/sstables"));
+    assert!(node.store.flush(&[TableId(1)]).is_err());
+    world.disk.fail_sync_of(None);
+    assert!(node.store.flush(&[TableId(1)]).is_err());
+    drop(node);
+    assert_eq!(world.start().unwrap().dump().unwrap()[0].len(), 1);
+}
+
+#[test]
+fn writes_wait_for_memory_that_reads_hold_and_are_then_turned_away() {
+    let world = World::new(0, 1 << 20);
+    let node = world.start().unwrap();
+    let mut held = node.env.memory.memtables.charge();
+    held.resize(2 * node.env.memory.memtables.limit());
+    let started = world.sim.uptime();
+    assert!(matches!(node.write(&put(1, 1, 1, 10)).unwrap_err().cause(), Cause::Overloaded));
+    assert_eq!((world.sim.uptime() - started).as_secs(), 2);
+    drop(held);
+    node.write(&put(1, 2, 1, 10)).unwrap();
+    assert_eq!(node.dump().unwrap()[0].len(), 1);
+}
+
+#[test]
+fn a_scan_that_pauses_gives_each_partition_once() {
+    let world = World::new(0, 256 << 20);
+    let node = world.start().unwrap();
+    let rows = || (0..250).flat_map(|a| (0..200).map(move |b| cell(row(a, b), 1, 1))).collect();
+    node.write(&[1, 2, 3, 4].map(|number| Write { table: 1, key: key(number), facts: rows() })).unwrap();
+    assert_eq!(node.dump().unwrap()[0].len(), 200_000);
+}
+
+#[test]
+fn the_codec_and_the_filters_chance_take_effect() {
+    let size = |codec, bloom_filter_fp_chance| {
+        let mut world = World::new(0, 8 << 20);
+        world.tables.insert(TableId(1), StorageSettings { codec, bloom_filter_fp_chance, ..Default::default() });
+        let node = world.start().unwrap();
+        let text = |number| Fact::Cell {
+            row: row(0, 0),
+            column: 0,
+            path: vec![],
+            stamp: Stamp::write(1, 0, 0),
+            value: format!("{number:>99}").into(),
+        };
+        node.write(&Vec::from_iter((0..1000).map(|it| Write { table: 1, key: key(it), facts: vec![text(it)] })))
+            .unwrap();
+        node.store.flush(&[TableId(1)]).unwrap();
+        assert_eq!(node.dump().unwrap()[0].len(), 1000);
+        world.disk.open(&world.files("sstables")[0]).unwrap().size().unwrap()
+    };
+    let plain = size(Codec::None, 1.0);
+    let packed = [Codec::Lz4, Codec::Snappy, Codec::Deflate, Codec::Zstd { level: 3 }].map(|codec| size(codec, 1.0));
+    assert!(packed.iter().all(|&size| size < plain / 3) && BTreeSet::from(packed).len() == 4, "{packed:?} of {plain}");
+    // The textbook's bits for each key, and a little more.
+    for (chance, bits) in [(0.1, 4..6), (0.0001, 19..24)] {
+        assert!(bits.contains(&((size(Codec::None, chance) - plain) * 8 / 1000)), "{chance}");
+    }
 }

@@ -141,3 +141,14 @@ fn merging_large_runs_needs_little_spare_disk() {
     assert!(most_spare < 0.2, "{most_spare}");
     assert_eq!(node.dump().unwrap()[0].len(), 9000);
 }
+
+#[test]
+fn a_damaged_file_keeps_no_other_from_being_merged() {
+    let world = World::new(0, 1 << 20);
+    let node = world.start().unwrap();
+    flush(&node, [put(1, 0, 1, 10)]);
+    world.disk.open(&world.files("sstables")[0]).unwrap().write_at(b"damage", 0).unwrap();
+    (1..20).for_each(|number| flush(&node, [put(1, number, 1, 10)]));
+    let_two_minutes_pass(&world);
+    assert!(world.files("sstables").len() <= 3, "{:?}", world.files("sstables"));
+}

@@ -8,6 +8,7 @@ use model::schema::TableId;
 use crate::generate::{Generator, TABLES};
 use crate::node::{Node, World};
 use crate::reference::{Query, Reference};
+use crate::samples::put;
 
 const MEMORY: usize = 192 << 10;
 
@@ -34,18 +35,27 @@ impl Promises {
     fn check(&self, world: &World, node: &Node) -> Result<(), String> {
         let found = node.dump().map_err(|error| error.to_string())?;
         let shown = [&self.acknowledged, &self.attempted].into_iter().find(|reference| {
-            (1..=TABLES).map(|table| reference.read(&Query::everything(table), world.now())).eq(found.iter().cloned())
+            let rows = |table| match world.tables.contains_key(&TableId(table)) {
+                true => reference.read(&Query::everything(table), world.now()),
+                false => Vec::new(),
+            };
+            (1..=TABLES).map(rows).eq(found.iter().cloned())
         });
         shown.ok_or("an acknowledged write is lost, or a write is there in part")?;
         Ok(())
     }
 }
 
-fn workload(world: &World, generator: &mut Generator, promises: &mut Promises, steps: u32) -> Result<(), StorageError> {
+fn workload(
+    world: &mut World,
+    generator: &mut Generator,
+    promises: &mut Promises,
+    steps: u32,
+) -> Result<(), StorageError> {
     let node = world.start()?;
     for step in 0..steps {
         let table = generator.random.u32(1..=TABLES);
-        match generator.random.u32(..43) {
+        match generator.random.u32(..46) {
             0..28 => {
                 let writes = generator.writes(world.now());
                 promises.attempt(|reference| reference.write(&writes), || node.write(&writes))?;
@@ -63,6 +73,17 @@ fn workload(world: &World, generator: &mut Generator, promises: &mut Promises, s
                     promises.attempt(|reference| reference.restore(table, &saved), || node.restore(&tag, table))?;
                 }
             }
+            41 if step > steps / 2 => {
+                // The schema log has it first, and so the next start does not name the table.
+                world.tables.remove(&TableId(table));
+                node.store.drop_tables(&[TableId(table)]);
+            }
+            42 => {
+                if let Some((tag, _)) = promises.snapshots.pop() {
+                    node.store.clear_snapshots(Some(&tag))?;
+                }
+            }
+            43 => assert!(node.store.scrub(TableId(table))?.is_empty()),
             _ => (0..20).for_each(|_| world.sim.step()),
         }
     }
@@ -71,12 +92,12 @@ fn workload(world: &World, generator: &mut Generator, promises: &mut Promises, s
 
 /// Crashes at operation `at`. Says whether the workload had that many.
 fn crash(seed: u64, at: u64, planted: Option<&'static str>) -> Result<bool, String> {
-    let (world, generator) = (World::new(seed, MEMORY), &mut Generator::new(seed));
+    let (mut world, generator) = (World::new(seed, MEMORY), &mut Generator::new(seed));
     let promises = &mut Promises::default();
     planted.inspect(|ending| world.disk.ignore_syncs_of(ending));
     world.disk.fail_from(Some(at));
     // It fails at the crash, unless that only hit background work.
-    let _ = workload(&world, generator, promises, 45);
+    let _ = workload(&mut world, generator, promises, 45);
     let crashed = world.disk.operations() == at;
 
     // Sometimes only the process dies, and the power goes later.
@@ -93,6 +114,10 @@ fn crash(seed: u64, at: u64, planted: Option<&'static str>) -> Result<bool, Stri
 
     let node = world.start().map_err(|error| error.to_string())?;
     promises.check(&world, &node)?;
+    let is_of_a_table = |name: &str| world.tables.keys().any(|id| name.starts_with(&format!("{}-", id.0)));
+    if !world.files("sstables").iter().all(|path| is_of_a_table(&path.file_name().unwrap().to_string_lossy())) {
+        return Err("a dropped table's files are left".into());
+    }
     let shown = node.dump().map_err(|error| error.to_string())?;
     drop(node);
     world.disk.lose_power(chance.u64(..));
@@ -131,11 +156,11 @@ fn crash(seed: u64, at: u64, planted: Option<&'static str>) -> Result<bool, Stri
 fn a_full_disk_fails_writes_loses_nothing_and_can_be_freed() {
     let mut filled = 0;
     for seed in crate::seeds(40) {
-        let (world, generator) = (World::new(seed, MEMORY), &mut Generator::new(seed));
+        let (mut world, generator) = (World::new(seed, MEMORY), &mut Generator::new(seed));
         let promises = &mut Promises::default();
-        workload(&world, generator, promises, 0).unwrap();
+        workload(&mut world, generator, promises, 0).unwrap();
         world.disk.limit_growth(Some(generator.random.usize(..150_000)));
-        filled += u32::from(workload(&world, generator, promises, 200).is_err());
+        filled += u32::from(workload(&mut world, generator, promises, 200).is_err());
 
         world.disk.limit_growth(Some(0));
         let node = world.start().unwrap_or_else(|error| panic!("seed {seed}: {error}"));
@@ -169,6 +194,28 @@ fn no_crash_loses_an_acknowledged_write() {
         let crashes = crash_everywhere(seed, None).unwrap();
         assert!(crashes > 80, "seed {seed} has only {crashes} operations");
     }
+}
+
+/// Many workloads with a few crashes each, where the test above has few with all.
+#[test]
+fn no_crash_at_a_random_moment_loses_an_acknowledged_write() {
+    for seed in crate::seeds(20) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        for at in [(); 5].map(|()| random.u64(..200)) {
+            assert_eq!(crash(seed, at, None).map(drop), Ok(()), "seed {seed}, crash at operation {at}");
+        }
+    }
+}
+
+#[test]
+fn a_node_starts_on_a_full_disk_with_more_in_its_log_than_it_would_keep_in_memory() {
+    let mut world = World::new(0, 16 << 20);
+    let node = world.start().unwrap();
+    (0..2000).for_each(|number| node.write(&put(1, number, 1, 1000)).unwrap());
+    drop(node);
+    world.disk.limit_growth(Some(0));
+    world.memory = 2 << 20;
+    assert_eq!(world.start().unwrap().dump().unwrap()[0].len(), 2000);
 }
 
 #[test]

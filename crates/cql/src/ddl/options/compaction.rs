@@ -170,8 +170,10 @@ impl Unchecked {
             value.map(|value| value.map_or(usual, i32::unsigned_abs))
         };
         policy.file_bytes = u64::from(positive("sstable_size_in_mb", 160)?) << 20;
-        let levels = vec![Level { fanout: positive("fanout_size", 10)?.max(2), min_runs: 2 }];
-        policy.strategy = Strategy::Levels { levels, base_bytes: Some(policy.file_bytes) };
+        // Runs smaller than one file are merged by fours first, or each flush would rewrite all of level 0.
+        let mut levels = vec![Level { fanout: 4, min_runs: 4 }; 4];
+        levels.push(Level { fanout: positive("fanout_size", 10)?.max(2), min_runs: 2 });
+        policy.strategy = Strategy::Levels { levels, base_bytes: Some(policy.file_bytes / 4_u64.pow(4)) };
         self.0.remove("single_sstable_uplevel");
         self.tiers().map(drop)
     }
