@@ -3,6 +3,7 @@
 import socket
 import struct
 from collections.abc import Sequence
+from io import BufferedIOBase
 
 from .answer import Answer, Columns, Done, Failure, Rows, header
 from .body import Body, Bound, pack_value
@@ -16,6 +17,16 @@ ONE_TABLE, MORE_PAGES = 0x01, 0x02
 WITH_WARNINGS = 0x08
 FRAME_HEADER = struct.Struct(">BBhBi")
 MAX_PAGES = 10_000
+STARTUP_BODY = b"\0\1\0\x0bCQL_VERSION\0\x053.0.0"
+
+
+def read_frame(stream: BufferedIOBase) -> tuple[int, list[str], Body]:
+    """The opcode, the warnings and the rest of the next response."""
+    if len(frame_header := stream.read(FRAME_HEADER.size)) < FRAME_HEADER.size:
+        raise ConnectionError("the server closed the connection")
+    _, flags, _, opcode, length = FRAME_HEADER.unpack(frame_header)
+    body = Body(stream.read(length))
+    return opcode, [body.string() for _ in range(body.short() if flags & WITH_WARNINGS else 0)], body
 
 
 def read_columns(body: Body, flags: int, count: int) -> Columns:
@@ -42,7 +53,7 @@ class Connection:
         self.keyspaces_created: list[str] = []
         with socket.create_connection((host, port), timeout) as connected:
             self._stream = connected.makefile("rwb")
-        self.request(STARTUP, b"\0\1\0\x0bCQL_VERSION\0\x053.0.0")
+        self.request(STARTUP, STARTUP_BODY)
 
     def close(self) -> None:
         self._stream.close()
@@ -80,12 +91,7 @@ class Connection:
     def request(self, opcode: int, payload: bytes) -> tuple[int, Body]:
         self._stream.write(FRAME_HEADER.pack(4, 0, 0, opcode, len(payload)) + payload)
         self._stream.flush()
-        if len(frame_header := self._stream.read(FRAME_HEADER.size)) < FRAME_HEADER.size:
-            raise ConnectionError("the server closed the connection")
-        _, flags, _, opcode, length = FRAME_HEADER.unpack(frame_header)
-        body = Body(self._stream.read(length))
-        for _warning in range(body.short() if flags & WITH_WARNINGS else 0):
-            body.string()
+        opcode, _warnings, body = read_frame(self._stream)
         return opcode, body
 
     def _all_pages(self, opcode: int, statement: bytes, values: Sequence[Bound], page_size: int) -> Answer:

@@ -1,0 +1,103 @@
+"""A protocol v4 client that can have many requests in flight, and does no work that a load does not ask for."""
+
+import socket
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from cqlclient import ONE, Body, Failure, pack_value
+from cqlclient import connection as wire
+
+Row = list[bytes | None]
+
+
+def integer(value: int) -> bytes:
+    return value.to_bytes(4, "big", signed=True)
+
+
+def integers(values: Sequence[int]) -> bytes:
+    """A list to bind to `IN ?`."""
+    return integer(len(values)) + b"".join(pack_value(integer(value)) for value in values)
+
+
+def number(cell: bytes | None) -> int:
+    assert cell is not None
+    return int.from_bytes(cell, "big", signed=True)
+
+
+@dataclass
+class Reply:
+    opcode: int
+    warnings: list[str]
+    body: Body
+
+    def failure(self) -> Failure | None:
+        body = Body(self.body.data[self.body.at :]) if self.opcode == wire.ERROR else None
+        return Failure(body.integer(), body.string()) if body else None
+
+    def require(self) -> "Reply":
+        if failure := self.failure():
+            raise RuntimeError(failure.lines()[0])
+        return self
+
+    def page(self) -> tuple[list[Row], bytes | None]:
+        self.require().body.integer()
+        page, state = wire.read_page(self.body)
+        return page.rows, state
+
+
+def query(statement: str, *values: bytes, page_size: int = 0, state: bytes | None = None) -> bytes:
+    """A QUERY message without its header."""
+    flags = wire.WITH_VALUES | (wire.WITH_PAGE_SIZE if page_size else 0) | (wire.WITH_PAGING_STATE if state else 0)
+    parameters = struct.pack(">HBH", ONE, flags, len(values)) + b"".join(map(pack_value, values))
+    paging = (integer(page_size) if page_size else b"") + (pack_value(state) if state else b"")
+    return pack_value(statement.encode()) + parameters + paging
+
+
+class Client:
+    def __init__(self, connected: socket.socket) -> None:
+        connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._socket, self._input = connected, connected.makefile("rb")
+        self.request(wire.STARTUP, wire.STARTUP_BODY).require()
+
+    def close(self) -> None:
+        self._input.close()
+        self._socket.close()
+
+    def send(self, opcode: int, messages: Iterable[bytes]) -> None:
+        frames = (wire.FRAME_HEADER.pack(4, 0, at, opcode, len(body)) + body for at, body in enumerate(messages))
+        self._socket.sendall(b"".join(frames))
+
+    def receive(self) -> Reply:
+        return Reply(*wire.read_frame(self._input))
+
+    def request(self, opcode: int, message: bytes) -> Reply:
+        self.send(opcode, [message])
+        return self.receive()
+
+    def ask(self, statement: str, *values: bytes, page_size: int = 0, state: bytes | None = None) -> Reply:
+        return self.request(wire.QUERY, query(statement, *values, page_size=page_size, state=state))
+
+    def run(self, statement: str, *values: bytes) -> None:
+        self.ask(statement, *values).require()
+
+    def rows(self, statement: str, *values: bytes, page_size: int = 0) -> Iterator[Row]:
+        state = None
+        while True:
+            rows, state = self.ask(statement, *values, page_size=page_size, state=state).page()
+            yield from rows
+            if state is None:
+                return
+
+    def value(self, statement: str) -> int:
+        [[cell]] = self.rows(statement)
+        return number(cell)
+
+    def pipeline(self, opcode: int, messages: Iterable[bytes], in_flight: int = 500) -> None:
+        """Sends messages that must all succeed."""
+        remaining = iter(messages)
+        while some := list(islice(remaining, in_flight)):
+            self.send(opcode, some)
+            for _ in some:
+                self.receive().require()
