@@ -36,7 +36,7 @@ class Reply:
         body = Body(self.body.data[self.body.at :]) if self.opcode == wire.ERROR else None
         return Failure(body.integer(), body.string()) if body else None
 
-    def require(self) -> "Reply":
+    def require(self) -> Reply:
         if failure := self.failure():
             raise RuntimeError(failure.lines()[0])
         return self

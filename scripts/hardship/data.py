@@ -94,12 +94,19 @@ def beyond_memory(node: Node, client: Client) -> str:
     node.bench("read", "scan", f"--rows={rows}")
     failure = client.ask("SELECT * FROM helenus_bench.points").failure()
     assert failure and failure.code == INVALID
+    counter = node.connect()
+    counter.send(QUERY, [query("SELECT count(*) FROM helenus_bench.points")] * 16)
+    lookup = "SELECT * FROM helenus_bench.points WHERE key = '0000000007'"
+    meanwhile = max(seconds(counter.run, lookup) for _ in range(100))
+    counter.close()
+    node.meter.wait_until_quiet()
     reply = client.ask("SELECT count(*) FROM helenus_bench.points")
     failure = reply.failure()
     assert failure.code == READ_TIMEOUT if failure else number(reply.page()[0][0][0]) == rows
     return (
         f"loaded in {shown(large[0])}: {large[0] / small[0]:.1f}× the time of a tenth, and {large[1] / small[1]:.1f}× "
-        f"the CPU; `SELECT *` is refused and `count(*)` {'times out' if failure else 'is right'}"
+        f"the CPU; `SELECT *` is refused and `count(*)` {'times out' if failure else 'is right'}; "
+        f"beside 16 scans on its connection, a read takes at most {shown(meanwhile)}"
     )
 
 

@@ -187,6 +187,31 @@ fn a_forged_paging_state_is_a_protocol_error() {
     }
 }
 
+#[test]
+fn nesting_128_deep_works() {
+    let node = Node::ephemeral();
+    let mut client = node.connect().in_new_keyspace();
+    let nest = |open: &str, middle: &str, close: &str| [&open.repeat(128), middle, &close.repeat(128)].concat();
+    client.run(&format!("CREATE TABLE t (k int PRIMARY KEY, v frozen<{}>)", nest("list<", "int", ">")));
+    let list = nest("[", "7", "]");
+    client.run(&format!("INSERT INTO t (k, v) VALUES ({}, {list})", nest("abs(", "1", ")")));
+    client.run(&format!(r#"INSERT INTO t JSON '{{"k": 2, "v": {list}}}'"#));
+    assert_eq!(client.rows("SELECT toJson(v) FROM t"), [format!("'{list}'"), format!("'{list}'")]);
+}
+
+#[test]
+fn a_value_of_15_mib_is_stored_and_read_on_each_version() {
+    let (node, value) = (Node::ephemeral(), "x".repeat(15 << 20));
+    node.connect().in_new_keyspace().run("CREATE TABLE t (k int PRIMARY KEY, v text)");
+    for version in [4, 5] {
+        let mut client = Client::connect_with(node.address, version, None);
+        let insert = client.prepare(&format!("INSERT INTO test.t (k, v) VALUES ({version}, ?)"));
+        client.execute(&insert, &[value.as_bytes()]).result();
+        client.run("ADMIN FLUSH");
+        assert!(client.rows(&format!("SELECT v FROM test.t WHERE k = {version}")) == [format!("'{value}'")]);
+    }
+}
+
 /// The limit on depth is Helenus's own, so either kind of refusal will do.
 #[test]
 fn deep_nesting_is_refused() {
@@ -200,6 +225,7 @@ fn deep_nesting_is_refused() {
         statements.push(format!("INSERT INTO t (k, v) VALUES (1, {})", nest(open, "1", close)));
         statements.push(format!("SELECT {} FROM t", nest(open, "v", close)));
     }
+    statements.push(format!(r#"INSERT INTO t JSON '{{"k": 1, "v": {}}}'"#, nest("[", "1", "]")));
     for statement in statements {
         assert!(matches!(client.query(&statement).error_code(), Some(SYNTAX_ERROR | INVALID)), "{statement:.60}");
     }

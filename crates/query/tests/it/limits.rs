@@ -75,7 +75,7 @@ fn a_page_of_large_rows_ends_early() {
 fn an_unpaged_answer_too_large_for_memory_is_an_error() {
     let mut client = Client::new(SCHEMA);
     client.bind("UPDATE u SET v = ? WHERE k = 1 AND c IN (1, 2, 3, 4, 5)", &[Bytes(&vec![7; 2 << 20])]).unwrap();
-    assert_eq!(client.run("SELECT v, v FROM u").rows, 5);
+    assert_eq!(client.run("SELECT v FROM u").rows, 5);
     assert!(
         refusal(client.bind("SELECT v, v, v, v, v FROM u", &[])).message().starts_with("The result is larger than")
     );

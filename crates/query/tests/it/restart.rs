@@ -73,3 +73,18 @@ fn a_crash_keeps_all_of_a_batch_or_none() {
         assert!(!outcomes.contains(&0), "the crashes fell both before and after the {kind} batch: {outcomes:?}");
     }
 }
+
+#[test]
+fn a_full_disk_fails_a_schema_change_until_there_is_room() {
+    let mut client = Client::new(&["CREATE TABLE t (k int PRIMARY KEY)", "INSERT INTO t (k) VALUES (1)"]);
+    client.disk.limit_growth(Some(0));
+    for statement in ["CREATE TABLE u (k int PRIMARY KEY)", "DROP TABLE t"] {
+        let error = client.bind(statement, &[]).unwrap_err();
+        assert!(error.message().contains("no storage space"), "{error}");
+    }
+    client = client.restart(0);
+    assert_eq!(client.run("SELECT k FROM t").integers(), [1]);
+    client.disk.limit_growth(None);
+    client.run("CREATE TABLE u (k int PRIMARY KEY)");
+    assert_eq!(client.restart(0).run("SELECT k FROM u").rows, 0);
+}

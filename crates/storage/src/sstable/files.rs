@@ -72,7 +72,7 @@ impl Files {
             pages: env.memory.pages.clone(),
             capacity: cache_bytes as u64,
             offered: AtomicU64::new(0),
-            large: LargeBlocks::new(&env.memory.requests),
+            large: LargeBlocks::new(&env.memory),
             failed_sync: OnceLock::new(),
             open: Cache::with_options(open, UnitWeighter, FixedState::default(), DefaultLifecycle::default()),
             frames: Cache::with_options(frames, ByBytes, FixedState::default(), DefaultLifecycle::default()),

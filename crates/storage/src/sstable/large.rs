@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::thread::{self, ThreadId};
 
-use env::Pool;
+use env::Memory;
 use parking_lot::{Condvar, Mutex};
 
 /// A block larger than this, as stored or as read, is not read inline and not cached.
@@ -14,6 +14,7 @@ const ALWAYS_ADMITTED: usize = 2;
 
 pub struct LargeBlocks {
     limit: usize,
+    release: fn(),
     /// How many bytes each thread holds.
     held: Mutex<HashMap<ThreadId, usize>>,
     released: Condvar,
@@ -27,8 +28,13 @@ pub struct Hold {
 }
 
 impl LargeBlocks {
-    pub fn new(pool: &Pool) -> Arc<Self> {
-        Arc::new(Self { limit: pool.limit() / 2, held: Mutex::default(), released: Condvar::new() })
+    pub fn new(memory: &Memory) -> Arc<Self> {
+        Arc::new(Self {
+            limit: memory.requests.limit() / 2,
+            release: memory.release,
+            held: Mutex::default(),
+            released: Condvar::new(),
+        })
     }
 
     /// Blocks until there is room. A thread that holds some never waits for more, so nobody waits in a circle.
@@ -49,5 +55,9 @@ impl Drop for Hold {
         held.entry(self.thread).and_modify(|bytes| *bytes -= self.bytes);
         held.retain(|_, bytes| *bytes > 0);
         self.all.released.notify_all();
+        if !held.contains_key(&self.thread) {
+            drop(held);
+            (self.all.release)();
+        }
     }
 }

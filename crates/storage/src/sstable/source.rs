@@ -20,8 +20,9 @@ type Result<T> = std::result::Result<T, ReadError>;
 const MAX_READ_AHEAD: usize = 128 << 10;
 
 pub struct FileSource {
-    blocks: Blocks,
+    /// It goes before the room that `blocks` holds for it.
     block: Arc<Block>,
+    blocks: Blocks,
     piece: Piece,
 }
 
