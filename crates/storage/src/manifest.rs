@@ -97,6 +97,11 @@ impl Manifest {
         &self.contents
     }
 
+    /// Forgets dropped tables. That need not be durable, since every start does it, and so takes no room on the disk.
+    pub fn keep_only(&mut self, exists: impl Fn(TableId) -> bool) {
+        self.contents.tables.retain(|&id, _| exists(id));
+    }
+
     /// Fails if an edit has, in such a way that a restart may find it made.
     pub fn check(&self) -> Result<()> {
         self.journal.check()

@@ -13,7 +13,7 @@ use crate::error::{At, Cause, Result, StorageError};
 use crate::layout::Layout;
 use crate::log::{self, Committer, LogPosition, Segments};
 use crate::maintain::{Compactor, Flusher};
-use crate::manifest::{Contents, Edit, Manifest};
+use crate::manifest::{Contents, Manifest};
 use crate::shared::{Limits, Shared};
 use crate::sstable::{Files, SsTable};
 use crate::table::{Part, TableStore};
@@ -56,10 +56,7 @@ pub fn open(env: &Env, folder: DataFolder, tables: BTreeMap<TableId, StorageSett
         env.disk.create_folder(folder).at(folder)?;
     }
     let mut manifest = Manifest::open(env, layout)?;
-    let dropped: Vec<_> = manifest.contents().tables.keys().copied().filter(|id| !tables.contains_key(id)).collect();
-    if !dropped.is_empty() {
-        manifest.record(Edit::Forget(dropped))?;
-    }
+    manifest.keep_only(|id| tables.contains_key(&id));
     let (contents, files) = (manifest.contents().clone(), Files::new(env));
     check_files(env, layout, &contents, &files)?;
 

@@ -155,7 +155,7 @@ fn crash(seed: u64, at: u64, planted: Option<&'static str>) -> Result<bool, Stri
 #[test]
 fn a_full_disk_fails_writes_loses_nothing_and_can_be_freed() {
     let mut filled = 0;
-    for seed in crate::seeds(40) {
+    for seed in crate::seeds(120) {
         let (mut world, generator) = (World::new(seed, MEMORY), &mut Generator::new(seed));
         let promises = &mut Promises::default();
         workload(&mut world, generator, promises, 0).unwrap();
