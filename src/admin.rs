@@ -9,11 +9,32 @@ use clap::ArgAction;
 use scylla::client::execution_profile::ExecutionProfile;
 use scylla::client::session_builder::SessionBuilder;
 use scylla::errors::{ExecutionError, RequestAttemptError};
+use scylla::policies::host_filter::AllowListHostFilter;
 use scylla::policies::retry::FallthroughRetryPolicy;
 use scylla::value::Row;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// List the nodes of a cluster, with their state, load and share of the ring
+    Status(Keyspace),
+    /// Describe one node
+    Info(Node),
+    /// List the tokens of a cluster
+    Ring(Keyspace),
+    /// Give a cluster's name, schema versions and keyspaces
+    Describecluster(Node),
+    /// List the replicas of a partition
+    Getendpoints {
+        #[command(flatten)]
+        node: Node,
+        keyspace: String,
+        table: String,
+        /// The partition key, with colons between the values of its columns
+        #[arg(allow_hyphen_values = true)]
+        key: String,
+    },
+    /// Give what a node knows of each node
+    Gossipinfo(Node),
     /// Write a running node's memtables to SSTables
     Flush(Tables),
     /// Merge a running node's SSTables
@@ -69,6 +90,14 @@ pub struct Node {
 }
 
 #[derive(clap::Args)]
+pub struct Keyspace {
+    #[command(flatten)]
+    node: Node,
+    /// Give ownership under this keyspace's replication
+    keyspace: Option<String>,
+}
+
+#[derive(clap::Args)]
 pub struct Tables {
     #[command(flatten)]
     node: Node,
@@ -82,6 +111,14 @@ pub struct Tables {
 pub fn run(command: &Command) -> Result<()> {
     let quoted = |tag: &String| format!("'{}'", tag.replace('\'', "''"));
     let report = match command {
+        Command::Status(it) => it.node.ask(&format!("STATUS {}", it.keyspace.as_ref().map(name).unwrap_or_default())),
+        Command::Ring(it) => it.node.ask(&format!("RING {}", it.keyspace.as_ref().map(name).unwrap_or_default())),
+        Command::Info(node) => node.ask("INFO"),
+        Command::Describecluster(node) => node.ask("DESCRIBECLUSTER"),
+        Command::Gossipinfo(node) => node.ask("GOSSIPINFO"),
+        Command::Getendpoints { node, keyspace, table, key } => {
+            node.ask(&format!("GETENDPOINTS {} {} {}", quoted(key), name(keyspace), name(table)))
+        }
         Command::Flush(tables) => tables.ask("FLUSH"),
         Command::Compact(tables) => tables.ask("COMPACT"),
         Command::Verify(tables) => tables.ask("VERIFY"),
@@ -98,6 +135,9 @@ pub fn run(command: &Command) -> Result<()> {
     let (places, out) = (report.len().saturating_sub(1), &mut stdout());
     match command {
         Command::Verify(_) | Command::Scrub(_) if places == 0 => writeln!(out, "no damage found")?,
+        _ if report.first().is_some_and(|names| *names == ["line"]) => {
+            report[1..].iter().flatten().try_for_each(|line| writeln!(out, "{line}"))?;
+        }
         _ => print(&report, out)?,
     }
     match command {
@@ -111,6 +151,10 @@ pub fn run(command: &Command) -> Result<()> {
         _ => {}
     }
     Ok(())
+}
+
+fn name(name: impl AsRef<str>) -> String {
+    format!("\"{}\"", name.as_ref().replace('"', "\"\""))
 }
 
 /// The names of the columns and then the rows, or nothing.
@@ -128,9 +172,8 @@ fn print(report: &Report, out: &mut impl Write) -> Result<()> {
 
 impl Tables {
     fn ask(&self, verb: &str) -> Result<Report> {
-        let quote = |name: &String| format!("\"{}\"", name.replace('"', "\"\""));
-        let keyspace = self.keyspace.as_ref().map(quote).unwrap_or_default();
-        let tables = self.tables.iter().map(quote).collect::<Vec<_>>().join(", ");
+        let keyspace = self.keyspace.as_ref().map(name).unwrap_or_default();
+        let tables = self.tables.iter().map(name).collect::<Vec<_>>().join(", ");
         self.node.ask(&format!("{verb} {keyspace} {tables}"))
     }
 }
@@ -146,6 +189,8 @@ async fn send(address: SocketAddr, statement: String) -> Result<Report> {
     let profile = ExecutionProfile::builder().request_timeout(None).retry_policy(Arc::new(FallthroughRetryPolicy));
     let session = SessionBuilder::new()
         .known_node_addr(address)
+        // The driver would otherwise send the statement to any node.
+        .host_filter(Arc::new(AllowListHostFilter::new([address])?))
         .default_execution_profile_handle(profile.build().into_handle())
         .fetch_schema_metadata(false)
         .build()

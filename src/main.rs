@@ -1,6 +1,7 @@
 //! The `helenus` command.
 
 mod admin;
+mod local_cluster;
 mod serve;
 
 use std::process::ExitCode;
@@ -15,6 +16,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Command {
     /// Run a node
     Serve(serve::Args),
+    /// Run several nodes on this machine, for development
+    Cluster(local_cluster::Args),
     #[command(flatten)]
     Admin(admin::Command),
     /// Put load on any CQL server, and check its answers
@@ -24,6 +27,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Serve(args) => serve::run(args),
+        Command::Cluster(args) => local_cluster::run(&args),
         Command::Admin(command) => admin::run(&command),
         Command::Bench(args) => bench::run(args),
     };

@@ -1,8 +1,10 @@
 //! `helenus serve`: builds the real surroundings of a node, and runs it until a signal stops it.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
+use std::pin::pin;
 use std::thread;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -10,14 +12,22 @@ use bytesize::ByteSize;
 use env::net::{Network, Tcp};
 use env::{Durability, Env};
 use model::key::Partitioner;
-use query::{Database, NodeConfig};
+use query::{Database, NodeConfig, Tokens};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 use tokio::runtime::{Builder, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
-/// Cassandra's default.
-const CLUSTER_NAME: &str = "Test Cluster";
+pub const READY: &str = "listening for CQL clients on";
+
+const CQL_PORT: u16 = 9042;
+const STORAGE_PORT: u16 = 7000;
+
+/// Threads for a replica's and Raft's work with the disk, beside those of clients' statements.
+const NODE_THREADS: usize = 64;
 
 const MIN_MEMORY: ByteSize = ByteSize::mib(16);
 
@@ -33,8 +43,29 @@ pub struct Args {
     #[arg(long, value_name = "IP", default_value = "127.0.0.1")]
     listen: IpAddr,
     /// The CQL port; 0 picks a free one
-    #[arg(long, default_value_t = 9042)]
+    #[arg(long, default_value_t = CQL_PORT)]
     port: u16,
+    /// The port for other nodes; 0 picks a free one [default: 7000, or a free one if --port is not 9042]
+    #[arg(long, value_name = "PORT")]
+    storage_port: Option<u16>,
+    /// Nodes to join a cluster through. The first founds it if no other has
+    #[arg(long, value_name = "IP[:PORT],…", value_delimiter = ',', value_parser = seed)]
+    seeds: Vec<SocketAddr>,
+    /// The same on all nodes of a cluster
+    #[arg(long, value_name = "NAME", default_value = "Test Cluster")]
+    cluster_name: String,
+    /// How many tokens a new node takes [default: 16]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1536))]
+    num_tokens: Option<u16>,
+    /// The tokens that it takes instead
+    #[arg(
+        long,
+        value_name = "TOKEN,…",
+        value_delimiter = ',',
+        allow_hyphen_values = true,
+        conflicts_with = "num_tokens"
+    )]
+    initial_token: Vec<String>,
     /// The name of this node's data center
     #[arg(long, value_name = "NAME", default_value = "datacenter1")]
     dc: String,
@@ -59,6 +90,26 @@ fn partitioner(name: &str) -> Result<Partitioner> {
     Partitioner::from_class_name(name).ok_or_else(|| anyhow!("expected Murmur3Partitioner or RandomPartitioner"))
 }
 
+fn seed(text: &str) -> Result<SocketAddr> {
+    let text = text.trim();
+    let alone = || text.parse().map(|ip| SocketAddr::new(ip, STORAGE_PORT));
+    text.parse()
+        .or_else(|_| alone())
+        .context("expected an IP address, with the port for other nodes unless that is 7000")
+}
+
+fn tokens(args: &Args) -> Result<Option<Tokens>> {
+    let parse =
+        |text: &String| args.partitioner.parse_token(text.trim()).ok_or_else(|| anyhow!("{text} is not a token"));
+    let given = args.initial_token.iter().map(parse).collect::<Result<BTreeSet<_>>>()?;
+    ensure!(given.len() == args.initial_token.len(), "--initial-token has a token twice");
+    Ok(if given.is_empty() {
+        args.num_tokens.map(Tokens::Count)
+    } else {
+        Some(Tokens::Given(given.into_iter().collect()))
+    })
+}
+
 pub fn run(args: Args) -> Result<()> {
     ensure!(
         args.listen.to_canonical().is_loopback() || args.insecure,
@@ -69,9 +120,11 @@ pub fn run(args: Args) -> Result<()> {
         args.memory.map_or_else(default_memory, Ok).context("cannot tell how much memory there is; pass --memory")?;
     ensure!(memory >= MIN_MEMORY, "--memory must be at least {MIN_MEMORY}");
     // Its own failures go unreported: a node must outlive the pipe that its log goes to.
-    tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false).init();
+    let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false).finish();
+    log.with(Targets::new().with_target("helenus", Level::INFO)).init();
     raise_open_file_limit();
 
+    let tokens = tokens(&args)?;
     let temporary = args.ephemeral.then(|| tempfile::Builder::new().prefix("helenus-").tempdir());
     let temporary = temporary.transpose().context("cannot create a temporary folder")?;
     let data = temporary.as_ref().map_or(args.data, |folder| folder.path().to_owned());
@@ -80,8 +133,8 @@ pub fn run(args: Args) -> Result<()> {
     env.memory.release = || mimalloc::collect(true);
 
     let runtime = runtime()?;
-    let database = runtime.block_on(async {
-        let stop = stop_signal()?;
+    let outcome = runtime.block_on(async {
+        let mut stop = pin!(stop_signal()?);
         // The node's tables tell clients its port, which is known only after binding.
         let wanted = SocketAddr::new(args.listen, args.port);
         let listener = Tcp.listen(wanted).with_context(|| format!("cannot listen on {wanted}"))?;
@@ -91,20 +144,26 @@ pub fn run(args: Args) -> Result<()> {
             address,
             data_center: args.dc,
             rack: args.rack,
-            cluster_name: CLUSTER_NAME.into(),
+            cluster_name: args.cluster_name,
+            storage_port: args.storage_port.unwrap_or(if args.port == CQL_PORT { STORAGE_PORT } else { 0 }),
+            seeds: args.seeds,
+            tokens,
             partitioner: args.partitioner,
             auto_snapshot: !(args.no_auto_snapshot || args.ephemeral),
         };
-        let database = Database::open(env, config)?;
+        let database = tokio::select! {
+            database = Database::open(env, config) => database?,
+            () = &mut stop => return Ok(()),
+        };
 
         tracing::info!("using up to {memory} of memory");
-        tracing::info!("listening for CQL clients on {address}");
+        tracing::info!("{READY} {address}");
         server::serve(listener, &database, stop).await;
-        anyhow::Ok(database)
-    })?;
-    // A worker that is still busy serves a client that has gone, and is not waited for.
-    runtime.shutdown_background();
-    database.coordinator().shutdown()?;
+        anyhow::Ok(database.coordinator().shutdown().await?)
+    });
+    // A worker that is still busy serves a client that has gone. It is not waited for, and keeps the timers it may use.
+    std::mem::forget(runtime);
+    outcome?;
     tracing::info!("stopped");
     Ok(())
 }
@@ -139,11 +198,11 @@ fn runtime() -> io::Result<Runtime> {
         1 => Builder::new_current_thread(),
         _ => Builder::new_multi_thread(),
     };
-    builder.max_blocking_threads(server::MAX_THREADS).enable_all().build()
+    builder.max_blocking_threads(server::MAX_THREADS + NODE_THREADS).enable_all().build()
 }
 
 /// Completes on SIGTERM or Ctrl-C, even if it came before the first poll.
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     Ok(async move {
         tokio::select! {

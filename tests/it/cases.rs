@@ -3,13 +3,12 @@
 //! A first line `-- serve FLAGS` starts the server with those flags.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Mutex;
 use std::time::Duration;
 use std::{env, fs, thread};
 
-use crate::client::{Client, EXECUTE, PREPARE, QUERY, SYNTAX_ERROR, bytes, short_bytes};
-use crate::node::{HELENUS, Node};
+use crate::client::{Client, EXECUTE, PREPARE, QUERY, QUORUM, SYNTAX_ERROR, bytes, short_bytes};
+use crate::node::ring;
 use crate::render::{Page, join, markers};
 
 /// How many scripts run at once, each on a new server.
@@ -17,17 +16,37 @@ const SERVERS: usize = 4;
 
 const DEFAULT_PAGE_SIZE: i32 = 5000;
 
+#[derive(Clone, Copy)]
+struct Setting {
+    /// Whether the coordinator flushes after every write.
+    flush: bool,
+    nodes: usize,
+    replicas: usize,
+}
+
 #[test]
 fn answers_are_cassandras() {
-    check_all(false);
+    check_all(Setting { flush: false, nodes: 1, replicas: 1 });
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn answers_are_cassandras_on_three_nodes_with_one_replica() {
+    check_all(Setting { flush: false, nodes: 3, replicas: 1 });
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn answers_are_cassandras_on_three_nodes_at_quorum() {
+    check_all(Setting { flush: true, nodes: 3, replicas: 3 });
 }
 
 #[test]
 fn answers_are_cassandras_with_a_flush_after_every_write() {
-    check_all(true);
+    check_all(Setting { flush: true, nodes: 1, replicas: 1 });
 }
 
-fn check_all(flush: bool) {
+fn check_all(setting: Setting) {
     let wanted = env::var("CASE").unwrap_or_default();
     let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases")).unwrap();
     let mut scripts: Vec<PathBuf> = folder.map(|entry| entry.unwrap().path()).collect();
@@ -47,7 +66,7 @@ fn check_all(flush: bool) {
                     // The thread's name tells which script was running if the server fails.
                     let named = thread::Builder::new().name(script.display().to_string());
                     let failed = vec![format!("{}: did not finish", script.display())];
-                    let found = named.spawn(move || check(&script, flush)).unwrap().join().unwrap_or(failed);
+                    let found = named.spawn(move || check(&script, setting)).unwrap().join().unwrap_or(failed);
                     differences.lock().unwrap().extend(found);
                 }
             });
@@ -58,17 +77,28 @@ fn check_all(flush: bool) {
 }
 
 /// Describes each answer that differs from the recorded one.
-fn check(script: &Path, flush: bool) -> Vec<String> {
+fn check(script: &Path, Setting { flush, nodes, replicas }: Setting) -> Vec<String> {
     let recorded = fs::read_to_string(script.with_extension("out")).unwrap();
     let text = fs::read_to_string(script).unwrap();
     let flags = text.lines().next().and_then(|line| line.strip_prefix("-- serve ")).unwrap_or_default();
-    let node = Node::start(Command::new(HELENUS).args(["serve", "--ephemeral"]).args(flags.split_whitespace()));
-    let actual = Replay { client: node.connect(), flush, keyspaces: Vec::new() }.run(&text);
+    let nodes = ring(nodes, |_| flags.split_whitespace().map(String::from).collect());
+    // Scripts take different coordinators.
+    let mut client = nodes[text.len() % nodes.len()].connect();
+    client.level = if replicas > 1 { QUORUM } else { client.level };
+    let actual = Replay { client, flush, keyspaces: Vec::new() }.run(&text, replicas);
 
     let mut recorded = recorded.trim_end().split("\n\n");
     let mut differences = Vec::new();
     for actual in actual {
         let expected = recorded.next().unwrap_or("nothing");
+        // The recorded node had no peers, and the script's keyspace one replica.
+        if nodes.len() > 1 && actual.lines().next().is_some_and(|statement| statement.contains("system.peers")) {
+            continue;
+        }
+        let own = |factor| {
+            format!("KEYSPACE replay WITH replication = {{'class': 'SimpleStrategy', 'replication_factor': '{factor}'")
+        };
+        let actual = actual.replace(&own(replicas), &own(1));
         // A recorded error is cut short where it would quote a Java exception.
         let is_cut_short = expected.strip_suffix('…').is_some_and(|start| actual.starts_with(start));
         if actual.trim_end() != expected.trim_end() && !is_cut_short {
@@ -88,9 +118,9 @@ struct Replay {
 
 impl Replay {
     /// Each statement with its answer.
-    fn run(mut self, script: &str) -> Vec<String> {
-        self.client
-            .run("CREATE KEYSPACE replay WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}");
+    fn run(mut self, script: &str, replicas: usize) -> Vec<String> {
+        let replication = format!("{{'class': 'SimpleStrategy', 'replication_factor': {replicas}}}");
+        self.client.run(&format!("CREATE KEYSPACE replay WITH replication = {replication}"));
         self.client.run("USE replay");
         let (mut transcript, mut page_size, mut values) = (Vec::new(), DEFAULT_PAGE_SIZE, None);
         for step in steps(script) {

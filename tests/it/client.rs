@@ -27,6 +27,8 @@ pub const INVALID: i32 = 0x2200;
 
 const MAX_SEGMENT: usize = (1 << 17) - 1;
 
+pub const QUORUM: u8 = 4;
+
 pub fn string(text: &str) -> Vec<u8> {
     short_bytes(text.as_bytes())
 }
@@ -117,6 +119,8 @@ impl Reply {
 pub struct Client {
     pub socket: BufReader<TcpStream>,
     pub version: u8,
+    /// The code of the consistency level that its requests ask for.
+    pub level: u8,
     compression: Option<&'static str>,
     has_segments: bool,
     unpacked: VecDeque<u8>,
@@ -129,7 +133,14 @@ impl Client {
         socket.set_nodelay(true).unwrap();
         socket.set_read_timeout(Some(PATIENCE)).unwrap();
         socket.set_write_timeout(Some(PATIENCE)).unwrap();
-        Self { socket: BufReader::new(socket), version, compression: None, has_segments: false, unpacked: [].into() }
+        Self {
+            socket: BufReader::new(socket),
+            version,
+            level: 1,
+            compression: None,
+            has_segments: false,
+            unpacked: [].into(),
+        }
     }
 
     pub fn connect(address: SocketAddr) -> Self {
@@ -158,10 +169,10 @@ impl Client {
         self
     }
 
-    /// Consistency ONE, then the flags and the fields that they announce.
+    /// The consistency level, then the flags and the fields that they announce.
     pub fn parameters(&self, flags: u8, fields: &[u8]) -> Vec<u8> {
         let wide_flags: &[u8] = if self.version >= 5 { &[0, 0, 0] } else { &[] };
-        [&[0, 1], wide_flags, &[flags], fields].concat()
+        [&[0, self.level], wide_flags, &[flags], fields].concat()
     }
 
     pub fn query_body(&self, text: &str) -> Vec<u8> {

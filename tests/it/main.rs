@@ -10,4 +10,6 @@ mod formats;
 mod node;
 mod races;
 mod render;
+#[cfg(target_os = "linux")]
+mod ring;
 mod snapshots;

@@ -69,6 +69,25 @@ impl Node {
         Command::new(HELENUS).args([name, "--host", &host, "--port", &port]).args(arguments).output().unwrap()
     }
 
+    /// The address that another node's `--seeds` takes.
+    pub fn seed(&self) -> String {
+        let port = self.connect().rows("SELECT listen_port FROM system.local").remove(0);
+        format!("{}:{port}", self.address.ip())
+    }
+
+    /// Waits until it has this many nodes up, itself included.
+    pub fn await_up(&self, count: usize) {
+        let mut client = self.connect();
+        let mut up = || client.rows("ADMIN STATUS").iter().filter(|line| line.starts_with("'UN")).count();
+        eventually("the nodes are up", || (up() == count).then_some(()));
+    }
+
+    /// Ends the process, and gives its log.
+    pub fn kill(mut self) -> String {
+        self.signal(Signal::KILL);
+        self.log.take().unwrap().join().unwrap()
+    }
+
     pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
@@ -103,6 +122,20 @@ impl Drop for Node {
             assert!(!log.contains("panicked") && !log.contains("overflowed its stack"), "{log}");
         }
     }
+}
+
+/// Ephemeral nodes on 127.0.0.1, .2 and so on, which all see each other. Each has the `flags` for its place, if any.
+pub fn ring(count: usize, flags: impl Fn(usize) -> Vec<String>) -> Vec<Node> {
+    let mut nodes: Vec<Node> = Vec::new();
+    for at in 0..count {
+        let seeds = nodes.first().map(|first| format!("--seeds={}", first.seed()));
+        let listen = format!("--listen=127.0.0.{}", at + 1);
+        nodes.push(Node::start(
+            Command::new(HELENUS).args(["serve", "--ephemeral", &listen]).args(seeds).args(flags(at)),
+        ));
+    }
+    nodes.iter().for_each(|node| node.await_up(count));
+    nodes
 }
 
 /// Waits until `attempt` has something to return.

@@ -1,52 +1,91 @@
-//! Reads, schema changes and administration.
+//! One node: its parts, its start and its stop.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
+use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use env::Env;
-use model::error::ErrorKind;
-use model::read::{Interrupt, Pace, ReadCommand, ReadStats, RowSink};
-use model::schema::{Keyspace, Schema, SchemaCommand, Table, TableId};
-use model::{Consistency, CqlError, CqlResult, invalid};
-use parking_lot::Mutex;
-use storage::{Damage, DataFolder, Overlay, Store};
+use model::CqlResult;
+use model::read::Pace;
+use model::request::Event;
+use model::schema::Schema;
+use parking_lot::RwLock;
+use storage::{DataFolder, ReadError, Store};
+use tokio::sync::oneshot;
+use uuid::Uuid;
 
+use crate::gossip::Gossip;
 use crate::key_locks::KeyLocks;
-use crate::metadata::MetadataLog;
-use crate::{LocalNode, NodeConfig, OpenError, availability, failure};
+use crate::metadata::{self, Consensus, Metadata, MetadataLog};
+use crate::net::{self, Failure};
+use crate::paxos::Turns;
+use crate::read::Latencies;
+use crate::ring::{Peer, Ring};
+use crate::write::{self, Batches};
+use crate::{LocalNode, NodeConfig, OpenError, failure};
+
+/// Cassandra's `write_request_timeout`, `read_request_timeout` and `range_request_timeout`.
+pub const WRITE_TIMEOUT: Duration = Duration::from_secs(2);
+pub const READ_TIMEOUT: Duration = Duration::from_secs(5);
+pub const SCAN_TIMEOUT: Duration = Duration::from_secs(10);
+
+type Listener = Box<dyn Fn(&Event) + Send + Sync>;
 
 pub struct Coordinator {
     env: Env,
     local: LocalNode,
-    schema: ArcSwap<Schema>,
-    schema_epoch: AtomicU64,
-    /// Its lock orders schema changes.
-    pub(crate) log: Mutex<MetadataLog>,
     pub(crate) auto_snapshot: bool,
-    last_timestamp: AtomicI64,
     pub(crate) store: Store,
+    /// The latest that this node has. `epoch` follows it, and `ring` goes before it.
+    pub(crate) metadata: ArcSwap<Metadata>,
+    pub(crate) epoch: AtomicU64,
+    pub(crate) ring: ArcSwap<Ring>,
+    pub(crate) consensus: Consensus,
+    pub(crate) gossip: Gossip,
     pub(crate) key_locks: KeyLocks,
+    /// The path of this node's shards of counters.
+    pub(crate) writer_id: RwLock<Uuid>,
+    pub(crate) batches: Batches,
+    pub(crate) turns: Turns,
+    pub(crate) latencies: Latencies,
+    last_timestamp: AtomicI64,
+    listeners: RwLock<Vec<Listener>>,
 }
 
 impl Coordinator {
-    /// Takes the data folder and recovers what is in it.
-    pub fn open(env: Env, config: NodeConfig) -> Result<Arc<Self>, OpenError> {
+    /// Takes the data folder and recovers what is in it. A new node founds a cluster, or waits until it has joined one.
+    /// This blocks, and leaves tasks running in the tokio runtime.
+    pub async fn start(env: Env, config: NodeConfig) -> Result<Arc<Self>, OpenError> {
         let folder = DataFolder::lock(&env, &config.data)?;
-        let auto_snapshot = config.auto_snapshot;
-        let (log, local, schema) = MetadataLog::open(&env, &folder, config)?;
-        let store = Store::open(&env, folder, schema.tables().map(|it| (it.id, it.storage_settings())).collect())?;
-        Ok(Arc::new(Self {
+        let wanted = (config.address.ip(), config.storage_port).into();
+        let listen = || env.network.listen(wanted).and_then(|listener| Ok((listener.address()?, listener)));
+        let (storage_address, listener) = listen().map_err(|error| OpenError::Listen(wanted, error))?;
+        let (mut log, local) = MetadataLog::open(&env, &folder, &config, storage_address)?;
+        let metadata = metadata::enter(&env, &config, &local, &mut log).await?;
+        let node = Arc::new(Self {
+            auto_snapshot: config.auto_snapshot,
+            store: Store::open(&env, folder, metadata.stored_tables().collect())?,
+            epoch: metadata.epoch().into(),
+            ring: ArcSwap::from_pointee(Ring::new(&metadata.members, &local, &env, None)),
+            metadata: ArcSwap::new(metadata),
+            writer_id: log.stored.identity.writer_id.into(),
+            consensus: Consensus::new(log),
+            gossip: Gossip::new(&env, local.host_id),
+            key_locks: KeyLocks::default(),
+            batches: Batches::default(),
+            turns: Turns::default(),
+            latencies: Latencies::default(),
+            last_timestamp: AtomicI64::new(0),
+            listeners: RwLock::default(),
             env,
             local,
-            schema_epoch: schema.epoch.into(),
-            schema: ArcSwap::from_pointee(schema),
-            log: Mutex::new(log),
-            auto_snapshot,
-            last_timestamp: AtomicI64::new(0),
-            store,
-            key_locks: KeyLocks::default(),
-        }))
+        });
+        tokio::spawn(net::accept(node.clone(), listener));
+        metadata::start(&node);
+        write::start(&node);
+        node.start_gossip().await;
+        Ok(node)
     }
 
     #[inline]
@@ -59,136 +98,84 @@ impl Coordinator {
         &self.local
     }
 
+    pub(crate) fn metadata(&self) -> Arc<Metadata> {
+        self.metadata.load_full()
+    }
+
     pub fn schema(&self) -> Arc<Schema> {
-        self.schema.load_full()
+        self.metadata.load().schema.clone()
     }
 
     /// [`schema`](Self::schema) has at least this epoch.
     #[inline]
-    pub fn schema_epoch(&self) -> u64 {
-        self.schema_epoch.load(Ordering::Acquire)
+    pub fn epoch(&self) -> u64 {
+        self.epoch.load(Ordering::Acquire)
+    }
+
+    pub(crate) fn peer(&self, id: Uuid) -> Option<Arc<Peer>> {
+        self.ring.load().peer(id).cloned()
+    }
+
+    pub(crate) fn me(&self) -> Arc<Peer> {
+        self.peer(self.local.host_id).expect("a node that runs is a member")
     }
 
     /// A write timestamp for now, in microseconds, greater than all that were given before.
     pub fn next_timestamp(&self) -> i64 {
-        let now = self.env.clock.micros();
+        self.timestamp_after(i64::MIN)
+    }
+
+    /// The same, but as if the clock had reached `earliest`.
+    pub fn timestamp_after(&self, earliest: i64) -> i64 {
+        let now = self.env.clock.micros().max(earliest);
         let next = |last: i64| now.max(last + 1);
         next(self.last_timestamp.update(Ordering::Relaxed, Ordering::Relaxed, next))
     }
 
-    #[inline]
-    pub fn read(
-        &self,
-        keyspace: &Keyspace,
-        command: &ReadCommand,
-        consistency: Consistency,
-        pace: Pace,
-        sink: &mut impl RowSink,
-    ) -> Result<ReadStats, Interrupt> {
-        if consistency == Consistency::Any {
-            return Err(invalid!("ANY ConsistencyLevel is only supported for writes").into());
+    /// `listener` is called once a change can be read from the system tables, on any thread.
+    pub fn on_event(&self, listener: impl Fn(&Event) + Send + Sync + 'static) {
+        self.listeners.write().push(Box::new(listener));
+    }
+
+    pub(crate) fn announce(&self, event: &Event) {
+        self.listeners.read().iter().for_each(|listener| listener(event));
+    }
+
+    /// Does work that blocks on another thread.
+    pub(crate) async fn blocking<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Arc<Self>) -> T + Send + 'static,
+    ) -> T {
+        let (node, (sender, receiver)) = (self.clone(), oneshot::channel());
+        self.env.workers.offload(Box::new(move || _ = sender.send(work(&node))));
+        match receiver.await {
+            Ok(done) => done,
+            // The runtime is shutting down.
+            Err(_) => std::future::pending().await,
         }
-        self.check_available(keyspace, consistency)?;
-        self.read_local(command, &[], consistency, pace, sink)
     }
 
-    #[inline]
-    pub(crate) fn read_local(
-        &self,
-        command: &ReadCommand,
-        overlays: &[Overlay],
-        consistency: Consistency,
-        pace: Pace,
-        sink: &mut impl RowSink,
-    ) -> Result<ReadStats, Interrupt> {
-        let read = self.store.read(command, overlays, pace, sink);
-        read.map_err(|error| failure::of_read(error, self.local.address.ip(), consistency))
+    /// Does work with the store at once if it can, and else on another thread.
+    pub(crate) async fn with_store<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl Fn(&Self, Pace) -> Result<T, ReadError> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let done = match work(self, Pace::Awaiting) {
+            Err(ReadError::Interrupted(_)) => self.blocking(move |node| work(node, Pace::Blocking)).await,
+            done => done,
+        };
+        done.map_err(|error| match error {
+            ReadError::Storage(error) => {
+                tracing::error!("a request failed: {error}");
+                error.into()
+            }
+            ReadError::Interrupted(_) => Failure::Silent,
+        })
     }
 
-    /// Whether `keyspace` can take an unconditional write at this level.
-    #[inline]
-    pub fn check_write(&self, keyspace: &Keyspace, consistency: Consistency) -> CqlResult<()> {
-        if consistency.is_serial() {
-            return Err(invalid!("You must use conditional updates for serializable writes"));
-        }
-        self.check_available(keyspace, consistency)
-    }
-
-    #[inline]
-    pub(crate) fn check_available(&self, keyspace: &Keyspace, consistency: Consistency) -> CqlResult<()> {
-        availability::check(&keyspace.replication, &self.local.data_center, consistency)
-    }
-
-    /// Logs and applies the command, if any, that `decide` makes from the current schema. Blocks.
-    pub fn alter_schema(
-        &self,
-        decide: impl FnOnce(&Schema) -> CqlResult<Option<SchemaCommand>>,
-    ) -> CqlResult<Option<SchemaCommand>> {
-        let mut log = self.log.lock();
-        let current = self.schema();
-        let Some(command) = decide(&current)? else { return Ok(None) };
-        if !command.dropped_tables().is_empty() {
-            let dropped = current.tables().filter(|table| command.dropped_tables().contains(&table.id));
-            self.snapshot_before("dropped", dropped)?;
-        }
-        self.apply(&mut log, &command).map(|()| Some(command))
-    }
-
-    pub(crate) fn apply(&self, log: &mut MetadataLog, command: &SchemaCommand) -> CqlResult<()> {
-        let current = self.schema();
-        let next = Arc::new(current.apply(command));
-        log.append(&current, command).map_err(failure::of_node)?;
-
-        // Storage has a table from before any request can name it until after none can.
-        command.changed_tables().iter().for_each(|table| self.store.put_table(table.id, table.storage_settings()));
-        self.schema.store(next.clone());
-        self.schema_epoch.store(next.epoch, Ordering::Release);
-        if !command.dropped_tables().is_empty() {
-            self.store.drop_tables(command.dropped_tables());
-        }
-        Ok(())
-    }
-
-    /// Removes all rows of a table. Blocks.
-    pub fn truncate(&self, table: &Arc<Table>) -> CqlResult<()> {
-        self.snapshot_before("truncated", [table])?;
-        let truncated = self.with_no_write_under_way(|| self.store.truncate(table.id));
-        truncated.map_err(|error| CqlError::new(ErrorKind::Truncate, error.to_string()))
-    }
-
-    /// For work that replaces rows: a counter or conditional write that has read the old ones must not land after it.
-    pub(crate) fn with_no_write_under_way<T>(&self, work: impl FnOnce() -> T) -> T {
-        let locked = self.key_locks.lock_all();
-        locked.commits().for_each(|commit| _ = self.store.wait(commit));
-        work()
-    }
-
-    /// Writes the tables' memtables to SSTables. Blocks.
-    pub fn flush(&self, tables: &[TableId]) -> CqlResult<()> {
-        self.store.flush(tables).map_err(failure::of_node)
-    }
-
-    /// Merges each table's SSTables into one. Blocks.
-    pub fn compact(&self, tables: &[TableId]) -> CqlResult<()> {
-        tables.iter().try_for_each(|&table| self.store.compact(table)).map_err(failure::of_node)
-    }
-
-    /// Checks every checksum of a table's SSTables. Blocks.
-    pub fn verify(&self, table: TableId) -> CqlResult<Vec<Damage>> {
-        self.store.verify(table).map_err(failure::of_node)
-    }
-
-    /// Drops what is damaged in a table's SSTables, and gives that. They are first kept in a snapshot. Blocks.
-    pub fn scrub(&self, table: &Arc<Table>) -> CqlResult<Vec<Damage>> {
-        if self.verify(table.id)?.is_empty() {
-            return Ok(Vec::new());
-        }
-        self.take_snapshot(&self.tag("pre-scrub", table), std::slice::from_ref(table))?;
-        self.store.scrub(table.id).map_err(failure::of_node)
-    }
-
-    /// Refuses further writes, flushes and stops all background work. Blocks.
-    pub fn shutdown(&self) -> CqlResult<()> {
+    /// Tells the other nodes, refuses further writes, flushes and stops the store's background work. Blocks.
+    pub async fn shutdown(self: &Arc<Self>) -> CqlResult<()> {
+        self.leave_gossip().await;
         self.store.close().map_err(failure::of_node)
     }
 }

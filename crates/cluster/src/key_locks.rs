@@ -1,4 +1,4 @@
-//! Orders the writes that depend on a read: counters and conditions.
+//! Orders the writes that depend on a read: counters, conditions and Paxos.
 //!
 //! Such a write holds its partition's lock from its read until it is in the log's queue, and not through the
 //! sync. The next one must still see it, so until it is visible it stays here as an overlay.
@@ -6,12 +6,12 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use model::mutation::Mutation;
+use model::mutation::{Mutation, Mutations};
 use model::read::{Interrupt, Pace};
 use model::schema::TableId;
 use parking_lot::{Mutex, MutexGuard};
 use smallvec::SmallVec;
-use storage::{Commit, Overlay};
+use storage::{Commit, Overlay, StorageError, Store};
 
 const STRIPES: usize = 64;
 /// How long an inline request waits for a lock, whose holder may be waiting for a disk.
@@ -45,22 +45,23 @@ impl KeyLocks {
         numbers.dedup();
         let lock = |number: usize| {
             let mut stripe = match pace {
-                Pace::Inline => self.0[number].try_lock_for(INLINE_WAIT).ok_or(Interrupt::WouldBlock)?,
                 Pace::Blocking => self.0[number].lock(),
+                _ => self.0[number].try_lock_for(INLINE_WAIT).ok_or(Interrupt::WouldBlock)?,
             };
             stripe.0.retain(|(commit, _)| commit.outcome().is_none());
             Ok((number, stripe))
         };
-        numbers.into_iter().map(lock).collect::<Result<_, _>>().map(Locked)
+        numbers.into_iter().map(lock).collect::<Result<_, _>>().map(|stripes| Locked(stripes, SmallVec::new()))
     }
 
     /// Locks every key. Blocks.
     pub fn lock_all(&self) -> Locked<'_> {
-        Locked(self.0.iter().map(Mutex::lock).enumerate().collect())
+        Locked(self.0.iter().map(Mutex::lock).enumerate().collect(), SmallVec::new())
     }
 }
 
-pub struct Locked<'a>(SmallVec<(usize, MutexGuard<'a, Stripe>), 1>);
+/// Some stripes, and the commits whose writes have been read under them before they were durable.
+pub struct Locked<'a>(SmallVec<(usize, MutexGuard<'a, Stripe>), 1>, SmallVec<Commit, 2>);
 
 impl Locked<'_> {
     fn index_of(&self, key: &[u8]) -> usize {
@@ -68,10 +69,29 @@ impl Locked<'_> {
     }
 
     /// The writes to a locked partition that were not yet visible when it was locked, oldest first.
-    pub fn pending(&self, table: TableId, key: &[u8]) -> impl Iterator<Item = (&Commit, &Overlay)> {
-        self.0[self.index_of(key)].1.0.iter().filter_map(move |(commit, writes)| {
-            writes.get(key)?.iter().find(|(id, _)| *id == table).map(|(_, overlay)| (commit, overlay))
-        })
+    pub fn overlays(&mut self, table: TableId, key: &[u8]) -> SmallVec<Overlay, 2> {
+        let mut overlays = SmallVec::new();
+        for (commit, writes) in &self.0[self.index_of(key)].1.0 {
+            if let Some((_, overlay)) = writes.get(key).and_then(|tables| tables.iter().find(|(id, _)| *id == table)) {
+                self.1.push(commit.clone());
+                overlays.push(overlay.clone());
+            }
+        }
+        overlays
+    }
+
+    /// A commit that fails takes the next with it, so the last one whose overlays were taken speaks for all.
+    pub fn last_seen(mut self) -> Option<Commit> {
+        self.1.pop()
+    }
+
+    /// Logs mutations of locked partitions, which fail if any that they were built on does. Gives their encoding.
+    pub fn write(mut self, store: &Store, mutations: &Mutations) -> Result<(Vec<u8>, Commit), StorageError> {
+        let mut bytes = Vec::new();
+        mutations.put(&mut bytes);
+        let commit = store.write(&bytes, &self.1[..])?;
+        mutations.iter().for_each(|mutation| self.remember(&commit, &mutation));
+        Ok((bytes, commit))
     }
 
     /// The commits that the locked partitions' writes may still be waiting for.
@@ -80,7 +100,7 @@ impl Locked<'_> {
     }
 
     /// Keeps a write to a locked partition for those who come before `commit` is over.
-    pub fn remember(&mut self, commit: &Commit, mutation: &Mutation) {
+    fn remember(&mut self, commit: &Commit, mutation: &Mutation) {
         let index = self.index_of(mutation.key);
         let commits = &mut self.0[index].1.0;
         if !commits.back().is_some_and(|(last, _)| last.is(commit)) {

@@ -1,37 +1,53 @@
-//! The coordinator, through which every request reaches the data.
+//! The coordinator, through which every request reaches the data, and the replica that it reaches there.
 //!
-//! A node is a ring of one. The [`Coordinator`] checks that a request's consistency level can be met and calls
-//! the local replica directly. It also keeps the metadata log, which holds the node's identity and every schema
-//! command. A connection writes through its [`Writer`], which tells it when each write is durable.
+//! ```text
+//! metadata   the schema and the members, changed through Raft; each change is one epoch
+//! ring       which members hold a key, and how many of them a consistency level needs
+//! gossip     which members are up
+//! net        calls between nodes
+//! read       asks replicas for excerpts, and compares, merges and repairs them
+//! write      spreads mutations to replicas; hints, the batch log and counters
+//! paxos      conditional writes and serial reads
+//! replica    answers all those calls, whether they come from this node or another
+//! ```
 //!
-//! There is no membership and no replication: a keyspace's other replicas count as down.
+//! One node is a ring of one. Where it is the only replica needed, a read goes straight to the store and a write
+//! straight to the log.
 
-mod availability;
+mod admin;
+mod config;
 mod coordinator;
-mod counter;
 mod failure;
+mod gossip;
 mod key_locks;
 mod metadata;
-mod restore;
-mod snapshot;
-mod writer;
+mod net;
+mod paxos;
+mod read;
+mod replica;
+mod ring;
+#[cfg(test)]
+mod tests;
+mod write;
 
+pub use admin::{NodeStatus, SavedTable};
+pub use config::{LocalNode, NodeConfig, Tokens};
 pub use coordinator::Coordinator;
 pub use failure::OpenError;
-pub use metadata::{LocalNode, NodeConfig};
+pub use metadata::Member;
 use model::mutation::Mutations;
 use model::read::{Interrupt, ReadCommand, ReadStats, RowSink};
-pub use snapshot::SavedTable;
+pub use paxos::Proposer;
 pub use storage::Damage;
 use storage::ReadError;
-pub use writer::{Proposer, Writer};
+pub use write::{Conditional, Writer};
 
 /// Rows that are computed, not stored, and are read like those of any table.
 pub struct StaticRows(storage::StaticRows);
 
 impl StaticRows {
     pub fn new(rows: &Mutations) -> Self {
-        Self(storage::StaticRows::new(rows))
+        Self(storage::StaticRows::new(rows.iter()))
     }
 
     /// The command's table id plays no part.

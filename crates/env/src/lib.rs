@@ -27,6 +27,7 @@ pub use workers::{Job, Priority, Signal, Step, Workers};
 pub struct Env {
     pub disk: Arc<dyn Disk>,
     pub clock: Arc<dyn Clock>,
+    pub network: Arc<dyn net::Network>,
     pub random: Arc<dyn Random>,
     pub workers: Arc<dyn Workers>,
     pub memory: Memory,
@@ -47,6 +48,7 @@ impl Env {
         Self {
             disk: Arc::new(disk::SystemDisk { syncs: durability == Durability::Synced }),
             clock: Arc::new(clock::SystemClock::default()),
+            network: Arc::new(net::Tcp),
             random: Arc::new(random::SystemRandom),
             workers: Arc::new(workers::SystemWorkers),
             memory: Memory::new(memory_bytes),

@@ -1,7 +1,8 @@
-//! The network: listening for connections, and the byte streams that they are.
+//! The network: listening for connections, making them, and the byte streams that they are.
 
 use std::io;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
+use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -10,7 +11,11 @@ use tokio::net::{TcpListener, TcpSocket};
 pub trait Network: Send + Sync {
     /// Port 0 picks a free one.
     fn listen(&self, address: SocketAddr) -> io::Result<Box<dyn Listener>>;
+
+    fn connect(&self, from: IpAddr, to: SocketAddr) -> Connecting;
 }
+
+pub type Connecting = Pin<Box<dyn Future<Output = io::Result<Box<dyn Stream>>> + Send>>;
 
 pub trait Listener: Send {
     fn address(&self) -> io::Result<SocketAddr>;
@@ -32,7 +37,7 @@ const BACKLOG: u32 = 4096;
 
 impl Network for Tcp {
     fn listen(&self, address: SocketAddr) -> io::Result<Box<dyn Listener>> {
-        let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
+        let socket = socket_for(address)?;
         // A restart must not wait for the last run's connections to time out.
         socket.set_reuseaddr(true)?;
         // Accepted sockets inherit this, so a client that vanished is dropped in the end.
@@ -40,6 +45,19 @@ impl Network for Tcp {
         socket.bind(address)?;
         Ok(Box::new(socket.listen(BACKLOG)?))
     }
+
+    fn connect(&self, from: IpAddr, to: SocketAddr) -> Connecting {
+        Box::pin(async move {
+            let socket = socket_for(to)?;
+            socket.set_nodelay(true)?;
+            socket.bind((from, 0).into())?;
+            Ok(Box::new(socket.connect(to).await?) as _)
+        })
+    }
+}
+
+fn socket_for(address: SocketAddr) -> io::Result<TcpSocket> {
+    if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }
 }
 
 impl Listener for TcpListener {

@@ -8,6 +8,12 @@ pub trait Random: Send + Sync {
         self.fill(&mut bytes);
         u64::from_le_bytes(bytes)
     }
+
+    fn bytes(&self) -> [u8; 16] {
+        let mut bytes = [0; 16];
+        self.fill(&mut bytes);
+        bytes
+    }
 }
 
 /// Unpredictable bytes, since applications use `uuid()` for ids that must not be guessed.

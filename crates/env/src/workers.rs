@@ -37,6 +37,9 @@ pub enum Priority {
 pub trait Workers: Send + Sync {
     fn start(&self, name: &str, priority: Priority, signal: Arc<Signal>, job: Box<dyn Job>) -> io::Result<()>;
 
+    /// Runs work that blocks, away from the tasks of the caller's tokio runtime.
+    fn offload(&self, work: Box<dyn FnOnce() + Send>);
+
     /// Blocks until `done` holds. Whoever makes it hold must then raise `signal`.
     fn wait_until(&self, signal: &Signal, done: &mut dyn FnMut() -> bool);
 }
@@ -90,6 +93,10 @@ impl Workers for SystemWorkers {
             }
         };
         thread::Builder::new().name(name.to_owned()).spawn(run).map(drop)
+    }
+
+    fn offload(&self, work: Box<dyn FnOnce() + Send>) {
+        tokio::task::spawn_blocking(work);
     }
 
     fn wait_until(&self, signal: &Signal, done: &mut dyn FnMut() -> bool) {

@@ -85,6 +85,12 @@ impl Mutations {
         self.bytes.extend_from_slice(mutation.changes);
     }
 
+    /// The key, if all changes are to one partition.
+    #[inline]
+    pub fn only_key(&self) -> Option<&[u8]> {
+        self.iter().next().filter(|_| self.count == 1).map(|mutation| mutation.key)
+    }
+
     /// Adds one change of another mutation to the current partition.
     pub fn change(&mut self, change: Change) {
         match change {
@@ -106,12 +112,18 @@ impl Mutations {
         if self.count < 3 { self.put_as_is(out) } else { self.by_partition().put_as_is(out) }
     }
 
+    /// The encoding, if no partition has been come back to.
+    pub fn into_bytes(mut self) -> Vec<u8> {
+        if let Some((_, changes)) = self.last {
+            seal(&mut self.bytes, changes);
+        }
+        self.bytes
+    }
+
     fn by_partition(&self) -> Self {
         let mut all: Vec<_> = self.iter().collect();
         all.sort_by_key(|mutation| (mutation.table, mutation.key));
-        let mut joined = Self { bytes: Vec::with_capacity(self.len()), ..Self::default() };
-        all.into_iter().for_each(|mutation| joined.push(mutation));
-        joined
+        all.into_iter().collect()
     }
 
     #[inline]
@@ -121,6 +133,14 @@ impl Mutations {
             out.extend_from_slice(&self.bytes);
             seal(out, start + changes);
         }
+    }
+}
+
+impl<'a> FromIterator<Mutation<'a>> for Mutations {
+    fn from_iter<I: IntoIterator<Item = Mutation<'a>>>(all: I) -> Self {
+        let mut joined = Self::default();
+        all.into_iter().for_each(|mutation| joined.push(mutation));
+        joined
     }
 }
 
@@ -138,7 +158,7 @@ pub fn mutations(mut bytes: &[u8]) -> impl Iterator<Item = Mutation<'_>> + Clone
 }
 
 /// Changes to one partition. They become visible together.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mutation<'a> {
     pub table: TableId,
     pub key: &'a [u8],

@@ -2,6 +2,8 @@
 
 use std::ops::Bound;
 
+use serde::{Deserialize, Serialize};
+
 use crate::key::position;
 use crate::row::LiveRow;
 use crate::schema::TableId;
@@ -15,10 +17,18 @@ pub struct ReadCommand<'a> {
     pub slices: &'a Slices,
     /// Whether each partition's rows come last first.
     pub reversed: bool,
-    /// Where an earlier page stopped: of that partition, only rows past that position are read.
+    /// Where an earlier page stopped: of that partition, which is the first, only rows past that position are read.
     pub resume: Option<Resume<'a>>,
     /// The second at which expiry is judged.
     pub now: u32,
+}
+
+impl<'a> ReadCommand<'a> {
+    /// A read of one partition from its start.
+    #[inline]
+    pub fn of(table: TableId, key: &'a [u8], slices: &'a Slices, now: u32) -> Self {
+        Self { table, partitions: Partitions::One(key), slices, reversed: false, resume: None, now }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,8 +49,9 @@ pub struct Resume<'a> {
 
 /// Stretches of a partition, each between two [bounds](position), ascending and disjoint. A reusable buffer.
 /// With none, a read gives only static cells.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Slices {
+    #[serde(with = "serde_bytes")]
     bounds: Vec<u8>,
     starts: Vec<usize>,
 }
@@ -78,11 +89,37 @@ impl Slices {
     /// Each slice's start and end.
     #[inline]
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&[u8], &[u8])> + ExactSizeIterator {
-        self.starts.iter().map(|&start| {
-            let input = &mut &self.bounds[start..];
-            let mut bound = || varint::take_bytes(input).unwrap_or_default();
-            (bound(), bound())
-        })
+        self.starts.iter().map(|&start| self.at(start))
+    }
+
+    /// Where the slice ends that a read is in once it has passed `bound`, in its direction of travel.
+    pub fn end_after(&self, bound: &[u8], reversed: bool) -> Option<&[u8]> {
+        if reversed {
+            let before = self.starts.partition_point(|&start| self.at(start).0 < bound);
+            Some(self.at(self.starts[before.checked_sub(1)?]).0)
+        } else {
+            let before = self.starts.partition_point(|&start| self.at(start).1 <= bound);
+            Some(self.at(*self.starts.get(before)?).1)
+        }
+    }
+
+    #[inline]
+    fn at(&self, start: usize) -> (&[u8], &[u8]) {
+        let input = &mut &self.bounds[start..];
+        let mut bound = || varint::take_bytes(input).unwrap_or_default();
+        (bound(), bound())
+    }
+
+    /// The slices that hold just these rows, which are in order. The head needs none.
+    pub fn of_rows<'a>(rows: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        let (mut slices, mut bounds) = (Self::default(), Vec::new());
+        for row in rows.into_iter().filter(|&row| row != position::HEAD) {
+            bounds.clear();
+            position::beside(row, position::BEFORE, &mut bounds);
+            position::beside(row, position::AFTER, &mut bounds);
+            slices.push(&bounds[..row.len()], &bounds[row.len()..]);
+        }
+        slices
     }
 }
 
@@ -91,6 +128,8 @@ impl Slices {
 pub enum Pace {
     /// On a connection's task, where waiting would hold up other requests.
     Inline,
+    /// On a task that may wait for other nodes, but not block its thread.
+    Awaiting,
     /// On a worker thread.
     Blocking,
 }
@@ -102,6 +141,8 @@ pub enum Interrupt {
     WouldBlock,
     /// The same for work that is long, and so must not keep all threads from that which is not.
     WouldRunLong,
+    /// Inline work needs another node. Run it again at [`Pace::Awaiting`].
+    WouldWait,
     Failed(CqlError),
 }
 
@@ -133,6 +174,12 @@ pub trait RowSink {
         Ok(Flow::Next)
     }
 
+    /// How many more rows it is likely to take, and so worth fetching from other nodes at once. A sink of a scan
+    /// gives zero once it has stopped.
+    fn rows_wanted(&self) -> u32 {
+        1
+    }
+
     /// Called now and then during a long read, whether or not it finds rows: the place to check a deadline.
     fn progress(&mut self) -> Result<(), Interrupt> {
         Ok(())
@@ -145,4 +192,12 @@ pub struct ReadStats {
     pub live_rows: u64,
     /// Dead rows, range tombstone bounds and partition tombstones.
     pub tombstones: u64,
+}
+
+impl std::ops::AddAssign for ReadStats {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        self.live_rows += other.live_rows;
+        self.tombstones += other.tombstones;
+    }
 }

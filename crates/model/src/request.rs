@@ -3,9 +3,11 @@
 //! The protocol decodes requests into these types and the query layer consumes them, so neither needs the
 //! other. Everything in a request borrows from the connection's buffer.
 
+use std::net::SocketAddr;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::schema::SchemaEvent;
 use crate::types::Bound;
 use crate::{Consistency, CqlType};
 
@@ -92,7 +94,7 @@ pub struct Signature {
 ///
 /// Rows arrive as `begin`, then every cell in row order, then `finish`. If the request ends in an error or
 /// has to be run again, whatever was received is void, except that an error keeps its warnings.
-pub trait ResultSink {
+pub trait ResultSink: Send {
     /// `prepared_id` is the [`Signature::result_metadata_id`] of a prepared SELECT. Without it the client
     /// cannot know the columns, which must then be sent even if it asked to skip them.
     fn begin(&mut self, columns: &[ColumnSpec], prepared_id: Option<&[u8; 16]>);
@@ -103,4 +105,13 @@ pub trait ResultSink {
 
     /// May come at any time, with any kind of result.
     fn warn(&mut self, warning: String);
+}
+
+/// What a client can register to be told of. A node is named by the address at which it serves clients.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    Schema(SchemaEvent),
+    NewNode(SocketAddr),
+    Up(SocketAddr),
+    Down(SocketAddr),
 }

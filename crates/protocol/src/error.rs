@@ -1,7 +1,5 @@
 //! The body of ERROR. A client on an older version gets the nearest error that its version has.
 
-use std::net::IpAddr;
-
 use model::CqlError;
 use model::error::{ErrorKind, ReplicaFailure, Replies, WriteKind};
 
@@ -129,12 +127,7 @@ fn put_failures(out: &mut Vec<u8>, failures: &[ReplicaFailure], version: Version
         return;
     }
     for failure in failures {
-        let octets: &[u8] = match failure.address {
-            IpAddr::V4(address) => &address.octets(),
-            IpAddr::V6(address) => &address.octets(),
-        };
-        out.push(octets.len() as u8);
-        out.extend_from_slice(octets);
+        out.put_address(failure.address);
         out.put_short(failure.reason);
     }
 }

@@ -2,7 +2,10 @@
 
 use std::fmt::Write;
 
+use std::net::IpAddr;
+
 use model::types::Bound;
+use model::types::number;
 use model::{Consistency, CqlError, CqlResult};
 
 use crate::Version;
@@ -124,6 +127,7 @@ pub(crate) trait Put {
     fn put_int(&mut self, value: i32);
     fn put_short_bytes(&mut self, bytes: &[u8]);
     fn put_bytes(&mut self, bytes: Option<&[u8]>);
+    fn put_address(&mut self, address: IpAddr);
 
     #[inline]
     fn put_string(&mut self, text: &str) {
@@ -169,6 +173,12 @@ impl Put for Vec<u8> {
             }
             None => self.put_int(NULL),
         }
+    }
+
+    fn put_address(&mut self, address: IpAddr) {
+        let octets = number::address(address);
+        self.push(octets.len() as u8);
+        self.extend(octets);
     }
 }
 

@@ -1,6 +1,6 @@
 //! The bodies of requests. As in Cassandra, bytes after the last known field are ignored.
 
-use model::request::{BatchEntry, BatchKind, Parameters, StatementRef};
+use model::request::{BatchEntry, BatchKind, Event, Parameters, StatementRef};
 use model::types::Bound;
 use model::{Consistency, CqlError, CqlResult};
 
@@ -59,6 +59,25 @@ pub struct Events {
     pub topology: bool,
     pub status: bool,
     pub schema: bool,
+}
+
+impl Events {
+    pub fn include(self, event: &Event) -> bool {
+        match event {
+            Event::Schema(_) => self.schema,
+            Event::NewNode(_) => self.topology,
+            Event::Up(_) | Event::Down(_) => self.status,
+        }
+    }
+
+    #[must_use]
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            topology: self.topology || other.topology,
+            status: self.status || other.status,
+            schema: self.schema || other.schema,
+        }
+    }
 }
 
 /// Room for the lists in a request, so that decoding need not allocate.

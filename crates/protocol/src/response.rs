@@ -1,6 +1,6 @@
 //! Writes one response, in place, at the end of a connection's output.
 
-use model::request::{ColumnSpec, ResultSink, Signature};
+use model::request::{ColumnSpec, Event, ResultSink, Signature};
 use model::schema::{Change, SchemaEvent, SchemaObject};
 use model::{CqlError, invalid};
 
@@ -69,11 +69,22 @@ impl<'a> Response<'a> {
         Self { out, start, version, metadata: Metadata::Send, row_count_at: 0, too_large: false, warnings: Vec::new() }
     }
 
-    /// Appends the event that tells a registered client of a schema change.
-    pub fn schema_event(out: &'a mut Vec<u8>, version: Version, event: &SchemaEvent) {
+    /// Appends an event for a client that has registered for it.
+    pub fn event(out: &'a mut Vec<u8>, version: Version, event: &Event) {
         Self::new(out, version, EVENT_STREAM).end_with(reply::EVENT, |out| {
-            out.put_string("SCHEMA_CHANGE");
-            put_schema_change(out, event);
+            let (kind, change, node) = match event {
+                Event::Schema(event) => {
+                    out.put_string("SCHEMA_CHANGE");
+                    return put_schema_change(out, event);
+                }
+                Event::NewNode(node) => ("TOPOLOGY_CHANGE", "NEW_NODE", node),
+                Event::Up(node) => ("STATUS_CHANGE", "UP", node),
+                Event::Down(node) => ("STATUS_CHANGE", "DOWN", node),
+            };
+            out.put_string(kind);
+            out.put_string(change);
+            out.put_address(node.ip());
+            out.put_int(node.port().into());
         });
     }
 

@@ -10,13 +10,14 @@ use model::schema::Table;
 use model::{CqlResult, CqlType, invalid};
 
 use crate::database::Database;
+use crate::nodetool;
 use crate::session::Outcome;
 
 /// Returns once the work is done.
-pub fn execute(
+pub async fn execute(
     database: &Database,
-    catalog: &Catalog,
-    statement: &Admin,
+    catalog: &Catalog<'_>,
+    statement: &Admin<'_>,
     sink: &mut dyn ResultSink,
 ) -> CqlResult<Outcome> {
     let (coordinator, keyspace) = (database.coordinator(), statement.keyspace.as_deref());
@@ -27,7 +28,11 @@ pub fn execute(
         AdminVerb::Flush => coordinator.flush(&ids()?)?,
         AdminVerb::Compact => coordinator.compact(&ids()?)?,
         AdminVerb::ClearSnapshot(tag) => coordinator.clear_snapshots(tag.as_deref())?,
-        AdminVerb::Restore(tag) => coordinator.restore(tag, keyspace, &named, &|event| database.announce(event))?,
+        AdminVerb::Restore(tag) => coordinator.restore(tag, keyspace, &named).await?,
+        AdminVerb::Report(report) => {
+            let text = nodetool::report(database, catalog, report, statement).await?;
+            return Ok(answer(["line"], &Vec::from_iter(text.lines().map(|line| [line.to_owned()])), sink));
+        }
         AdminVerb::Verify | AdminVerb::Scrub => {
             let mut rows = Vec::new();
             for table in tables()? {

@@ -59,17 +59,22 @@ impl<'a> Context<'a> {
 
     /// `table` is in `keyspace`.
     #[inline]
-    pub(crate) fn read(
+    pub(crate) async fn read(
         &self,
         keyspace: &Keyspace,
         table: &Table,
-        command: &ReadCommand,
+        command: &ReadCommand<'_>,
         sink: &mut impl RowSink,
     ) -> Result<ReadStats, Interrupt> {
         let coordinator = self.database.coordinator();
         if table.is_system() {
             return self.database.system().rows(coordinator, table, command, self.pace)?.read(command, sink);
         }
-        coordinator.read(keyspace, command, self.parameters.consistency, self.pace, sink)
+        let level = self.parameters.consistency;
+        match coordinator.read(keyspace, command, level, self.pace, sink) {
+            Err(Interrupt::WouldWait) if self.pace != Pace::Inline => {}
+            done => return done,
+        }
+        Box::pin(coordinator.read_from_ring((keyspace, table), command, level, self.pace, sink)).await
     }
 }

@@ -9,31 +9,27 @@ use cql::plan::Plan;
 use cql::syntax::ast;
 use env::{Clock, Env};
 use model::CqlResult;
-use model::schema::{Schema, SchemaEvent};
-use parking_lot::RwLock;
+use model::schema::Schema;
 
 use crate::prepared::Cache;
 use crate::session::Session;
 use crate::system::{self, SystemTables};
-
-type Listener = Box<dyn Fn(&SchemaEvent) + Send + Sync>;
 
 pub struct Database {
     coordinator: Arc<Coordinator>,
     system: SystemTables,
     prepared: Cache,
     time_uuids: TimeUuids,
-    listeners: RwLock<Vec<Listener>>,
 }
 
 impl Database {
-    pub fn open(env: Env, config: NodeConfig) -> Result<Arc<Self>, OpenError> {
+    /// See [`Coordinator::start`].
+    pub async fn open(env: Env, config: NodeConfig) -> Result<Arc<Self>, OpenError> {
         Ok(Arc::new(Self {
             prepared: Cache::new(&env.memory),
-            coordinator: Coordinator::open(env, config)?,
+            coordinator: Coordinator::start(env, config).await?,
             system: SystemTables::new(),
             time_uuids: TimeUuids::default(),
-            listeners: RwLock::default(),
         }))
     }
 
@@ -44,15 +40,6 @@ impl Database {
     #[inline]
     pub fn coordinator(&self) -> &Arc<Coordinator> {
         &self.coordinator
-    }
-
-    /// `listener` is called on the thread that made a change, once the change can be read.
-    pub fn on_schema_change(&self, listener: impl Fn(&SchemaEvent) + Send + Sync + 'static) {
-        self.listeners.write().push(Box::new(listener));
-    }
-
-    pub(crate) fn announce(&self, event: &SchemaEvent) {
-        self.listeners.read().iter().for_each(|listener| listener(event));
     }
 
     #[inline]
@@ -91,9 +78,10 @@ impl Database {
     }
 
     /// A path for a list's cell that sorts after all earlier ones, or else before them, and that no other node makes.
-    /// Its last four bytes are zero, and are for numbering the elements that are added together.
-    pub(crate) fn list_path(&self, at_front: bool) -> [u8; 16] {
-        let time = self.coordinator.next_timestamp();
+    /// Its last four bytes are zero, and are for numbering the elements that are added together. It counts as made no
+    /// earlier than the timestamp `after`.
+    pub(crate) fn list_path(&self, at_front: bool, after: i64) -> [u8; 16] {
+        let time = self.coordinator.timestamp_after(after);
         let place = (if at_front { -time } else { time } ^ i64::MIN).cast_unsigned();
         let (node, ..) = self.coordinator.local().host_id.as_fields();
         (u128::from(place) << 64 | u128::from(node) << 32).to_be_bytes()

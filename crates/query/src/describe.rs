@@ -1,8 +1,8 @@
 //! Runs DESCRIBE. Its paging state is the schema's version and the number of rows already sent.
 
-use std::net::SocketAddr;
+use std::collections::HashMap;
 
-use cluster::{Coordinator, LocalNode};
+use cluster::Coordinator;
 use cql::Catalog;
 use cql::describe::{Description, describe};
 use cql::syntax::ast::Describe;
@@ -11,8 +11,6 @@ use model::schema::Replication;
 use model::types::composite::{build_list, build_map};
 use model::{CqlError, CqlResult, CqlType, invalid};
 use uuid::Uuid;
-
-use crate::system::INTERNODE_PORT;
 
 pub fn execute(
     coordinator: &Coordinator,
@@ -30,7 +28,7 @@ pub fn execute(
         Description::Cluster => {
             let replication =
                 current.and_then(|name| catalog.user.keyspace(name)).map(|keyspace| &keyspace.replication);
-            cluster(coordinator.local(), replication, sink);
+            cluster(coordinator, replication, sink);
             return Ok(());
         }
     };
@@ -62,13 +60,18 @@ fn rows_sent(state: &[u8], version: Uuid) -> CqlResult<u32> {
 }
 
 /// With a user's keyspace in use, the row also says who has the range that ends at each token.
-fn cluster(node: &LocalNode, replication: Option<&Replication>, sink: &mut dyn ResultSink) {
+fn cluster(coordinator: &Coordinator, replication: Option<&Replication>, sink: &mut dyn ResultSink) {
+    let node = coordinator.local();
     let mut columns: Vec<_> = ["cluster", "partitioner", "snitch"].map(|name| column(name, CqlType::Text)).into();
     let ranges = replication.map(|replication| {
         columns.push(column("range_ownership", CqlType::map(CqlType::Text, CqlType::list(CqlType::Text).freeze())));
-        let address = format!("/{}", SocketAddr::new(node.address.ip(), INTERNODE_PORT));
-        let owners = build_list((*replication != Replication::Simple { factor: 0 }).then_some(address));
-        build_map(&CqlType::Text, node.tokens.iter().map(|token| (token, &owners)))
+        let nodes =
+            coordinator.nodes().into_iter().map(|node| (node.member.id, format!("/{}", node.member.storage_address)));
+        let addresses: HashMap<_, _> = nodes.collect();
+        let ranges = coordinator.ranges(replication).into_iter().map(|(token, owners)| {
+            (node.partitioner.token_text(token), build_list(owners.iter().filter_map(|id| addresses.get(id))))
+        });
+        build_map(&CqlType::Text, ranges)
     });
     sink.begin(&columns, None);
     let partitioner = node.partitioner.class_name().trim_start_matches("org.apache.cassandra.dht.");

@@ -5,9 +5,9 @@
 //! rows into the client's sink, or encodes a `write` and hands it over. System tables are read by the same code as
 //! any other. Schema changes, DESCRIBE and administration have no plan, and run from their syntax trees.
 //!
-//! Nothing here waits unless it is told that it may. At [`Pace::Inline`], work that would block or run long ends in
-//! [`Interrupt::WouldBlock`] having changed nothing, and the caller runs it again on a worker thread. A write is
-//! answered later, when the session's [`Writer`](cluster::Writer) reports its tag.
+//! Nothing here waits unless it is told that it may. At [`Pace::Inline`] a request's future is ready when it is first
+//! polled: work that would wait or run long ends in an [`Interrupt`] having changed nothing, and the caller runs it again
+//! at the pace that it needs. A write is answered later, when the session's [`Writer`](cluster::Writer) reports its tag.
 
 mod admin;
 mod bind;
@@ -16,13 +16,14 @@ mod database;
 mod ddl;
 mod describe;
 mod inputs;
+mod nodetool;
 mod prepared;
 mod read;
 mod session;
 mod system;
 mod write;
 
-pub use cluster::{NodeConfig, OpenError};
+pub use cluster::{NodeConfig, OpenError, Tokens};
 pub use database::Database;
 pub use model::read::{Interrupt, Pace};
 pub use session::{Outcome, Request, Session};

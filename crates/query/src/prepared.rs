@@ -29,19 +29,12 @@ const SESSION_BYTES: u64 = 4 << 20;
 
 pub(crate) struct Prepared {
     pub signature: Arc<Signature>,
-    pub body: Body,
+    pub text: String,
+    pub keyspace: Option<String>,
+    /// A statement that has none is parsed again whenever it is run.
+    pub plan: Option<Plan>,
     /// An estimate of its size.
     bytes: u64,
-}
-
-#[expect(clippy::large_enum_variant, reason = "nearly every statement is a plan")]
-pub(crate) enum Body {
-    Plan(Plan),
-    /// Any statement that has no plan. It is parsed again whenever it is run.
-    Text {
-        text: String,
-        keyspace: Option<String>,
-    },
 }
 
 impl Prepared {
@@ -69,29 +62,27 @@ impl Prepared {
         let commas = text.bytes().filter(|&byte| byte == b',').count();
         let items = commas.max(signature.columns.len() + signature.markers.len());
         let bytes = (2 * size_of::<Self>() + text.len() + 200 * items) as u64;
-        let body =
-            plan.map_or_else(|| Body::Text { text: text.into(), keyspace: keyspace.map(Into::into) }, Body::Plan);
-        Self { signature: Arc::new(signature), body, bytes }
+        Self { signature: Arc::new(signature), text: text.into(), keyspace: keyspace.map(Into::into), plan, bytes }
     }
 
     fn tables(&self) -> impl Iterator<Item = &Arc<Table>> {
-        let plan = match &self.body {
-            Body::Plan(plan) => Some(plan),
-            Body::Text { .. } => None,
-        };
-        plan.into_iter().flat_map(Plan::tables)
+        self.plan.iter().flat_map(Plan::tables)
     }
 
-    fn is_current(&self, catalog: Catalog) -> bool {
+    /// Whether each of its tables is still there, and `fits`.
+    fn has_tables(&self, catalog: Catalog, fits: impl Fn(&Table, &Table) -> bool) -> bool {
         self.tables().all(|old| {
-            catalog.keyspace(&old.keyspace).and_then(|keyspace| keyspace.table(&old.name)).is_some_and(|new| {
-                Arc::ptr_eq(old, new)
-                    || (old.id, &old.columns, old.compact) == (new.id, &new.columns, new.compact)
-                        && old.options.default_time_to_live == new.options.default_time_to_live
-                        && old.options.gc_grace_seconds == new.options.gc_grace_seconds
-            })
+            let new = catalog.keyspace(&old.keyspace).and_then(|keyspace| keyspace.table(&old.name));
+            new.is_some_and(|new| Arc::ptr_eq(old, new) || fits(old, new))
         })
     }
+}
+
+/// Whether clients can go on using what they have prepared.
+fn is_alike(old: &Table, new: &Table) -> bool {
+    (old.uuid, &old.columns, old.compact) == (new.uuid, &new.columns, new.compact)
+        && old.options.default_time_to_live == new.options.default_time_to_live
+        && old.options.gc_grace_seconds == new.options.gc_grace_seconds
 }
 
 fn digest(columns: &[ColumnSpec]) -> [u8; 16] {
@@ -122,10 +113,11 @@ impl Cache {
         Self(quick_cache::sync::Cache::with_options(options, ByBytes, Default::default(), Default::default()))
     }
 
-    pub(crate) fn insert(&self, prepared: Prepared, text: &str) -> CqlResult<Arc<Signature>> {
+    pub(crate) fn insert(&self, prepared: Prepared) -> CqlResult<Arc<Signature>> {
         let most = self.0.capacity() / 2;
         if prepared.bytes > most {
-            let (bytes, limit, start) = (prepared.bytes, most >> 20, text.chars().take(200).collect::<String>());
+            let (bytes, limit, start) =
+                (prepared.bytes, most >> 20, prepared.text.chars().take(200).collect::<String>());
             return Err(invalid!(
                 "Prepared statement of size {bytes} bytes is larger than allowed maximum of {limit} MB: {start}..."
             ));
@@ -155,7 +147,7 @@ impl Recent {
     /// Starts a request. Statements that are then [fetched](Self::fetch) stay until the next.
     #[inline]
     pub(crate) fn refresh(&mut self, database: &Database) {
-        let schema_epoch = database.coordinator().schema_epoch();
+        let schema_epoch = database.coordinator().epoch();
         if schema_epoch != self.schema_epoch || self.bytes > SESSION_BYTES {
             *self = Self { schema_epoch, ..Self::default() };
         }
@@ -189,12 +181,20 @@ fn key(id: &[u8]) -> Option<u128> {
 #[cold]
 fn check(key: u128, database: &Database) -> Option<Checked> {
     let Cache(cache) = database.prepared();
-    let prepared = cache.get(&key)?;
+    let mut prepared = cache.get(&key)?;
     let schema = database.coordinator().schema();
     let catalog = database.catalog(&schema);
-    if !prepared.is_current(catalog) {
+    if !prepared.has_tables(catalog, is_alike) {
         cache.remove_if(&key, |cached| Arc::ptr_eq(cached, &prepared));
         return None;
+    } else if !prepared.has_tables(catalog, |old, new| old == new) {
+        // A truncation gives a table a new id, and options decide how it is read.
+        let (parsed, keyspace) = (cql::syntax::parse(&prepared.text).ok()?, prepared.keyspace.as_deref());
+        let plan = database.plan(&parsed, &schema, keyspace).ok()?;
+        let again = Arc::new(Prepared::new(&prepared.text, keyspace, &parsed.statement, plan));
+        cache.insert(key, again.clone());
+        drop(parsed);
+        prepared = again;
     }
     let keyspace = prepared.tables().next().and_then(|table| catalog.keyspace(&table.keyspace)).cloned();
     Some(Checked { prepared, keyspace })

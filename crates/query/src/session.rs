@@ -19,7 +19,7 @@ use smallvec::SmallVec;
 
 use crate::context::Context;
 use crate::database::Database;
-use crate::prepared::{Body, Prepared, Recent};
+use crate::prepared::{Prepared, Recent};
 use crate::write::{self, Batch, Statement};
 use crate::{admin, ddl, describe, read, system};
 
@@ -101,10 +101,15 @@ impl Session {
     pub fn prepare(&mut self, text: &str, keyspace: Option<&str>) -> CqlResult<Arc<Signature>> {
         let (parsed, keyspace) = (syntax::parse(text)?, keyspace.or(self.keyspace.as_deref()));
         let plan = self.database.plan(&parsed, &self.database.coordinator().schema(), keyspace)?;
-        self.database.prepared().insert(Prepared::new(text, keyspace, &parsed.statement, plan), text)
+        self.database.prepared().insert(Prepared::new(text, keyspace, &parsed.statement, plan))
     }
 
-    pub fn query(&mut self, text: &str, request: Request, sink: &mut impl ResultSink) -> Result<Outcome, Interrupt> {
+    pub async fn query(
+        &mut self,
+        text: &str,
+        request: Request<'_>,
+        sink: &mut impl ResultSink,
+    ) -> Result<Outcome, Interrupt> {
         if text.len() > INLINE_TEXT_BYTES {
             request.may_block()?;
         }
@@ -120,7 +125,7 @@ impl Session {
             (Some(plan), _) => {
                 let catalog = self.database.catalog(&schema);
                 let keyspace = plan.tables().next().and_then(|table| catalog.keyspace(&table.keyspace));
-                self.executor.run(&plan, None, values, (&self.database, keyspace), request, sink)
+                self.executor.run(&plan, None, values, (&self.database, keyspace), request, sink).await
             }
             (None, ast::Statement::Use(name)) => {
                 self.database
@@ -131,37 +136,43 @@ impl Session {
             }
             (None, statement) => {
                 request.may_block()?;
-                Ok(run_unplanned(statement, &self.database, &schema, current, request.parameters, sink)?)
+                Ok(Box::pin(run_unplanned(statement, &self.database, &schema, current, request.parameters, sink))
+                    .await?)
             }
         }
     }
 
     #[inline]
-    pub fn execute(&mut self, id: &[u8], request: Request, sink: &mut impl ResultSink) -> Result<Outcome, Interrupt> {
+    pub async fn execute(
+        &mut self,
+        id: &[u8],
+        request: Request<'_>,
+        sink: &mut impl ResultSink,
+    ) -> Result<Outcome, Interrupt> {
         self.recent.refresh(&self.database);
         let checked = self.recent.fetch(id, &self.database)?;
-        match &checked.prepared.body {
-            Body::Plan(plan) => {
+        match &checked.prepared.plan {
+            Some(plan) => {
                 let named = by_name(&plan.markers, request.parameters);
                 let values = named.as_deref().unwrap_or(request.parameters.values);
                 check_value_count("there", plan.markers.len(), values)?;
                 let (id, place) =
                     (&checked.prepared.signature.result_metadata_id, (&*self.database, checked.keyspace.as_ref()));
-                self.executor.run(plan, Some(id), values, place, request, sink)
+                self.executor.run(plan, Some(id), values, place, request, sink).await
             }
-            Body::Text { text, keyspace } => {
-                let (text, keyspace) = (text.clone(), keyspace.clone());
+            None => {
+                let (text, keyspace) = (checked.prepared.text.clone(), checked.prepared.keyspace.clone());
                 let parameters = &Parameters { keyspace: keyspace.as_deref(), ..*request.parameters };
-                self.query(&text, Request { parameters, ..request }, sink)
+                Box::pin(self.query(&text, Request { parameters, ..request }, sink)).await
             }
         }
     }
 
-    pub fn batch(
+    pub async fn batch(
         &mut self,
         kind: BatchKind,
-        entries: &[BatchEntry],
-        request: Request,
+        entries: &[BatchEntry<'_>],
+        request: Request<'_>,
         sink: &mut impl ResultSink,
     ) -> Result<Outcome, Interrupt> {
         let (database, parameters) = (&*self.database, request.parameters);
@@ -191,7 +202,7 @@ impl Session {
             let (its_keyspace, plan) = match entry.statement {
                 StatementRef::Prepared(id) => {
                     let checked = self.recent.get(id)?;
-                    let Body::Plan(plan) = &checked.prepared.body else { return Err(not_a_write().into()) };
+                    let Some(plan) = &checked.prepared.plan else { return Err(not_a_write().into()) };
                     (&checked.keyspace, plan)
                 }
                 StatementRef::Text(_) => {
@@ -208,20 +219,20 @@ impl Session {
         let Some(keyspace) = keyspace else { return Ok(Outcome::Void) };
         let (context, Executor { writer, writes, .. }) =
             (Context::new(database, keyspace, request), &mut self.executor);
-        write::run(&statements, Some(Batch { kind, timestamp: None }), &context, writer, writes, sink)
+        write::run(&statements, Some(Batch { kind, timestamp: None }), &context, writer, writes, sink).await
     }
 }
 
 impl Executor {
     /// The keyspace is that of the plan's first table. Only an empty batch has none.
     #[inline]
-    fn run(
+    async fn run(
         &mut self,
         plan: &Plan,
         metadata_id: Option<&[u8; 16]>,
-        values: &[Bound],
+        values: &[Bound<'_>],
         (database, keyspace): (&Database, Option<&Arc<Keyspace>>),
-        request: Request,
+        request: Request<'_>,
         sink: &mut impl ResultSink,
     ) -> Result<Outcome, Interrupt> {
         let Some(keyspace) = keyspace else { return Ok(Outcome::Void) };
@@ -229,17 +240,17 @@ impl Executor {
             (Context::new(database, keyspace, request), Bindings { values, surroundings: database });
         let statement = |plan| Statement { plan, bindings };
         match &plan.work {
-            Work::Select(select) => {
-                read::select(select, metadata_id, &context, bindings, &mut self.reads, sink).map(|()| Outcome::Rows)
-            }
+            Work::Select(select) => read::select(select, metadata_id, &context, bindings, &mut self.reads, sink)
+                .await
+                .map(|()| Outcome::Rows),
             Work::Write(plan) => {
-                write::run(&[statement(plan)], None, &context, &mut self.writer, &mut self.writes, sink)
+                write::run(&[statement(plan)], None, &context, &mut self.writer, &mut self.writes, sink).await
             }
             Work::Batch(plan) => {
-                let statements: SmallVec<_, 32> = plan.writes.iter().map(statement).collect();
+                let statements: SmallVec<_, 4> = plan.writes.iter().map(statement).collect();
                 let batch =
                     Batch { kind: plan.kind, timestamp: write::own_timestamp(plan.timestamp.as_ref(), &bindings)? };
-                write::run(&statements, Some(batch), &context, &mut self.writer, &mut self.writes, sink)
+                write::run(&statements, Some(batch), &context, &mut self.writer, &mut self.writes, sink).await
             }
         }
     }
@@ -247,34 +258,33 @@ impl Executor {
 
 impl Request<'_> {
     pub(crate) fn may_block(&self) -> Result<(), Interrupt> {
-        if self.pace == Pace::Inline { Err(Interrupt::WouldRunLong) } else { Ok(()) }
+        if self.pace == Pace::Blocking { Ok(()) } else { Err(Interrupt::WouldRunLong) }
     }
 }
 
 /// Runs a statement that has no plan and may take long.
-fn run_unplanned(
-    statement: &ast::Statement,
+async fn run_unplanned(
+    statement: &ast::Statement<'_>,
     database: &Database,
     schema: &Schema,
     current: Option<&str>,
-    parameters: &Parameters,
+    parameters: &Parameters<'_>,
     sink: &mut dyn ResultSink,
 ) -> CqlResult<Outcome> {
     let (coordinator, catalog) = (database.coordinator(), database.catalog(schema));
     match statement {
         ast::Statement::Truncate(name) => match catalog.table(name, current)? {
             (_, table) if table.is_system() => Err(system::refuse("Truncation", table)),
-            (_, table) => coordinator.truncate(table).map(|()| Outcome::Void),
+            (_, table) => coordinator.truncate(table).await.map(|()| Outcome::Void),
         },
         ast::Statement::Ddl(statement) => {
-            let events = ddl::execute(coordinator, catalog.system, statement, current, sink)?;
-            events.iter().for_each(|event| database.announce(event));
+            let events = ddl::execute(coordinator, catalog.system, statement, current, sink).await?;
             Ok(events.into_iter().next().map_or(Outcome::Void, Outcome::SchemaChange))
         }
         ast::Statement::Describe(statement) => {
             describe::execute(coordinator, &catalog, statement, current, parameters, sink).map(|()| Outcome::Rows)
         }
-        ast::Statement::Admin(statement) => admin::execute(database, &catalog, statement, sink),
+        ast::Statement::Admin(statement) => admin::execute(database, &catalog, statement, sink).await,
         _ => unreachable!("any other statement has a plan, or is USE"),
     }
 }

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use model::schema::SchemaEvent;
+use model::request::Event;
 use parking_lot::Mutex;
+use protocol::Events;
 use slab::Slab;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
 pub enum Notice {
-    SchemaChanged(Arc<SchemaEvent>),
+    Event(Arc<Event>),
     Stop,
 }
 
@@ -19,19 +20,19 @@ pub struct Clients(Arc<Mutex<Slab<Client>>>);
 struct Client {
     /// Needs no bound: a connection takes its notices even while its client reads nothing.
     notices: UnboundedSender<Notice>,
-    follows_schema: bool,
+    follows: Events,
 }
 
 impl Clients {
     pub fn join(&self) -> Membership {
         let (sender, notices) = mpsc::unbounded_channel();
-        let key = self.0.lock().insert(Client { notices: sender, follows_schema: false });
+        let key = self.0.lock().insert(Client { notices: sender, follows: Events::default() });
         Membership { clients: self.clone(), key, notices }
     }
 
-    pub fn announce(&self, event: &SchemaEvent) {
+    pub fn announce(&self, event: &Event) {
         let event = Arc::new(event.clone());
-        self.notify(|client| client.follows_schema.then(|| Notice::SchemaChanged(event.clone())));
+        self.notify(|client| client.follows.include(&event).then(|| Notice::Event(event.clone())));
     }
 
     pub fn stop(&self) {
@@ -56,8 +57,9 @@ pub struct Membership {
 }
 
 impl Membership {
-    pub fn follow_schema(&self) {
-        self.clients.0.lock()[self.key].follows_schema = true;
+    pub fn follow(&self, events: Events) {
+        let client = &mut self.clients.0.lock()[self.key];
+        client.follows = client.follows.and(events);
     }
 
     /// The next notice. After `None`, the task is woken when there is one.

@@ -130,11 +130,11 @@ impl Connection {
         while let Some(notice) = self.membership.poll_notice(cx) {
             match (notice, self.decoder.format()) {
                 (Notice::Stop, _) => self.reading = false,
-                (Notice::SchemaChanged(event), Some(format)) if self.unsent_events < MAX_UNSENT_EVENTS => {
+                (Notice::Event(event), Some(format)) if self.unsent_events < MAX_UNSENT_EVENTS => {
                     self.unsent_events += 1;
-                    Response::schema_event(self.encoder.envelopes(), format.version, &event);
+                    Response::event(self.encoder.envelopes(), format.version, &event);
                 }
-                (Notice::SchemaChanged(_), _) => return Err(io::Error::other("the client does not read its events")),
+                (Notice::Event(_), _) => return Err(io::Error::other("the client does not read its events")),
             }
         }
         Ok(())
@@ -184,7 +184,7 @@ impl Connection {
                     self.decoder.set_format(format);
                     self.encoder.set_format(format);
                 }
-                Effect::FollowSchema => self.membership.follow_schema(),
+                Effect::Follow(events) => self.membership.follow(events),
                 Effect::Close => (self.reading, self.has_requests) = (false, false),
             }
         }

@@ -1,9 +1,10 @@
 //! Takes each request of a connection to whatever answers it.
 
-use std::task::Context;
+use std::pin::{Pin, pin};
+use std::task::{Context, Poll, Waker};
 
 use model::CqlError;
-use protocol::{Envelope, Format, Header, Opcode, Request, Response, Scratch};
+use protocol::{Envelope, Events, Format, Header, Opcode, Request, Response, Scratch};
 use query::{Pace, Session};
 
 use crate::executor::{Executor, Progress};
@@ -20,7 +21,7 @@ pub enum Effect {
     None,
     /// The handshake is over.
     Start(Format),
-    FollowSchema,
+    Follow(Events),
     Close,
 }
 
@@ -63,10 +64,12 @@ impl Dispatcher {
         let mut scratch = std::mem::take(&mut self.scratch);
         let mut effect = Effect::None;
         match Request::decode(envelope, &mut scratch) {
-            Ok(Request::Run(statement)) => match self.executor.run(envelope, &statement, (Pace::Inline, None), out) {
-                Progress::Taken | Progress::SetKeyspace => {}
-                Progress::Deferred(lane) => self.workers.push(lane, envelope, &self.executor),
-            },
+            Ok(Request::Run(statement)) => {
+                let progress = at_once(pin!(self.executor.run(envelope, &statement, (Pace::Inline, None), out)));
+                if let Progress::Deferred(lane) = progress {
+                    self.workers.push(lane, envelope, &self.executor);
+                }
+            }
             Ok(Request::Prepare { text, keyspace }) => self.executor.prepare(header, text, keyspace, out),
             Ok(Request::Options) => respond(header, out).supported(),
             Ok(Request::Startup(format)) => {
@@ -75,10 +78,7 @@ impl Dispatcher {
             }
             Ok(Request::Register(events)) => {
                 respond(header, out).ready();
-                // A ring of one has no changes of topology or status to tell of.
-                if events.schema {
-                    effect = Effect::FollowSchema;
-                }
+                effect = Effect::Follow(events);
             }
             // No login was asked for, so anyone is let in, as by Cassandra's AllowAllAuthenticator.
             Ok(Request::AuthResponse) => respond(header, out).auth_success(),
@@ -90,7 +90,7 @@ impl Dispatcher {
 
     /// Appends the answers that have become ready. The task is woken when more do.
     pub fn poll(&mut self, cx: &mut Context<'_>, out: &mut Vec<u8>) {
-        self.executor.poll_held(cx, out);
+        let _ = self.executor.poll_held(cx, out);
         self.workers.poll(cx, &mut self.executor, out);
     }
 
@@ -138,4 +138,12 @@ impl Dispatcher {
 
 fn respond(header: Header, out: &mut Vec<u8>) -> Response<'_> {
     Response::new(out, header.version, header.stream)
+}
+
+#[inline(always)]
+fn at_once<T>(inline: Pin<&mut impl Future<Output = T>>) -> T {
+    match inline.poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(done) => done,
+        Poll::Pending => unreachable!("inline work never waits"),
+    }
 }

@@ -1,6 +1,6 @@
 //! Runs statements in a session and writes their answers, at once or when their writes are durable.
 
-use std::task::Context;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
 use env::Env;
@@ -21,7 +21,7 @@ pub enum Progress {
     Taken,
     /// It is answered, and changed the session's keyspace.
     SetKeyspace,
-    /// Nothing has happened. It has to be run on a worker thread.
+    /// Nothing has happened. It has to be run again elsewhere.
     Deferred(Lane),
 }
 
@@ -95,7 +95,7 @@ impl Executor {
 
     /// Runs the `statement` that was decoded from `envelope`.
     #[inline]
-    pub fn run(
+    pub async fn run(
         &mut self,
         envelope: Envelope<'_>,
         statement: &Statement<'_>,
@@ -110,9 +110,9 @@ impl Executor {
         let request =
             Request { parameters: &statement.parameters, pace, arrived, tag: self.held.by_tag.vacant_key() as u64 };
         let outcome = match statement.action {
-            Action::Execute(id) => self.session.execute(id, request, &mut response),
-            Action::Query(text) => self.session.query(text, request, &mut response),
-            Action::Batch(kind, entries) => self.session.batch(kind, entries, request, &mut response),
+            Action::Execute(id) => self.session.execute(id, request, &mut response).await,
+            Action::Query(text) => self.session.query(text, request, &mut response).await,
+            Action::Batch(kind, entries) => self.session.batch(kind, entries, request, &mut response).await,
         };
         match outcome {
             Ok(Outcome::Rows) => response.rows(),
@@ -134,20 +134,20 @@ impl Executor {
             Err(Interrupt::Failed(error)) => response.error(&error),
             Err(interrupt) => {
                 response.discard();
-                return Progress::Deferred(if interrupt == Interrupt::WouldBlock { Lane::Short } else { Lane::Long });
+                return Progress::Deferred(match interrupt {
+                    Interrupt::WouldWait => Lane::Ring,
+                    Interrupt::WouldBlock => Lane::Short,
+                    _ => Lane::Long,
+                });
             }
         }
         Progress::Taken
     }
 
-    /// Sends new writes on their way and answers those that are done. The task is woken when more are.
-    pub fn poll_held(&mut self, cx: &mut Context<'_>, out: &mut Vec<u8>) {
-        let _ = self.session.writer().poll_done(cx, |tag, result| self.held.release(tag, result, out));
-    }
-
-    /// Blocks the thread until every write is answered.
-    pub fn wait_for_held(&mut self, out: &mut Vec<u8>) {
-        self.session.writer().wait(|tag, result| self.held.release(tag, result, out));
+    /// Sends new writes on their way and answers those that are done. The task is woken when more are. Ready once
+    /// there is none left.
+    pub fn poll_held(&mut self, cx: &mut Context<'_>, out: &mut Vec<u8>) -> Poll<()> {
+        self.session.writer().poll_done(cx, |tag, result| self.held.release(tag, result, out))
     }
 }
 

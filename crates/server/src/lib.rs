@@ -7,8 +7,8 @@
 //! connection   socket ⇄ protocol's decoder and encoder; flow control; memory
 //! dispatch     the handshake, and what each kind of request needs
 //! executor     runs a statement, and holds back a write's answer until the write is durable
-//! workers      reruns on a thread the statements that would have blocked the task
-//! clients      tells connections of schema changes, and of the server's stop
+//! workers      reruns the statements that wait for other nodes, and on a thread those that would block
+//! clients      tells connections of events, and of the server's stop
 //! ```
 //!
 //! Answers therefore leave in any order. A connection with too much unanswered work or unsent output is no
@@ -47,7 +47,7 @@ const MAX_ACCEPT_PAUSE: Duration = Duration::from_secs(1);
 pub async fn serve(mut listener: Box<dyn Listener>, database: &Arc<Database>, stop: impl Future) {
     let (clients, threads) = (Clients::default(), Threads::default());
     let registered = clients.clone();
-    database.on_schema_change(move |event| registered.announce(event));
+    database.coordinator().on_event(move |event| registered.announce(event));
 
     let mut connections = JoinSet::new();
     let mut stop = pin!(stop);

@@ -1,13 +1,21 @@
-//! The statements of one connection that wait for a disk or take long, each rerun on a thread of its own.
+//! The statements of one connection that could not be answered at once.
+//!
+//! Those that wait for other nodes are rerun as futures of the connection's task. Those that wait for a disk or take long
+//! get a thread of their own.
 
 use std::collections::VecDeque;
+use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
 use env::{Charge, Pool};
+use futures_util::StreamExt;
+use futures_util::future::BoxFuture;
+use futures_util::stream::FuturesUnordered;
 use protocol::{Envelope, Header, Request, Scratch};
 use query::Pace;
+use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio::task::{JoinSet, spawn_blocking};
 
@@ -19,6 +27,8 @@ pub enum Lane {
     /// It waits for a disk or a lock.
     Short,
     Long,
+    /// It waits for other nodes, and needs no thread.
+    Ring,
 }
 
 /// How many threads each lane has in all. They start on demand and end when idle.
@@ -48,13 +58,14 @@ impl Default for Threads {
 #[derive(Default)]
 struct Queue {
     waiting: VecDeque<Box<Job>>,
-    running: JoinSet<Box<Job>>,
+    running: JoinSet<(Box<Job>, Progress)>,
 }
 
 pub struct Workers {
     threads: Threads,
     memory: Pool,
     lanes: [Queue; 2],
+    on_the_ring: FuturesUnordered<BoxFuture<'static, (Box<Job>, Progress)>>,
     /// Finished jobs, whose sessions and buffers are used again.
     #[expect(clippy::vec_box, reason = "a job is large, and keeps its box on the way to a thread and back")]
     spare: Vec<Box<Job>>,
@@ -69,13 +80,18 @@ struct Job {
     answer: Vec<u8>,
     /// For its mutations, and then for the answer until the connection has it.
     charge: Charge,
-    /// Whether it was USE, which comes here only if its text is very long.
-    set_keyspace: bool,
 }
 
 impl Workers {
     pub fn new(threads: Threads, memory: Pool) -> Self {
-        Self { threads, memory, lanes: Default::default(), spare: Vec::new(), request_bytes: 0 }
+        Self {
+            threads,
+            memory,
+            lanes: Default::default(),
+            on_the_ring: FuturesUnordered::new(),
+            spare: Vec::new(),
+            request_bytes: 0,
+        }
     }
 
     /// Queues a statement, to run in the keyspace that `origin` has now.
@@ -83,21 +99,23 @@ impl Workers {
         let (header, arrived) = (envelope.header, origin.env().clock.uptime());
         let mut job = self.spare.pop().unwrap_or_else(|| {
             let (executor, charge) = (origin.fork(), self.memory.charge());
-            Box::new(Job {
-                executor,
-                header,
-                body: Vec::new(),
-                arrived,
-                answer: Vec::new(),
-                charge,
-                set_keyspace: false,
-            })
+            Box::new(Job { executor, header, body: Vec::new(), arrived, answer: Vec::new(), charge })
         });
         job.executor.adopt_keyspace(origin);
         (job.header, job.arrived) = (header, arrived);
         envelope.body.clone_into(&mut job.body);
         self.request_bytes += job.body.len();
-        self.lanes[lane as usize].waiting.push_back(job);
+        self.queue(lane, job);
+    }
+
+    fn queue(&mut self, lane: Lane, mut job: Box<Job>) {
+        match self.lanes.get_mut(lane as usize) {
+            Some(queue) => queue.waiting.push_back(job),
+            None => self.on_the_ring.push(Box::pin(async move {
+                let progress = job.run(Pace::Awaiting).await;
+                (job, progress)
+            })),
+        }
     }
 
     /// Starts waiting statements, as far as there are threads for them. If it started any it returns true,
@@ -118,30 +136,45 @@ impl Workers {
 
     /// Appends the answers that are ready. The task is woken when more are.
     pub fn poll(&mut self, cx: &mut Context<'_>, origin: &mut Executor, out: &mut Vec<u8>) {
-        for Queue { running, .. } in &mut self.lanes {
-            while let Poll::Ready(Some(finished)) = running.poll_join_next(cx) {
-                let mut job = finished.expect("a job is never cancelled while its connection lives");
-                out.extend_from_slice(&job.answer);
-                self.request_bytes -= job.body.len();
-                if job.set_keyspace {
-                    origin.adopt_keyspace(&job.executor);
+        while let Some((mut job, progress)) = self.next_finished(cx) {
+            match progress {
+                Progress::Deferred(lane) => {
+                    self.queue(lane, job);
+                    continue;
                 }
-                if job.is_small() {
-                    job.answer.clear();
-                    job.charge.resize(0);
-                    self.spare.push(job);
-                }
+                // USE comes here only if its text is very long.
+                Progress::SetKeyspace => origin.adopt_keyspace(&job.executor),
+                Progress::Taken => {}
+            }
+            out.extend_from_slice(&job.answer);
+            self.request_bytes -= job.body.len();
+            if job.is_small() {
+                job.answer.clear();
+                job.charge.resize(0);
+                self.spare.push(job);
             }
         }
     }
 
+    fn next_finished(&mut self, cx: &mut Context<'_>) -> Option<(Box<Job>, Progress)> {
+        if !self.on_the_ring.is_empty()
+            && let Poll::Ready(finished) = self.on_the_ring.poll_next_unpin(cx)
+        {
+            return finished;
+        }
+        self.lanes.iter_mut().find_map(|lane| match lane.running.poll_join_next(cx) {
+            Poll::Ready(finished) => Some(finished?.expect("a job is never cancelled while its connection lives")),
+            Poll::Pending => None,
+        })
+    }
+
     pub fn is_idle(&self) -> bool {
-        self.lanes.iter().all(|lane| lane.waiting.is_empty() && lane.running.is_empty())
+        self.on_the_ring.is_empty() && self.lanes.iter().all(|lane| lane.waiting.is_empty() && lane.running.is_empty())
     }
 
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.lanes.iter().any(|lane| lane.waiting.len() >= MAX_WAITING)
+        self.on_the_ring.len() >= MAX_WAITING || self.lanes.iter().any(|lane| lane.waiting.len() >= MAX_WAITING)
     }
 
     /// The size of the statements that are not yet answered.
@@ -165,30 +198,31 @@ impl Job {
         self.body.capacity().max(self.answer.capacity()) <= MAX_SPARE_BYTES
     }
 
-    async fn on_a_thread(mut self: Box<Self>, threads: Arc<Semaphore>) -> Box<Self> {
+    async fn on_a_thread(mut self: Box<Self>, threads: Arc<Semaphore>) -> (Box<Self>, Progress) {
         let permit = threads.acquire_owned().await;
         let run = move || {
-            self.run();
+            let progress = Handle::current().block_on(self.run(Pace::Blocking));
             if !self.is_small() {
                 (self.executor.env().memory.release)();
             }
             drop(permit);
-            self
+            (self, progress)
         };
         spawn_blocking(run).await.expect("a thread runs its job to the end")
     }
 
-    fn run(&mut self) {
+    async fn run(&mut self, pace: Pace) -> Progress {
         let envelope = Envelope { header: self.header, body: &self.body };
         let mut scratch = Scratch::default();
         let Ok(Request::Run(statement)) = Request::decode(envelope, &mut scratch) else {
             unreachable!("these bytes were decoded as a statement before");
         };
-        let progress = self.executor.run(envelope, &statement, (Pace::Blocking, Some(self.arrived)), &mut self.answer);
-        assert!(!matches!(progress, Progress::Deferred(_)), "a worker may block");
-        self.set_keyspace = progress == Progress::SetKeyspace;
-        self.charge.resize(self.executor.held_bytes());
-        self.executor.wait_for_held(&mut self.answer);
+        let progress = self.executor.run(envelope, &statement, (pace, Some(self.arrived)), &mut self.answer).await;
+        if self.executor.held() > 0 {
+            self.charge.resize(self.executor.held_bytes());
+            poll_fn(|cx| self.executor.poll_held(cx, &mut self.answer)).await;
+        }
         self.charge.resize(self.answer.capacity());
+        progress
     }
 }

@@ -25,7 +25,7 @@ mod table;
 
 pub use error::{Cause, ReadError, StorageError};
 pub use log::{Commit, Journal};
-pub use read::{Overlay, StaticRows};
+pub use read::{Cut, Excerpt, Overlay, StaticRows};
 pub use recover::DataFolder;
 pub use snapshot::{Restore, Snapshot};
 pub use sstable::Damage;

@@ -12,7 +12,7 @@ use crate::error::{ReadError, Result};
 use crate::log::Commit;
 use crate::maintain;
 use crate::manifest::Edit;
-use crate::read::{self, Overlay};
+use crate::read::{self, Excerpt, Overlay};
 use crate::recover::{self, DataFolder};
 use crate::shared::{Shared, Tables};
 use crate::sstable::Damage;
@@ -100,6 +100,27 @@ impl Store {
     ) -> Result<ReadStats, ReadError> {
         let version = || self.shared.tables.load().get(&command.table).map(|table| table.version.load());
         read::live(version, command, overlays, pace, sink)
+    }
+
+    /// What `command` finds, dead or alive. With a number of `rows` it may stop short, and does after so many live ones.
+    pub fn excerpt(
+        &self,
+        command: &ReadCommand,
+        overlays: &[Overlay],
+        rows: Option<u32>,
+        pace: Pace,
+    ) -> Result<Excerpt, ReadError> {
+        let version = self.shared.tables.load().get(&command.table).map(|table| table.version.load());
+        version.map_or_else(|| Ok(Excerpt::default()), |version| read::excerpt(&version, command, overlays, rows, pace))
+    }
+
+    pub fn has_table(&self, id: TableId) -> bool {
+        self.shared.tables.load().contains_key(&id)
+    }
+
+    /// The size of a table's SSTables.
+    pub fn bytes(&self, id: TableId) -> u64 {
+        self.version(id).sstables.iter().map(|part| part.descriptor().bytes).sum()
     }
 
     /// Removes every write to a table that has been acknowledged, durably and at one stroke.

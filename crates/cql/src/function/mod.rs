@@ -34,7 +34,7 @@ pub use time::TimeUuids;
 use crate::syntax::ast::{Arithmetic, Joined, Quoted};
 
 /// All that a function may know of the world.
-pub trait Surroundings {
+pub trait Surroundings: Sync {
     /// Microseconds since 1970.
     fn now_micros(&self) -> i64;
     fn random(&self) -> u64;

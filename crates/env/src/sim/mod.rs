@@ -1,6 +1,7 @@
 //! A world for tests, in which one seed gives one trace.
 
 mod disk;
+mod net;
 
 use std::io;
 use std::sync::Arc;
@@ -32,6 +33,7 @@ impl Sim {
         Env {
             disk: Arc::new(disk.clone()),
             clock: self.clone(),
+            network: Arc::new(net::Offline),
             random: self.clone(),
             workers: self.clone(),
             memory: Memory::new(memory_bytes),
@@ -80,6 +82,10 @@ impl Workers for Sim {
     fn start(&self, _name: &str, _priority: Priority, _signal: Arc<Signal>, job: Box<dyn Job>) -> io::Result<()> {
         self.jobs.lock().push(job);
         Ok(())
+    }
+
+    fn offload(&self, work: Box<dyn FnOnce() + Send>) {
+        work();
     }
 
     fn wait_until(&self, _signal: &Signal, done: &mut dyn FnMut() -> bool) {

@@ -10,6 +10,8 @@ mod order;
 pub mod partition;
 pub mod position;
 pub mod sortable;
+mod token;
 
 pub use order::compare;
 pub use partition::Partitioner;
+pub use token::Token;

@@ -18,6 +18,12 @@ pub const FIRST: &[u8] = &[BEFORE];
 /// The bound after all rows.
 pub const LAST: &[u8] = &[AFTER];
 
+/// The bound at which a read of a whole partition ends.
+#[inline]
+pub fn end(reversed: bool) -> &'static [u8] {
+    if reversed { FIRST } else { LAST }
+}
+
 #[inline]
 pub fn is_bound(position: &[u8]) -> bool {
     matches!(position.last(), Some(&(BEFORE | AFTER)))

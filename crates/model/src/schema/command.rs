@@ -27,6 +27,11 @@ pub enum SchemaCommand {
         name: String,
         id: TableId,
     },
+    /// Empties a table by giving it a new id. What is on its way to the `old` one, as a hint or otherwise, goes nowhere.
+    Truncate {
+        old: TableId,
+        table: Arc<Table>,
+    },
     /// Creates or replaces the first of `types`. The other types, and the tables, are those that contain it.
     PutTypes {
         #[serde(with = "flat_type::definitions")]
@@ -57,6 +62,7 @@ impl SchemaCommand {
                 objects.map(|object| event(Change::Dropped, name, object)).collect()
             }
             Self::PutTable(_) => Vec::new(),
+            Self::Truncate { .. } => return Vec::new(),
             Self::DropTable { keyspace, name, .. } => {
                 vec![event(Change::Dropped, keyspace, SchemaObject::Table(name.clone()))]
             }
@@ -80,7 +86,7 @@ impl SchemaCommand {
     /// The tables that this creates or redefines.
     pub fn changed_tables(&self) -> &[Arc<Table>] {
         match self {
-            Self::PutTable(table) => std::slice::from_ref(table),
+            Self::PutTable(table) | Self::Truncate { table, .. } => std::slice::from_ref(table),
             Self::PutTypes { tables, .. } => tables,
             _ => &[],
         }
@@ -89,7 +95,7 @@ impl SchemaCommand {
     pub fn dropped_tables(&self) -> &[TableId] {
         match self {
             Self::DropKeyspace { tables, .. } => tables,
-            Self::DropTable { id, .. } => std::slice::from_ref(id),
+            Self::DropTable { id, .. } | Self::Truncate { old: id, .. } => std::slice::from_ref(id),
             _ => &[],
         }
     }

@@ -14,11 +14,19 @@ pub struct SchemaImage {
     commands: Vec<SchemaCommand>,
 }
 
-impl SchemaImage {
-    pub fn of(schema: &Schema) -> Self {
-        Self::of_parts(schema, schema.keyspaces(), schema.tables())
+impl From<Schema> for SchemaImage {
+    fn from(schema: Schema) -> Self {
+        Self::of_parts(&schema, schema.keyspaces(), schema.tables())
     }
+}
 
+impl From<SchemaImage> for Schema {
+    fn from(image: SchemaImage) -> Self {
+        image.schema()
+    }
+}
+
+impl SchemaImage {
     /// Some tables, with their keyspaces and the types of those.
     pub fn of_tables(schema: &Schema, tables: &[Arc<Table>]) -> Self {
         let keyspaces =

@@ -6,6 +6,7 @@
 
 mod command;
 mod compaction;
+mod difference;
 mod flat_type;
 mod image;
 mod keyspace;
@@ -16,6 +17,7 @@ mod table;
 use std::sync::Arc;
 
 use rpds::RedBlackTreeMapSync;
+use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 pub use command::{Change, SchemaCommand, SchemaEvent, SchemaObject};
@@ -31,9 +33,10 @@ pub use table::{
 /// Things by their names, in order, in a map that is cheap to clone.
 pub type ByName<T> = RedBlackTreeMapSync<String, Arc<T>>;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "SchemaImage", into = "SchemaImage")]
 pub struct Schema {
-    /// How many commands have been applied.
+    /// How many changes the cluster's metadata has had, of which the schema is a part.
     pub epoch: u64,
     keyspaces: ByName<Keyspace>,
     /// The highest table id given out so far.
@@ -49,7 +52,11 @@ impl Schema {
 
     /// What drivers compare to learn that nodes agree. All nodes apply one log, so the epoch says it all.
     pub fn version(&self) -> Uuid {
-        let bits = u128::from(u64::from_be_bytes(*b"helenus\0")) << 64 | u128::from(self.epoch);
+        Self::version_at(self.epoch)
+    }
+
+    pub fn version_at(epoch: u64) -> Uuid {
+        let bits = u128::from(u64::from_be_bytes(*b"helenus\0")) << 64 | u128::from(epoch);
         uuid::Builder::from_md5_bytes(bits.to_be_bytes()).into_uuid()
     }
 
@@ -93,7 +100,7 @@ impl Schema {
             SchemaCommand::DropKeyspace { name, .. } => {
                 next.keyspaces.remove_mut(name);
             }
-            SchemaCommand::PutTable(_) => {}
+            SchemaCommand::PutTable(_) | SchemaCommand::Truncate { .. } => {}
             SchemaCommand::DropTable { keyspace, name, .. } => next.edit(keyspace, |keyspace| {
                 keyspace.tables.remove_mut(name);
             }),

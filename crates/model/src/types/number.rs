@@ -51,3 +51,11 @@ pub fn decimal(bytes: &[u8]) -> Option<BigDecimal> {
 pub fn encode_decimal(unscaled: &BigInt, scale: i32) -> Vec<u8> {
     [&scale.to_be_bytes()[..], &unscaled.to_signed_bytes_be()].concat()
 }
+
+/// The value of an `inet`.
+pub fn address(address: std::net::IpAddr) -> Vec<u8> {
+    match address {
+        std::net::IpAddr::V4(address) => address.octets().into(),
+        std::net::IpAddr::V6(address) => address.octets().into(),
+    }
+}

@@ -49,18 +49,18 @@ pub(crate) struct Buffers {
 
 /// `metadata_id` is that of the prepared statement, if there is one.
 #[inline]
-pub(crate) fn select(
+pub(crate) async fn select(
     plan: &SelectPlan,
     metadata_id: Option<&[u8; 16]>,
-    context: &Context,
-    bindings: Bindings,
+    context: &Context<'_>,
+    bindings: Bindings<'_>,
     buffers: &mut Buffers,
     sink: &mut impl ResultSink,
 ) -> Result<(), Interrupt> {
     if let Some(warning) = plan.warning {
         sink.warn(warning.into());
     }
-    let answered = answer(plan, metadata_id, context, bindings, buffers, sink);
+    let answered = answer(plan, metadata_id, context, bindings, buffers, sink).await;
     if !answered.as_ref().is_ok_and(|(_, bytes)| *bytes + buffers.spans.size() <= KEPT_BYTES) {
         *buffers = Buffers::default();
     }
@@ -77,11 +77,11 @@ pub(crate) fn select(
 
 /// Returns what was passed over, and the size of the answer.
 #[inline]
-fn answer(
+async fn answer(
     plan: &SelectPlan,
     metadata_id: Option<&[u8; 16]>,
-    context: &Context,
-    bindings: Bindings,
+    context: &Context<'_>,
+    bindings: Bindings<'_>,
     buffers: &mut Buffers,
     sink: &mut impl ResultSink,
 ) -> Result<(ReadStats, usize), Interrupt> {
@@ -146,7 +146,7 @@ fn answer(
     };
     let stats = match (&ring, access.partitions.keys()) {
         (None, _) => ReadStats::default(),
-        (Some(ring), Some(_)) => read_keys(context, command, &mut keys, ring, &mut buffers.key, &mut reader)?,
+        (Some(ring), Some(_)) => read_keys(context, command, &mut keys, ring, &mut buffers.key, &mut reader).await?,
         (Some(ring), None) => {
             let resumed = resume.map(|state| state.key).filter(|key| !ring.is_after(key));
             let start = resumed.map_or(ring.start(), Bound::Included);
@@ -155,7 +155,7 @@ fn answer(
             if is_past_end {
                 ReadStats::default()
             } else {
-                context.read(context.keyspace, table, &command, &mut reader)?
+                context.read(context.keyspace, table, &command, &mut reader).await?
             }
         }
     };
@@ -164,13 +164,13 @@ fn answer(
 
 /// Runs `command` on each of `keys` that lies in `ring`, until the page is complete.
 #[inline]
-fn read_keys(
-    context: &Context,
-    command: ReadCommand,
-    keys: &mut Product,
+async fn read_keys(
+    context: &Context<'_>,
+    command: ReadCommand<'_>,
+    keys: &mut Product<'_>,
     ring: &KeyRange,
     key: &mut Vec<u8>,
-    reader: &mut Reader<impl ResultSink>,
+    reader: &mut Reader<'_, impl ResultSink>,
 ) -> Result<ReadStats, Interrupt> {
     let (table, partitioner) = (reader.shape.table, reader.shape.partitioner);
     let mut stats = ReadStats::default();
@@ -184,14 +184,9 @@ fn read_keys(
         key.clear();
         partitioner.encode(keys.current(), key)?;
         if ring.contains(key) {
-            let read = context.read(
-                context.keyspace,
-                table,
-                &ReadCommand { partitions: Partitions::One(key), ..command },
-                reader,
-            )?;
-            stats.live_rows += read.live_rows;
-            stats.tombstones += read.tombstones;
+            stats += context
+                .read(context.keyspace, table, &ReadCommand { partitions: Partitions::One(key), ..command }, reader)
+                .await?;
         }
         if reader.progress.is_done || !keys.advance() {
             break;

@@ -112,6 +112,17 @@ impl<S: ResultSink> RowSink for Reader<'_, S> {
         Ok(if self.progress.is_done { Flow::Stop } else { Flow::Next })
     }
 
+    fn rows_wanted(&self) -> u32 {
+        let (plan, in_page) = (self.plan, self.limits.page.map_or(u32::MAX, |page| page - self.page.rows));
+        match plan.access.partitions.keys() {
+            _ if self.progress.is_done => 0,
+            _ if plan.grouping.is_some() || !self.row_filter.is_empty() => u32::MAX,
+            Some(_) if plan.distinct || plan.table.clustering_len == 0 => 1,
+            Some(_) => self.limits.left.min(self.limits.per_partition).min(in_page.into()) as u32,
+            None => self.limits.left.min(in_page.into()) as u32,
+        }
+    }
+
     fn progress(&mut self) -> Result<(), Interrupt> {
         Ok(self.deadline.check()?)
     }

@@ -1,8 +1,8 @@
 //! The tables that drivers read to learn of the node and its schema.
 //!
 //! Nothing of them is stored. A read builds the rows that it can touch as mutations, and goes on through the same
-//! reader as any other, so projection, filtering, paging and preparing need no code here. Rows are kept until the
-//! schema changes, but for those of a single table, which a driver asks for once after each change to it.
+//! reader as any other, so projection, filtering, paging and preparing need no code here. Rows about the schema
+//! are kept until it changes, but for those of a single table, which a driver asks for once after each change to it.
 
 mod definitions;
 mod node;
@@ -21,7 +21,7 @@ use model::schema::{Keyspace, Schema, Table, TableId, TableKind};
 use model::{CqlError, invalid};
 use parking_lot::Mutex;
 
-pub use node::INTERNODE_PORT;
+pub use node::RELEASE_VERSION;
 use row::Rows;
 
 /// Describing more tables than this takes too long for a connection's task.
@@ -60,10 +60,8 @@ impl SystemTables {
         let catalog = Catalog::new(&user, &self.schema);
         let mut rows = Rows::new(table, node.partitioner);
         if table.keyspace == "system" {
-            return self.cached(user.epoch, (table.id, None), || {
-                node::put_rows(&mut rows, node, user.version())?;
-                Ok(rows.finish())
-            });
+            node::put_rows(&mut rows, coordinator)?;
+            return Ok(rows.finish());
         }
         let (keyspaces, only): (Vec<&Keyspace>, _) = match command.partitions {
             Partitions::Range { .. } => (catalog.keyspaces().into_iter().map(Arc::as_ref).collect(), None),
@@ -79,7 +77,7 @@ impl SystemTables {
         };
         self.cached(user.epoch, (table.id, only), || {
             let size: usize = keyspaces.iter().map(|keyspace| keyspace.tables.size() + keyspace.types.size()).sum();
-            if pace == Pace::Inline && size > MAX_INLINE_TABLES {
+            if pace != Pace::Blocking && size > MAX_INLINE_TABLES {
                 return Err(Interrupt::WouldRunLong);
             }
             keyspaces.iter().try_for_each(|keyspace| schema::put_rows(&mut rows, keyspace, None))?;

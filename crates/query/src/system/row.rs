@@ -21,12 +21,16 @@ impl<'a> Rows<'a> {
         Self { table, partitioner, mutations: Mutations::default() }
     }
 
-    /// Adds a row. `key` is all of its primary key, which is text. Cells that are not given are null.
-    pub fn put<'v>(&mut self, key: &[&str], cells: impl IntoIterator<Item = (&'v str, &'v [u8])>) -> CqlResult<()> {
+    /// Adds a row. `key` is all of its primary key. Cells that are not given are null.
+    pub fn put<'v>(
+        &mut self,
+        key: &[impl AsRef<[u8]>],
+        cells: impl IntoIterator<Item = (&'v str, &'v [u8])>,
+    ) -> CqlResult<()> {
         let (mut partition, mut at) = (Vec::new(), Vec::new());
         self.partitioner.encode(&key[..1], &mut partition)?;
         for (column, value) in self.table.clustering().iter().zip(&key[1..]) {
-            clustering::push(column, value.as_bytes(), &mut at);
+            clustering::push(column, value.as_ref(), &mut at);
         }
         at.push(position::ROW);
 

@@ -21,6 +21,8 @@ pub(super) struct Cells<'a> {
     /// Of the cells that have a value.
     pub stamp: Stamp,
     pub now: u32,
+    /// The timestamp of a conditional write, which orders it after others whatever the clocks say. Otherwise the lowest.
+    pub ballot: i64,
     /// The row's live values by column and path, if a change depends on them. Each change sees those before it.
     pub present: Option<Present>,
     pub path: &'a mut Vec<u8>,
@@ -138,7 +140,7 @@ impl Cells<'_> {
     fn extend(&mut self, column: &Column, value: &[u8], at_front: bool) {
         match &column.ty {
             CqlType::List { .. } => {
-                let mut path = self.database.list_path(at_front);
+                let mut path = self.database.list_path(at_front, self.ballot);
                 for (index, element) in (0_u32..).zip(composite::elements(value)) {
                     let counter = path.len() - size_of::<u32>();
                     path[counter..].copy_from_slice(&index.to_be_bytes());

@@ -1,6 +1,7 @@
 //! Turns one bound statement into mutations: for each partition that it names, its rows, ranges and static cells.
 
 use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cql::restriction::{Refusal, Restriction};
 use cql::term::{Bindings, Value};
@@ -9,15 +10,15 @@ use cql::write::{Change, Target, WritePlan};
 use model::error::ErrorKind;
 use model::key::{clustering, partition, position};
 use model::mutation::Mutations;
-use model::read::{Interrupt, Partitions, ReadCommand};
+use model::read::Interrupt;
 use model::row::{Deletion, RowHeader, Stamp};
-use model::schema::{Keyspace, Table};
+use model::schema::{Table, TableId};
 use model::types::Bound;
 use model::{CqlError, CqlResult, invalid};
 
 use super::Statement;
 use super::cells::{self, Cells, Present};
-use super::snapshot::{Sample, Snapshot};
+use super::snapshot::Snapshot;
 use crate::bind::{Integer, KeyRange, Product, Role, Spans};
 use crate::context::Context;
 
@@ -84,12 +85,22 @@ pub(super) fn with_values<T, E: From<CqlError>>(
 
 pub(super) struct Encoder<'a> {
     pub context: &'a Context<'a>,
-    /// That of the statement's table.
-    pub keyspace: &'a Keyspace,
     pub buffers: &'a mut Buffers,
     pub mutations: &'a mut Mutations,
-    /// The rows that a conditional write has read. Any other write reads what it needs as it goes.
-    pub snapshot: Option<&'a Snapshot>,
+    pub known: Known<'a>,
+}
+
+/// Rows by table, key and position.
+pub(super) type Fetched = BTreeMap<(TableId, Vec<u8>, Vec<u8>), Present>;
+
+/// The present values that changes may depend on.
+pub(super) enum Known<'a> {
+    Nothing,
+    /// None yet: this pass only collects the keys and positions of the rows to read.
+    Wanted(&'a mut BTreeSet<(Vec<u8>, Vec<u8>)>),
+    Fetched(&'a Fetched),
+    /// What a conditional write has read.
+    Snapshot(&'a Snapshot),
 }
 
 impl Encoder<'_> {
@@ -119,13 +130,13 @@ impl Encoder<'_> {
                         // As in Cassandra, a static counter or list is added to once for each row that is named.
                         self.head(plan, bindings, stamp)?;
                         self.rows(plan, bindings, stamp, rows.current(), range)?;
-                        self.check_size(&mut count)?;
+                        self.check_size(table, &mut count)?;
                         if !rows.advance() {
                             break;
                         }
                     }
                 } else {
-                    self.check_size(&mut count)?;
+                    self.check_size(table, &mut count)?;
                 }
                 if !keys.advance() {
                     return Ok(());
@@ -136,14 +147,14 @@ impl Encoder<'_> {
 
     /// Counts one more row. Each is taken to cost a byte, so that even a product which writes nothing ends.
     #[inline]
-    fn check_size(&self, rows: &mut usize) -> Result<(), Interrupt> {
+    fn check_size(&self, table: &Table, rows: &mut usize) -> Result<(), Interrupt> {
         *rows += 1;
         if *rows > INLINE_ROWS {
             self.context.may_block()?;
         }
         match self.mutations.len().max(*rows) {
             size if size > MAX_WRITE_BYTES => {
-                let keyspace = &self.keyspace.name;
+                let keyspace = &table.keyspace;
                 Err(invalid!("Rejected an oversized mutation ({size}/{MAX_WRITE_BYTES}) for keyspace: {keyspace}.")
                     .into())
             }
@@ -219,29 +230,30 @@ impl Encoder<'_> {
         stamp: Stamp,
         changes: &[Change],
     ) -> Result<(), Interrupt> {
-        let present =
-            if plan.reads && changes.iter().any(Change::reads) { Some(self.present(&plan.table)?) } else { None };
+        let Buffers { key, position, .. } = &*self.buffers;
+        let present = match &mut self.known {
+            _ if !(plan.reads && changes.iter().any(Change::reads)) => None,
+            Known::Wanted(wanted) => {
+                wanted.insert((key.clone(), position.clone()));
+                return Ok(());
+            }
+            Known::Nothing => None,
+            Known::Fetched(rows) => {
+                Some(rows.get(&(plan.table.id, key.clone(), position.clone())).cloned().unwrap_or_default())
+            }
+            Known::Snapshot(snapshot) => Some(cells::present(snapshot.get(position))),
+        };
+        let ballot = if self.is_conditional() { stamp.timestamp } else { i64::MIN };
         let Buffers { position, spelling, path, .. } = &mut *self.buffers;
         let row =
             self.mutations.row(position, RowHeader { spelling, ..header }, (!changes.is_empty()).then_some(stamp));
         let (database, now) = (self.context.database, self.context.now);
-        Ok(Cells { row, database, bindings, stamp, now, present, path }.write(&plan.table, changes)?)
+        Ok(Cells { row, database, bindings, stamp, now, ballot, present, path }.write(&plan.table, changes)?)
     }
 
-    fn present(&self, table: &Table) -> Result<Present, Interrupt> {
-        let Buffers { key, position, .. } = &*self.buffers;
-        if let Some(snapshot) = self.snapshot {
-            return Ok(cells::present(snapshot.get(position)));
-        }
-        let (level, now) = (self.context.parameters.consistency, self.context.now);
-        let unreadable =
-            |_| invalid!("Write operation require a read but consistency {level} is not supported on reads");
-        self.context.check_read_level().map_err(unreadable)?;
-        let mut snapshot = Snapshot::new([position.clone()].into(), Sample::None, now);
-        let (partitions, slices) = (Partitions::One(key), &snapshot.slices());
-        let command = ReadCommand { table: table.id, partitions, slices, reversed: false, resume: None, now };
-        self.context.read(self.keyspace, table, &command, &mut snapshot)?;
-        Ok(cells::present(snapshot.get(position)))
+    #[inline]
+    fn is_conditional(&self) -> bool {
+        matches!(self.known, Known::Snapshot(_))
     }
 
     #[inline]
@@ -251,7 +263,7 @@ impl Encoder<'_> {
 
     /// That of a partition or a range. In a conditional batch it spares the rows that the same batch writes.
     fn wide_deletion(&self, stamp: Stamp) -> Deletion {
-        Deletion { timestamp: stamp.timestamp - i64::from(self.snapshot.is_some()), at: self.context.now }
+        Deletion { timestamp: stamp.timestamp - i64::from(self.is_conditional()), at: self.context.now }
     }
 }
 

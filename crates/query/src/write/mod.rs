@@ -11,21 +11,23 @@ mod encode;
 mod snapshot;
 mod warnings;
 
-use std::sync::Arc;
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 
-use cluster::{Proposer, Writer};
+use cluster::{Conditional, Proposer, Writer};
 use cql::term::{Bindings, Term};
 use cql::write::WritePlan;
+use model::error::WriteKind;
 use model::mutation::Mutations;
-use model::read::{Flow, Interrupt, Partitions, ReadCommand, RowSink};
+use model::read::{Flow, Interrupt, ReadCommand, RowSink};
 use model::request::{BatchKind, ResultSink};
 use model::row::LiveRow;
-use model::schema::Keyspace;
+use model::schema::{Keyspace, Table};
 use model::{Consistency, CqlError, CqlResult, invalid};
 
 use self::conditional::Conditions;
-use self::encode::Encoder;
-use self::snapshot::Snapshot;
+use self::encode::{Encoder, Fetched, Known};
+use self::snapshot::{Sample, Snapshot};
 use crate::bind::Integer;
 use crate::context::Context;
 use crate::session::Outcome;
@@ -54,19 +56,24 @@ pub(crate) struct Buffers {
 
 /// There is at least one statement, and they have passed [`cql::write::check_batch`].
 #[inline]
-pub(crate) fn run(
-    statements: &[Statement],
+pub(crate) async fn run(
+    statements: &[Statement<'_>],
     batch: Option<Batch>,
-    context: &Context,
+    context: &Context<'_>,
     writer: &mut Writer,
     buffers: &mut Buffers,
     sink: &mut impl ResultSink,
 ) -> Result<Outcome, Interrupt> {
     buffers.mutations.clear();
     let outcome = if statements.iter().any(|statement| statement.plan.precondition.is_some()) {
-        write_if(statements, batch.is_some(), context, writer, buffers, sink)
+        Box::pin(write_if(statements, batch.is_some(), context, writer, buffers, sink)).await
+    } else if statements.iter().any(|statement| statement.plan.reads) {
+        match Box::pin(read_first(statements, context, buffers)).await {
+            Ok(fetched) => write(statements, batch, Known::Fetched(&fetched), context, writer, buffers, sink),
+            Err(interrupt) => Err(interrupt),
+        }
     } else {
-        write(statements, batch, context, writer, buffers, sink)
+        write(statements, batch, Known::Nothing, context, writer, buffers, sink)
     };
     if buffers.mutations.capacity() > KEPT_BYTES {
         *buffers = Buffers::default();
@@ -78,6 +85,7 @@ pub(crate) fn run(
 fn write(
     statements: &[Statement],
     batch: Option<Batch>,
+    known: Known,
     context: &Context,
     writer: &mut Writer,
     Buffers { mutations, encoder: buffers }: &mut Buffers,
@@ -94,39 +102,75 @@ fn write(
     // Increments and deletions of a counter take effect in the order in which they come, whatever clients' clocks say.
     let timestamp = timestamp.filter(|_| !first.counter).unwrap_or_else(|| coordinator.next_timestamp());
 
-    for &statement in statements {
-        let table = &statement.plan.table;
-        let is_elsewhere = table.id != first.id && table.keyspace != first.keyspace;
-        let other = if is_elsewhere { Some(other_keyspace(context, &table.keyspace)?) } else { None };
-        let keyspace = other.as_deref().unwrap_or(context.keyspace);
-        Encoder { context, keyspace, buffers, mutations, snapshot: None }.add(statement, timestamp)?;
-    }
+    let mut encoder = Encoder { context, buffers, mutations, known };
+    statements.iter().try_for_each(|&statement| encoder.add(statement, timestamp))?;
     if let Some(batch) = batch {
         warnings::check_batch(batch.kind, statements, mutations, sink)?;
     }
     if mutations.is_empty() && !level.is_serial() {
         return Ok(Outcome::Void);
     } else if first.counter {
-        writer.add(context.keyspace, mutations, level, context.now, context.pace, context.tag)?;
+        writer.add(mutations, level, context.pace, context.tag)?;
     } else {
-        writer.write(context.keyspace, mutations, level, context.tag)?;
+        let kind = match batch {
+            None => WriteKind::Simple,
+            Some(Batch { kind: BatchKind::Logged, .. }) => WriteKind::Batch,
+            Some(_) => WriteKind::UnloggedBatch,
+        };
+        let written = mutations.iter().next().map(|mutation| mutation.table);
+        let table = statements.iter().map(|it| &it.plan.table).find(|table| Some(table.id) == written).unwrap_or(first);
+        writer.write(&*keyspace_of(context, table)?, mutations, level, kind, context.tag)?;
     }
     Ok(Outcome::VoidWhenDone)
 }
 
-/// A further keyspace of a batch, which must be able to meet the consistency level too.
-fn other_keyspace(context: &Context, name: &str) -> CqlResult<Arc<Keyspace>> {
-    let coordinator = context.database.coordinator();
-    let keyspace =
-        coordinator.schema().keyspace(name).cloned().ok_or_else(|| invalid!("keyspace {name} does not exist"))?;
-    coordinator.check_write(&keyspace, context.parameters.consistency)?;
-    Ok(keyspace)
+/// A batch may span keyspaces.
+#[inline]
+fn keyspace_of<'a>(context: &Context<'a>, table: &Table) -> CqlResult<Cow<'a, Keyspace>> {
+    if table.keyspace == context.keyspace.name {
+        return Ok(Cow::Borrowed(context.keyspace));
+    }
+    let other = context.database.coordinator().schema().keyspace(&table.keyspace).map(|it| Keyspace::clone(it));
+    other.map(Cow::Owned).ok_or_else(|| invalid!("keyspace {} does not exist", table.keyspace))
 }
 
-fn write_if(
-    statements: &[Statement],
+/// Reads the rows whose present values some change depends on, as that of a list by index does.
+async fn read_first(
+    statements: &[Statement<'_>],
+    context: &Context<'_>,
+    buffers: &mut Buffers,
+) -> Result<Fetched, Interrupt> {
+    let (mut fetched, level) = (Fetched::new(), context.parameters.consistency);
+    for &statement in statements.iter().filter(|statement| statement.plan.reads) {
+        let (table, mut wanted) = (&*statement.plan.table, BTreeSet::new());
+        let Buffers { mutations, encoder: buffers } = &mut *buffers;
+        Encoder { context, buffers, mutations, known: Known::Wanted(&mut wanted) }.add(statement, 0)?;
+        mutations.clear();
+        for (key, position) in wanted {
+            let unreadable =
+                |_| invalid!("Write operation require a read but consistency {level} is not supported on reads");
+            context.check_read_level().map_err(unreadable)?;
+            let mut snapshot = Snapshot::new([position.clone()].into(), Sample::None, context.now);
+            let slices = snapshot.slices();
+            context
+                .read(
+                    &*keyspace_of(context, table)?,
+                    table,
+                    &ReadCommand::of(table.id, &key, &slices, context.now),
+                    &mut snapshot,
+                )
+                .await?;
+            let present = cells::present(snapshot.get(&position));
+            fetched.insert((table.id, key, position), present);
+        }
+    }
+    Ok(fetched)
+}
+
+async fn write_if(
+    statements: &[Statement<'_>],
     in_batch: bool,
-    context: &Context,
+    context: &Context<'_>,
     writer: &mut Writer,
     buffers: &mut Buffers,
     sink: &mut impl ResultSink,
@@ -134,11 +178,12 @@ fn write_if(
     let (table, parameters) = (&statements[0].plan.table, context.parameters);
     let conditions = Conditions::bind(statements, in_batch, context, &mut buffers.encoder)?;
     let snapshot = conditions.snapshot();
-    let (partitions, slices) = (Partitions::One(&conditions.key), &snapshot.slices());
-    let command = ReadCommand { table: table.id, partitions, slices, reversed: false, resume: None, now: context.now };
+    let slices = snapshot.slices();
+    let read = &ReadCommand::of(table.id, &conditions.key, &slices, context.now);
     let mut attempt = Attempt { statements, conditions: &conditions, context, buffers, snapshot, applied: false };
     let (serial, commit) = (parameters.serial_consistency, parameters.consistency);
-    writer.compare_and_set(context.keyspace, &command, serial, commit, context.pace, context.tag, &mut attempt)?;
+    let conditional = Conditional { keyspace: context.keyspace, table, read, serial, commit };
+    writer.compare_and_set(conditional, context.pace, context.tag, &mut attempt).await?;
     if attempt.applied {
         conditional::answer_plainly(table, true, sink);
     } else {
@@ -165,16 +210,27 @@ impl RowSink for Attempt<'_> {
     fn row(&mut self, position: &[u8], row: &LiveRow) -> Result<Flow, Interrupt> {
         self.snapshot.row(position, row)
     }
+
+    fn rows_wanted(&self) -> u32 {
+        self.snapshot.rows_wanted()
+    }
 }
 
 impl Proposer for Attempt<'_> {
+    fn begin(&mut self) {
+        self.snapshot.clear();
+    }
+
+    fn has_applied(&mut self) {
+        self.applied = true;
+    }
+
     fn propose(&mut self, timestamp: i64) -> CqlResult<Option<&Mutations>> {
         self.applied = self.conditions.hold(&self.snapshot);
         let (context, Buffers { mutations, encoder: buffers }) = (self.context, &mut *self.buffers);
         mutations.clear();
         for &statement in self.statements.iter().filter(|_| self.applied) {
-            let mut encoder =
-                Encoder { context, keyspace: context.keyspace, buffers, mutations, snapshot: Some(&self.snapshot) };
+            let mut encoder = Encoder { context, buffers, mutations, known: Known::Snapshot(&self.snapshot) };
             encoder.add(statement, timestamp).map_err(|interrupt| match interrupt {
                 Interrupt::Failed(error) => error,
                 _ => unreachable!("each statement names one row, and reads only the snapshot"),

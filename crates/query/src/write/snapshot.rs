@@ -35,18 +35,12 @@ impl Snapshot {
     }
 
     pub(super) fn slices(&self) -> Slices {
-        if self.sample != Sample::None {
-            return Slices::all();
-        }
-        let (mut slices, mut bounds) = (Slices::default(), Vec::new());
-        for row in &self.wanted {
-            bounds.clear();
-            position::beside(row, position::BEFORE, &mut bounds);
-            position::beside(row, position::AFTER, &mut bounds);
-            let (start, end) = bounds.split_at(row.len());
-            slices.push(start, end);
-        }
-        slices
+        if self.sample == Sample::None { Slices::of_rows(self.wanted.iter().map(Vec::as_slice)) } else { Slices::all() }
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.rows.clear();
+        self.sampled = None;
     }
 
     pub(super) fn get(&self, position: &[u8]) -> Option<LiveRow<'_>> {
@@ -63,8 +57,6 @@ impl Snapshot {
 
 impl RowSink for Snapshot {
     fn partition(&mut self, _key: &[u8], statics: Option<&LiveRow>) -> Result<Flow, Interrupt> {
-        self.rows.clear();
-        self.sampled = None;
         if let Some(statics) = statics {
             self.copy(position::HEAD, statics);
         }
@@ -83,5 +75,9 @@ impl RowSink for Snapshot {
         let seeks_sample = self.sample != Sample::None && self.sampled.is_none();
         let wants_more = seeks_sample || self.wanted.last().is_some_and(|last| position < last.as_slice());
         Ok(if wants_more { Flow::Next } else { Flow::Stop })
+    }
+
+    fn rows_wanted(&self) -> u32 {
+        self.wanted.len() as u32 + 1
     }
 }

@@ -1,5 +1,6 @@
 //! The requests that speed is judged on allocate nothing here, once a session's buffers have grown to fit them.
 
+use futures_util::FutureExt;
 use helenus_query::{Interrupt, Outcome, Pace, Request, Session};
 use model::request::{BatchEntry, BatchKind, ColumnSpec, Parameters, ResultSink, StatementRef};
 use model::types::Bound::{self, Bytes};
@@ -35,7 +36,7 @@ fn measure(
     let (request, mut rows) = (Request { parameters, pace: Pace::Inline, tag: 0, arrived: None }, RowCount::default());
     let [_, second] = [(); 2].map(|()| {
         let counted = allocation_counter::measure(|| drop(run(&mut client.session, request, &mut rows).unwrap()));
-        client.session.writer().wait(|_, written| written.unwrap());
+        client.written().unwrap();
         counted.count_total
     });
     (second, rows.0)
@@ -57,8 +58,9 @@ fn the_fast_path_allocates_nothing() {
         ("SELECT c, a FROM series WHERE k = ? AND c > ? ORDER BY c DESC LIMIT 50", &[ONE, TWO], 50),
     ] {
         let id = client.prepare(statement).id;
-        let (allocations, answered) =
-            measure(&mut client, values, |session, request, sink| session.execute(&id, request, sink));
+        let (allocations, answered) = measure(&mut client, values, |session, request, sink| {
+            session.execute(&id, request, sink).now_or_never().unwrap()
+        });
         assert_eq!(answered, rows, "{statement}");
         assert!(allocations <= if rows > 0 { BY_STORAGE } else { 0 }, "{allocations} in {statement}");
     }
@@ -66,7 +68,7 @@ fn the_fast_path_allocates_nothing() {
     let id = client.prepare("INSERT INTO series (k, c, a) VALUES (?, ?, ?)").id;
     let entries = vec![BatchEntry { statement: StatementRef::Prepared(&id), values: 0..3 }; 10];
     let batch = |session: &mut Session, request: Request, sink: &mut RowCount| {
-        session.batch(BatchKind::Logged, &entries, request, sink)
+        session.batch(BatchKind::Logged, &entries, request, sink).now_or_never().unwrap()
     };
     assert_eq!(measure(&mut client, &[TWO, ONE, text], batch), (0, 0));
 }

@@ -1,14 +1,15 @@
 //! A session on a simulated node, driven as the server drives it.
 
 use std::sync::Arc;
+use std::task::{Context, Waker};
 
-use env::Env;
 use env::sim::{Sim, SimDisk};
+use env::{Env, Signal, Workers};
 use helenus_query::{Database, Interrupt, NodeConfig, Outcome, Pace, Request, Session};
-use model::key::Partitioner;
 use model::request::{BatchEntry, BatchKind, ColumnSpec, Parameters, ResultSink, Signature};
 use model::types::{Bound, composite, number};
 use model::{CqlError, CqlResult};
+use tokio::runtime::{Builder, Runtime};
 
 const MEMORY: usize = 256 << 20;
 
@@ -16,6 +17,7 @@ pub struct Client {
     pub session: Session,
     pub disk: SimDisk,
     sim: Arc<Sim>,
+    runtime: Runtime,
 }
 
 #[derive(Debug, Default)]
@@ -59,22 +61,36 @@ impl Client {
         let (sim, disk) = (Sim::new(1), SimDisk::default());
         let mut env = sim.env(&disk, MEMORY);
         adjust(&mut env);
-        let mut client = Self { session: open(env), sim, disk };
+        let mut client = Self::open(env, sim, disk);
         client.run("CREATE KEYSPACE dml WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}");
         client.run("USE dml");
         schema.iter().for_each(|statement| drop(client.run(statement)));
         client
     }
 
+    fn open(env: Env, sim: Arc<Sim>, disk: SimDisk) -> Self {
+        let runtime = Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
+        let config = NodeConfig::new("data".into(), ([127, 0, 0, 1], 9042).into());
+        Self { session: runtime.block_on(Database::open(env, config)).unwrap().session(), sim, disk, runtime }
+    }
+
+    /// Runs the node's jobs until the session's writes are done.
+    pub fn written(&mut self) -> CqlResult<()> {
+        let (mut result, cx) = (Ok(()), &mut Context::from_waker(Waker::noop()));
+        let writer = self.session.writer();
+        self.sim.wait_until(&Signal::default(), &mut || writer.poll_done(cx, |_, written| result = written).is_ready());
+        result
+    }
+
     /// Cuts the node's power, and starts it again. `seed` decides what is left of unsynced writes.
     pub fn restart(self, seed: u64) -> Self {
-        let Self { session, disk, sim } = self;
+        let Self { session, disk, sim, runtime } = self;
         sim.kill_jobs();
         disk.fail_from(Some(0));
-        drop(session);
+        drop((session, runtime));
         disk.lose_power(seed);
         disk.fail_from(None);
-        let mut client = Self { session: open(sim.env(&disk, MEMORY)), disk, sim };
+        let mut client = Self::open(sim.env(&disk, MEMORY), sim, disk);
         client.run("USE dml");
         client
     }
@@ -88,7 +104,7 @@ impl Client {
     }
 
     pub fn query(&mut self, text: &str, parameters: &Parameters) -> CqlResult<Answer> {
-        self.request(parameters, |session, request, answer| session.query(text, request, answer))
+        self.request(parameters, async |session, request, answer| session.query(text, request, answer).await)
     }
 
     pub fn prepare(&mut self, text: &str) -> Arc<Signature> {
@@ -97,12 +113,12 @@ impl Client {
 
     pub fn execute(&mut self, id: &[u8], values: &[Bound]) -> CqlResult<Answer> {
         let parameters = Parameters { values, ..Parameters::default() };
-        self.request(&parameters, |session, request, answer| session.execute(id, request, answer))
+        self.request(&parameters, async |session, request, answer| session.execute(id, request, answer).await)
     }
 
     pub fn batch(&mut self, kind: BatchKind, entries: &[BatchEntry], values: &[Bound]) -> CqlResult<Answer> {
         let parameters = Parameters { values, ..Parameters::default() };
-        self.request(&parameters, |session, request, answer| session.batch(kind, entries, request, answer))
+        self.request(&parameters, async |session, request, answer| session.batch(kind, entries, request, answer).await)
     }
 
     /// Every page of a query.
@@ -119,35 +135,22 @@ impl Client {
     fn request(
         &mut self,
         parameters: &Parameters,
-        run: impl Fn(&mut Session, Request, &mut Answer) -> Result<Outcome, Interrupt>,
+        run: impl AsyncFn(&mut Session, Request, &mut Answer) -> Result<Outcome, Interrupt>,
     ) -> CqlResult<Answer> {
         for pace in [Pace::Inline, Pace::Blocking] {
             let mut answer = Answer::default();
-            match run(&mut self.session, Request { parameters, pace, tag: 0, arrived: None }, &mut answer) {
+            match self.runtime.block_on(run(
+                &mut self.session,
+                Request { parameters, pace, tag: 0, arrived: None },
+                &mut answer,
+            )) {
                 Err(Interrupt::Failed(error)) => return Err(error),
                 Err(_) => assert!(self.session.writer().is_idle(), "it has changed something"),
-                Ok(_) => {
-                    let mut result = Ok(());
-                    self.session.writer().wait(|_, written| result = written);
-                    return result.map(|()| answer);
-                }
+                Ok(_) => return self.written().map(|()| answer),
             }
         }
         unreachable!("work that may block does")
     }
-}
-
-fn open(env: Env) -> Session {
-    let config = NodeConfig {
-        data: "data".into(),
-        address: ([127, 0, 0, 1], 9042).into(),
-        cluster_name: "test".into(),
-        data_center: "datacenter1".into(),
-        rack: "rack1".into(),
-        partitioner: Partitioner::Murmur3,
-        auto_snapshot: true,
-    };
-    Database::open(env, config).unwrap().session()
 }
 
 pub const ONE: Bound = Bound::Bytes(&1_i32.to_be_bytes());

@@ -51,6 +51,10 @@ impl Commit {
         self.outcome().map_or(Poll::Pending, Poll::Ready)
     }
 
+    pub async fn done(&self) -> Result<()> {
+        std::future::poll_fn(|cx| self.poll(cx.waker()).map(Clone::clone)).await
+    }
+
     /// Whether both share one sync.
     #[inline]
     pub fn is(&self, other: &Self) -> bool {

@@ -86,9 +86,10 @@ impl EntrySink for Output {
         self.write(position, row, range.max(self.partition))
     }
 
-    fn marker(&mut self, bound: &[u8], range: Deletion) -> Result<(), ReadError> {
+    fn marker(&mut self, bound: &[u8], range: Deletion) -> Result<Flow, ReadError> {
         let kept = if range > self.partition { self.purge()?.deletion(range) } else { Deletion::NONE };
-        Ok(self.writer.delete_from(bound, kept)?)
+        self.writer.delete_from(bound, kept)?;
+        Ok(Flow::Next)
     }
 
     #[inline]

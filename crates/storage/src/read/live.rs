@@ -10,7 +10,7 @@ use crate::error::ReadError;
 type Result<T> = std::result::Result<T, ReadError>;
 
 /// How many entries an inline read may look at. A longer one would hold up the connection's other requests.
-const STRETCH_ENTRIES: usize = 2048;
+pub const STRETCH_ENTRIES: usize = 2048;
 /// A row counts as one more entry for each so many bytes.
 const ENTRY_BYTES: usize = 1024;
 /// After this many stretches, a scan pauses at the next partition.
@@ -84,9 +84,9 @@ impl<S: RowSink> EntrySink for Live<'_, S> {
         Ok(self.sink.row(position, &row)?)
     }
 
-    fn marker(&mut self, _bound: &[u8], _range: Deletion) -> Result<()> {
+    fn marker(&mut self, _bound: &[u8], _range: Deletion) -> Result<Flow> {
         self.stats.tombstones += 1;
-        self.count_entry(0)
+        self.count_entry(0).map(|()| Flow::Next)
     }
 
     #[inline]

@@ -36,7 +36,8 @@ pub trait EntrySink {
     fn row(&mut self, position: &[u8], row: &Merged, range: Deletion) -> Result<Flow>;
 
     /// `range` is in force from `bound` on, in the direction of travel. A slice starts with none unless told.
-    fn marker(&mut self, bound: &[u8], range: Deletion) -> Result<()>;
+    /// The answer is to go on or to stop.
+    fn marker(&mut self, bound: &[u8], range: Deletion) -> Result<Flow>;
 
     fn end_partition(&mut self) -> Result<Flow>;
 }
@@ -236,8 +237,8 @@ impl Partition<'_> {
                 let pause = self.deferred.first().map(|next| next.from).filter(|at| precedes::<REVERSED>(at, to));
                 self.cursors.iter_mut().try_for_each(|cursor| cursor.seek::<REVERSED>(from))?;
                 let range = self.cursors.iter().fold(Deletion::NONE, |range, cursor| range.max(cursor.open));
-                if !range.is_none() {
-                    sink.marker(from, range)?;
+                if !range.is_none() && sink.marker(from, range)? == Flow::Stop {
+                    return Ok(Flow::Stop);
                 }
                 flow = self.entries::<REVERSED>(pause.unwrap_or(to), sink)?;
                 match (&flow, pause) {
@@ -316,7 +317,7 @@ impl Partition<'_> {
         }
         match self.buffers.row() {
             Some(row) => sink.row(&self.buffers.position, &row, range),
-            None => sink.marker(&self.buffers.position, range).map(|()| Flow::Next),
+            None => sink.marker(&self.buffers.position, range),
         }
     }
 }
@@ -339,7 +340,9 @@ fn drain<const REVERSED: bool>(
         if entry.is_marker() {
             open = beyond::<REVERSED>(entry).ok_or_else(|| cursor.source.damaged())?;
             range = open.max(others);
-            sink.marker(entry.position, range)?;
+            if sink.marker(entry.position, range)? == Flow::Stop {
+                return Ok((at, open, Flow::Stop));
+            }
             continue;
         }
         let row = Row::decode(entry.body).ok_or_else(|| cursor.source.damaged())?;

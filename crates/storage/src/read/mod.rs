@@ -5,6 +5,7 @@
 
 mod cursor;
 mod deferred;
+mod excerpt;
 mod live;
 mod merge;
 mod selection;
@@ -14,10 +15,12 @@ use std::sync::Arc;
 
 use cursor::Source;
 use deferred::Deferred;
+use excerpt::Copier;
+pub use excerpt::{Cut, Excerpt};
 use live::Live;
 pub use merge::{EntrySink, Merge, Merged};
 use model::key::position;
-use model::mutation::{Mutation, Mutations};
+use model::mutation::Mutation;
 use model::read::{Pace, Partitions, ReadCommand, ReadStats, RowSink};
 pub use selection::Selection;
 use smallvec::SmallVec;
@@ -43,15 +46,33 @@ impl Overlay {
 pub struct StaticRows(Arc<Version>);
 
 impl StaticRows {
-    pub fn new(rows: &Mutations) -> Self {
+    pub fn new<'a>(rows: impl Iterator<Item = Mutation<'a>>) -> Self {
         let (memtable, scratch) = (Memtable::new(None), &mut Scratch::default());
-        rows.iter().for_each(|mutation| _ = memtable.apply(&mutation, scratch));
+        rows.for_each(|mutation| _ = memtable.apply(&mutation, scratch));
         Self(Arc::new(Version { memtables: vec![memtable], ..Version::default() }))
     }
 
     pub fn read(&self, command: &ReadCommand, sink: &mut impl RowSink) -> Result<ReadStats, ReadError> {
         live(|| Some(&self.0), command, &[], Pace::Blocking, sink)
     }
+
+    /// All that `command` finds.
+    pub fn excerpt(&self, command: &ReadCommand) -> Excerpt {
+        excerpt(&self.0, command, &[], None, Pace::Blocking).expect("memory can always be read")
+    }
+}
+
+/// What `command` finds, as far as so many live `rows` if that is given.
+pub fn excerpt(
+    version: &Version,
+    command: &ReadCommand,
+    overlays: &[Overlay],
+    rows: Option<u32>,
+    pace: Pace,
+) -> Result<Excerpt, ReadError> {
+    let mut copier = Copier::new(command, &version.settings.dropped, rows, pace);
+    read(version, command, overlays, pace, &mut copier)?;
+    Ok(copier.finish())
 }
 
 /// Gives `sink` the live rows that `command` finds in a table's current `version`. A long scan takes that afresh now

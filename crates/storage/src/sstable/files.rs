@@ -81,7 +81,7 @@ impl Files {
 
     pub(super) fn read(&self, sstable: &SsTable, buffer: &mut [u8], offset: u64, pace: Pace) -> Result<(), ReadError> {
         let (number, path) = (sstable.descriptor.number, &sstable.path);
-        if pace == Pace::Inline {
+        if pace != Pace::Blocking {
             let done = self.open.get(&number).is_some_and(|file| file.read_cached_at(buffer, offset));
             return if done { Ok(()) } else { Err(ReadError::WOULD_BLOCK) };
         }

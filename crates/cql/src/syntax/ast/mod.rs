@@ -66,6 +66,19 @@ pub enum AdminVerb<'a> {
     ListSnapshots,
     /// One, or `ALL`.
     ClearSnapshot(Option<Cow<'a, str>>),
+    Report(Report<'a>),
+}
+
+/// The verbs that describe the cluster.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Report<'a> {
+    Status,
+    Info,
+    Ring,
+    DescribeCluster,
+    GossipInfo,
+    /// The replicas of a key, given as text with a colon between its parts.
+    Endpoints(Cow<'a, str>),
 }
 
 #[derive(Clone, Debug, PartialEq)]

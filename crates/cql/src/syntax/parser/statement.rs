@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use model::{CqlError, CqlResult};
 
 use super::{Keyword as K, Kind, Parser};
-use crate::syntax::ast::{Admin, AdminVerb, ConstantKind, Describe, DescribeTarget, Statement};
+use crate::syntax::ast::{Admin, AdminVerb, ConstantKind, Describe, DescribeTarget, Report, Statement};
 
 impl<'a> Parser<'a> {
     pub(super) fn statement(&mut self) -> CqlResult<Statement<'a>> {
@@ -38,6 +38,11 @@ impl<'a> Parser<'a> {
             ("verify", AdminVerb::Verify),
             ("scrub", AdminVerb::Scrub),
             ("listsnapshots", AdminVerb::ListSnapshots),
+            ("status", AdminVerb::Report(Report::Status)),
+            ("info", AdminVerb::Report(Report::Info)),
+            ("ring", AdminVerb::Report(Report::Ring)),
+            ("describecluster", AdminVerb::Report(Report::DescribeCluster)),
+            ("gossipinfo", AdminVerb::Report(Report::GossipInfo)),
         ];
         let verb = if let Some((_, verb)) = plain.into_iter().find(|(word, _)| self.eat_word(word)) {
             verb
@@ -45,15 +50,15 @@ impl<'a> Parser<'a> {
             AdminVerb::Compact
         } else if self.eat_word("snapshot") {
             AdminVerb::Snapshot(self.tag().ok())
+        } else if self.eat_word("getendpoints") {
+            AdminVerb::Report(Report::Endpoints(self.tag()?))
         } else if self.eat_word("restore") {
             AdminVerb::Restore(self.tag()?)
         } else if self.eat_word("clearsnapshot") {
             let verb = AdminVerb::ClearSnapshot(if self.eat_word("all") { None } else { Some(self.tag()?) });
             return Ok(Admin { verb, keyspace: None, tables: Vec::new() });
         } else {
-            return Err(
-                self.expected("FLUSH, COMPACT, VERIFY, SCRUB, SNAPSHOT, LISTSNAPSHOTS, CLEARSNAPSHOT or RESTORE")
-            );
+            return Err(self.expected("a command such as STATUS, FLUSH, COMPACT, VERIFY or SNAPSHOT"));
         };
         let keyspace = self.token.kind.is_name().then(|| self.take_name());
         let mut tables = Vec::new();

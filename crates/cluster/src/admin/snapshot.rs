@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use model::key::Partitioner;
-use model::schema::{SchemaEvent, SchemaImage, Table};
+use model::schema::{SchemaImage, Table};
 use model::{CqlError, CqlResult, invalid};
 use serde::{Deserialize, Serialize};
-use storage::Snapshot;
+use storage::{Snapshot, StorageError};
 
+use super::restore;
+use crate::Coordinator;
 use crate::failure::of_node;
-use crate::{Coordinator, restore};
 
 const MAX_TAG_BYTES: usize = 255;
 
@@ -41,9 +42,13 @@ impl Coordinator {
                 "A snapshot's name has 1 to {MAX_TAG_BYTES} letters, digits, '_', '-' and '.', and does not start with '.'"
             ));
         }
+        self.keep(tag, tables).map_err(of_node)
+    }
+
+    fn keep(&self, tag: &str, tables: &[Arc<Table>]) -> Result<(), StorageError> {
         let schema = SchemaImage::of_tables(&self.schema(), tables);
         let about = About { taken_at_micros: self.env().clock.micros(), partitioner: self.local().partitioner, schema };
-        self.store.take_snapshot(tag, &Vec::from_iter(tables.iter().map(|table| table.id)), about).map_err(of_node)
+        self.store.take_snapshot(tag, &Vec::from_iter(tables.iter().map(|table| table.id)), about)
     }
 
     /// A new name for a snapshot of one table.
@@ -56,12 +61,12 @@ impl Coordinator {
         &self,
         reason: &str,
         tables: impl IntoIterator<Item = &'a Arc<Table>>,
-    ) -> CqlResult<()> {
+    ) -> Result<(), StorageError> {
         let is_kept = |table: &&Arc<Table>| {
             self.auto_snapshot && table.options.allow_auto_snapshot && self.store.has_data(table.id)
         };
         let mut kept = tables.into_iter().filter(is_kept);
-        kept.try_for_each(|table| self.take_snapshot(&self.tag(reason, table), std::slice::from_ref(table)))
+        kept.try_for_each(|table| self.keep(&self.tag(reason, table), std::slice::from_ref(table)))
     }
 
     /// In order of tag, keyspace and name.
@@ -93,32 +98,28 @@ impl Coordinator {
     }
 
     /// Gives some tables of a snapshot the rows that they had then: those of a `keyspace`, or only those `named` in it.
-    /// What has been dropped since is created again, and `announce` is told.
-    pub fn restore(
-        &self,
-        tag: &str,
-        keyspace: Option<&str>,
-        named: &[&str],
-        announce: &dyn Fn(&SchemaEvent),
-    ) -> CqlResult<()> {
+    /// What has been dropped since is created again. Other nodes keep their rows.
+    pub async fn restore(self: &Arc<Self>, tag: &str, keyspace: Option<&str>, named: &[&str]) -> CqlResult<()> {
         self.require_snapshot(tag)?;
         let snapshot: Snapshot<About> = self.store.snapshot(tag).map_err(of_node)?;
         if snapshot.about.partitioner != self.local().partitioner {
             return Err(invalid!("Snapshot '{tag}' was taken under {}", snapshot.about.partitioner.class_name()));
         }
-        let (saved, mut log) = (snapshot.about.schema.schema(), self.log.lock());
+        let saved = snapshot.about.schema.schema();
         let tables = restore::choose(&saved, keyspace, named)?;
-        for command in restore::commands(&self.schema(), &saved, &tables)? {
-            let events = command.events(&self.schema());
-            self.apply(&mut log, &command)?;
-            events.iter().for_each(announce);
-        }
-        let schema = self.schema();
+        restore::check(&self.schema(), &saved, &tables)?;
         for from in tables {
-            let into = schema.table(&from.keyspace, &from.name).expect("it exists or was just created");
+            let into = loop {
+                let schema = self.schema();
+                match restore::next_command(&schema, &saved, from)? {
+                    Some(_) => self.alter_schema(|schema| restore::next_command(schema, &saved, from)).await?,
+                    None => break schema.table(&from.keyspace, &from.name).expect("it needs no command").clone(),
+                }
+            };
             let files = self.store.prepare_restore(&snapshot, from.id, into.id).map_err(of_node)?;
-            self.snapshot_before("replaced", [into])?;
-            self.with_no_write_under_way(|| self.store.restore(files)).map_err(of_node)?;
+            self.snapshot_before("replaced", [&into]).map_err(of_node)?;
+            self.with_no_write_under_way(|| self.renew_writer_id().and_then(|()| self.store.restore(files)))
+                .map_err(of_node)?;
         }
         Ok(())
     }

@@ -16,19 +16,19 @@ pub fn choose<'a>(saved: &'a Schema, keyspace: Option<&str>, named: &[&str]) -> 
     named.iter().copied().map(table).collect()
 }
 
-/// The commands that give `schema` a table to take the rows of each of `tables`, which are of the `saved` one.
-pub fn commands(schema: &Schema, saved: &Schema, tables: &[&Arc<Table>]) -> CqlResult<Vec<SchemaCommand>> {
-    let (mut schema, mut commands) = (schema.clone(), Vec::new());
+/// Whether `schema` can be given a table to take the rows of each of `tables`, which are of the `saved` one.
+pub fn check(schema: &Schema, saved: &Schema, tables: &[&Arc<Table>]) -> CqlResult<()> {
+    let mut schema = schema.clone();
     for table in tables {
         while let Some(command) = next_command(&schema, saved, table)? {
             schema = schema.apply(&command);
-            commands.push(command);
         }
     }
-    Ok(commands)
+    Ok(())
 }
 
-fn next_command(schema: &Schema, saved: &Schema, table: &Table) -> CqlResult<Option<SchemaCommand>> {
+/// The next step towards that for one table, if it needs any.
+pub fn next_command(schema: &Schema, saved: &Schema, table: &Table) -> CqlResult<Option<SchemaCommand>> {
     let saved = saved.keyspace(&table.keyspace).expect("the table is in it");
     let Some(keyspace) = schema.keyspace(&saved.name) else { return Ok(Some(saved.command())) };
     if let Some(present) = keyspace.table(&table.name) {

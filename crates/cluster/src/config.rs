@@ -1,0 +1,72 @@
+//! What a node is told when it starts, and what it then is.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use model::key::{Partitioner, Token};
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+#[derive(Clone, Debug)]
+pub struct NodeConfig {
+    pub data: PathBuf,
+    /// Where clients connect.
+    pub address: SocketAddr,
+    /// The port for other nodes, on the same address. Zero picks a free one.
+    pub storage_port: u16,
+    /// Where a new node asks to join. The first founds the cluster if no other has, and so does a node with none.
+    pub seeds: Vec<SocketAddr>,
+    pub cluster_name: String,
+    pub data_center: String,
+    pub rack: String,
+    pub partitioner: Partitioner,
+    /// `None` stands for those that the node has, or else the usual number.
+    pub tokens: Option<Tokens>,
+    /// Whether a table is kept in a snapshot before it is dropped, truncated or replaced.
+    pub auto_snapshot: bool,
+}
+
+impl NodeConfig {
+    /// A node by itself, with Cassandra's defaults.
+    pub fn new(data: PathBuf, address: SocketAddr) -> Self {
+        Self {
+            data,
+            address,
+            storage_port: 7000,
+            seeds: Vec::new(),
+            cluster_name: "Test Cluster".into(),
+            data_center: "datacenter1".into(),
+            rack: "rack1".into(),
+            partitioner: Partitioner::default(),
+            tokens: None,
+            auto_snapshot: true,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Tokens {
+    /// So many, chosen to make ownership even.
+    Count(u16),
+    Given(Vec<Token>),
+}
+
+impl Default for Tokens {
+    fn default() -> Self {
+        Self::Count(16)
+    }
+}
+
+/// This node.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LocalNode {
+    pub host_id: Uuid,
+    pub address: SocketAddr,
+    pub storage_address: SocketAddr,
+    pub cluster_name: String,
+    pub data_center: String,
+    pub rack: String,
+    pub partitioner: Partitioner,
+    /// In seconds since the Unix epoch.
+    pub started_at: u32,
+}

@@ -1,0 +1,193 @@
+//! Changing the metadata, and keeping up with others' changes.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use model::error::ErrorKind;
+use model::schema::{Replication, Schema, SchemaCommand, Table};
+use model::{Consistency, CqlError, CqlResult, invalid};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::log::Record;
+use super::{Change, Control, Member, Members, Metadata, Proposal};
+use crate::Coordinator;
+use crate::coordinator::WRITE_TIMEOUT;
+use crate::net::{Call, Failure, Round, ask_once};
+use crate::ring::Layout;
+
+/// How long a change waits for a leader to be found, and then for its outcome.
+const LEADER_TIMEOUT: Duration = Duration::from_secs(8);
+const OUTCOME_TIMEOUT: Duration = Duration::from_secs(60);
+/// How long Raft gets to bring an epoch, before the whole metadata is fetched instead.
+const RAFT_GRACE: Duration = Duration::from_millis(250);
+const RETRY_AFTER: Duration = Duration::from_millis(50);
+
+impl Coordinator {
+    /// Makes the change, if any, that `decide` works out from the latest schema. It is asked again if another change
+    /// comes first. Afterwards every node that answers has it.
+    pub async fn alter_schema(
+        self: &Arc<Self>,
+        mut decide: impl FnMut(&Schema) -> CqlResult<Option<SchemaCommand>>,
+    ) -> CqlResult<()> {
+        self.change(|metadata| {
+            let command = decide(&metadata.schema)?;
+            if let Some(SchemaCommand::PutKeyspace { name, replication, .. }) = &command {
+                check_replication(metadata, name, replication)?;
+            }
+            Ok(command.map(Change::Schema))
+        })
+        .await?;
+        self.tell_others().await;
+        Ok(())
+    }
+
+    /// Removes all rows of a table. Every node must hear of it, or one could go on taking writes that are then lost.
+    pub async fn truncate(self: &Arc<Self>, table: &Table) -> CqlResult<()> {
+        let count =
+            |up_only: bool| self.ring.load().peers.iter().filter(|peer| peer.is_up() || !up_only).count() as u32;
+        if let (required, alive) = (count(false), count(true))
+            && alive < required
+        {
+            let kind = ErrorKind::Unavailable { consistency: Consistency::All, required, alive };
+            return Err(CqlError::new(kind, "Cannot achieve consistency level ALL"));
+        }
+        let failed = |why: &str| CqlError::new(ErrorKind::Truncate, format!("Error during truncate: {why}"));
+        let change = self.change(|metadata| {
+            let current = metadata.schema.table(&table.keyspace, &table.name);
+            Ok(current.map(|current| {
+                let table = Arc::new(Table { id: metadata.schema.next_table_id(), ..Table::clone(current) });
+                Change::Schema(SchemaCommand::Truncate { old: current.id, table })
+            }))
+        });
+        change.await.map_err(|error| failed(error.message()))?;
+        if self.tell_others().await { Ok(()) } else { Err(failed("a node did not answer")) }
+    }
+
+    pub(super) async fn change(
+        self: &Arc<Self>,
+        mut decide: impl FnMut(&Metadata) -> CqlResult<Option<Change>>,
+    ) -> CqlResult<()> {
+        let failed = |why: String| CqlError::new(ErrorKind::Server, why);
+        let _turn = timeout(OUTCOME_TIMEOUT, self.consensus.proposing.lock()).await.map_err(|_| self.no_majority())?;
+        timeout(LEADER_TIMEOUT, self.through_leader(None)).await.map_err(|_| self.no_majority())?.map_err(failed)?;
+        loop {
+            let current = self.metadata();
+            let Some(change) = decide(&current)? else { return Ok(()) };
+            let proposal = Proposal { id: self.env().random.u64(), epoch: current.epoch() + 1, change };
+            let outcome = timeout(OUTCOME_TIMEOUT, self.through_leader(Some(&proposal))).await;
+            let outcome = outcome.unwrap_or_else(|_| Err("no majority of nodes has confirmed the change".into()));
+            if self.metadata().recent.contains(&proposal.id) {
+                return Ok(());
+            }
+            outcome.map_err(|why| failed(format!("{why}; the change may yet take effect")))?;
+        }
+    }
+
+    fn no_majority(&self) -> CqlError {
+        let voters = self.voters();
+        let alive = voters.iter().filter(|&&id| self.peer(id).is_some_and(|peer| peer.is_up())).count() as u32;
+        let required = voters.len() as u32 / 2 + 1;
+        let text = format!(
+            "The schema can be changed only while {required} of the {} voting nodes are in touch",
+            voters.len()
+        );
+        CqlError::new(ErrorKind::Unavailable { consistency: Consistency::Quorum, required, alive }, text)
+    }
+
+    /// Has the leader commit the proposal if there is one, and catches up with it. Tries until it has, or a disk fails.
+    async fn through_leader(self: &Arc<Self>, proposal: Option<&Proposal>) -> Result<(), String> {
+        loop {
+            if let Some(leader) = self.leader().await.and_then(|id| self.peer(id)) {
+                let led = match leader.is_me {
+                    true => self.lead(proposal.cloned()).await,
+                    false => self.ask(leader.id, &Control::Lead(proposal.cloned())).await,
+                };
+                match led {
+                    Ok(epoch) if self.catch_up(epoch, leader.link.address()).await => return Ok(()),
+                    Err(Failure::Failed(why)) => return Err(why),
+                    _ => {}
+                }
+            }
+            sleep(RETRY_AFTER).await;
+        }
+    }
+
+    /// Waits for the nodes that are up to have this one's metadata, and says whether all nodes then do.
+    pub(super) async fn tell_others(self: &Arc<Self>) -> bool {
+        let (ring, epoch) = (self.ring.load_full(), self.epoch());
+        let (mut round, deadline) = (Round::default(), Instant::now() + 2 * WRITE_TIMEOUT);
+        ring.others().filter(|peer| peer.is_up()).for_each(|peer| round.send(self, peer, &Call::CatchUp));
+        while round.next(deadline).await.is_some() {}
+        ring.others().all(|peer| peer.epoch() >= epoch)
+    }
+
+    /// Gets an epoch that the node at `source` has, and says whether that worked.
+    pub(crate) async fn catch_up(self: &Arc<Self>, epoch: u64, source: SocketAddr) -> bool {
+        let mut epochs = self.consensus.epochs.subscribe();
+        if timeout(RAFT_GRACE, epochs.wait_for(|&now| now >= epoch)).await.is_err() {
+            let fetch = async {
+                let _turn = self.consensus.fetching.lock().await;
+                if self.epoch() < epoch
+                    && let Ok(image) = ask_once(&*self.env().network, source, &self.hello(None), &Control::Image).await
+                    && let Err(error) = self.blocking(|node| node.record(Record::Image(image, None))).await
+                {
+                    tracing::error!("cannot take the latest schema: {error}");
+                }
+            };
+            let _ = timeout(LEADER_TIMEOUT, fetch).await;
+        }
+        self.epoch() >= epoch
+    }
+
+    /// Lets nodes learn of each other's epochs, from which drivers tell that the schema is agreed. Also has the
+    /// metadata follow if this node has come back at another address.
+    pub(super) async fn keep_in_step(self: Arc<Self>) {
+        let mut epochs = self.consensus.epochs.subscribe();
+        loop {
+            let ring = self.ring.load_full();
+            if let Some(ahead) = ring.others().find(|peer| peer.is_up() && peer.epoch() > self.epoch()) {
+                self.catch_up(ahead.epoch(), ahead.link.address()).await;
+            }
+            for behind in ring.others().filter(|peer| peer.is_up() && peer.epoch() < self.epoch()) {
+                drop(self.call(behind, &Call::CatchUp));
+            }
+            if !ring.is_alone() && self.moved(&self.metadata()).is_some() {
+                let _ = self.change(|metadata| Ok(self.moved(metadata).map(Change::Member))).await;
+            }
+            let _ = timeout(Duration::from_secs(1), epochs.changed()).await;
+        }
+    }
+
+    /// This node as a member, if the metadata has other addresses for it.
+    pub(super) fn moved(&self, metadata: &Metadata) -> Option<Member> {
+        let (local, known) = (self.local(), &metadata.members[&self.local().host_id]);
+        let now = Member { address: local.address, storage_address: local.storage_address, ..known.clone() };
+        (now != *known).then_some(now)
+    }
+}
+
+/// Data is not moved between nodes, so a keyspace that has tables must keep its replicas.
+fn check_replication(metadata: &Metadata, name: &str, new: &Replication) -> CqlResult<()> {
+    let members = &*metadata.members;
+    match metadata.schema.keyspace(name).filter(|keyspace| members.len() > 1 && !keyspace.tables.is_empty()) {
+        Some(old) if moves_data((members, &old.replication), (members, new)) => Err(invalid!(
+            "Helenus cannot move data between nodes, which this change to the replication of {name} would need. Create \
+             another keyspace, or drop the tables first."
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// Whether any key has other replicas after a change. No member leaves in it.
+pub fn moves_data(before: (&Members, &Replication), after: (&Members, &Replication)) -> bool {
+    let [(old, before), (new, after)] = [before, after].map(|(members, replication)| {
+        let (layout, ids) = (Layout::new(members.values()), Vec::from_iter(members.keys().copied()));
+        let sets = layout.place(replication).into_iter().map(|nodes| nodes.iter().map(|&node| ids[node]).collect());
+        (layout, sets.collect::<Vec<std::collections::BTreeSet<_>>>())
+    });
+    new.tokens()
+        .iter()
+        .zip(&after)
+        .any(|(&(token, _), replicas)| *replicas != before[old.range_of(token) % before.len()])
+}

@@ -1,0 +1,136 @@
+//! Runs Raft, and does what falls to its leader.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use openraft::async_runtime::WatchReceiver;
+use openraft::{ChangeMembers, Config, EmptyNode, ReadPolicy, SnapshotPolicy, TokioRuntime};
+use openraft_rt::deterministic_rng::DeterministicRng;
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
+use uuid::Uuid;
+
+use super::raft_link::RaftLinks;
+use super::raft_store::RaftStore;
+use super::{MetadataLog, Proposal};
+use crate::Coordinator;
+use crate::net::Failure;
+
+/// The other members only follow the log.
+const MAX_VOTERS: usize = 5;
+/// How often the leader looks for members to add, and how long Raft rests after the disk has failed it.
+const PAUSE: Duration = Duration::from_millis(500);
+
+/// It takes its randomness from the node's, so that a simulation can repeat it.
+type Runtime = DeterministicRng<TokioRuntime>;
+
+openraft::declare_raft_types!(pub Types: D = Proposal, R = (), NodeId = Uuid, Node = EmptyNode, AsyncRuntime = Runtime);
+
+type Raft = openraft::Raft<Types, RaftStore>;
+
+pub struct Consensus {
+    pub(super) log: Mutex<MetadataLog>,
+    /// `None` while it starts.
+    raft: watch::Sender<Option<Raft>>,
+    /// Why the journal failed, until Raft has been started again.
+    pub(super) failure: Mutex<Option<String>>,
+    pub(super) epochs: watch::Sender<u64>,
+    /// A node makes one proposal at a time, and fetches one image.
+    pub(super) proposing: tokio::sync::Mutex<()>,
+    pub(super) fetching: tokio::sync::Mutex<()>,
+}
+
+impl Consensus {
+    pub fn new(log: MetadataLog) -> Self {
+        let epochs = watch::Sender::new(log.stored.metadata.as_ref().map_or(0, |metadata| metadata.epoch()));
+        let (failure, proposing, fetching) = Default::default();
+        Self { log: log.into(), raft: watch::Sender::new(None), failure, epochs, proposing, fetching }
+    }
+}
+
+pub fn start(node: &Arc<Coordinator>) {
+    tokio::spawn(Runtime::scope(node.env().random.u64(), run_raft(node.clone())));
+    tokio::spawn(node.clone().keep_in_step());
+}
+
+/// Raft stops for good when its storage fails, but a full disk can be freed.
+async fn run_raft(node: Arc<Coordinator>) {
+    let config = Arc::new(Config {
+        heartbeat_interval: 250,
+        election_timeout_min: 1000,
+        election_timeout_max: 2000,
+        enable_pre_vote: Some(true),
+        snapshot_policy: SnapshotPolicy::LogsSinceLast(128),
+        max_in_snapshot_log_to_keep: 64,
+        ..Config::default()
+    });
+    loop {
+        let store = RaftStore(node.clone());
+        let started =
+            Raft::new(node.local().host_id, config.clone(), RaftLinks(node.clone()), store.clone(), store).await;
+        if let Ok(raft) = started {
+            *node.consensus.failure.lock() = None;
+            node.consensus.raft.send_replace(Some(raft.clone()));
+            while node.consensus.failure.lock().is_none() && raft.metrics().borrow_watched().running_state.is_ok() {
+                let _ = timeout(10 * PAUSE, node.seat_members(&raft)).await;
+                sleep(PAUSE).await;
+            }
+            node.consensus.raft.send_replace(None);
+            let _ = raft.shutdown().await;
+        }
+        let why = node.consensus.failure.lock().clone().unwrap_or_else(|| "Raft has stopped".into());
+        tracing::error!("the schema cannot be changed for now: {why}");
+        sleep(PAUSE).await;
+    }
+}
+
+impl Coordinator {
+    pub(super) async fn with_raft<T>(&self, work: impl AsyncFnOnce(Raft) -> T) -> Result<T, Failure> {
+        let raft = self.consensus.raft.borrow().clone().ok_or(Failure::Silent)?;
+        Ok(Runtime::scope(self.env().random.u64(), work(raft)).await)
+    }
+
+    /// The leader as far as this node knows, once Raft is running here.
+    pub(super) async fn leader(&self) -> Option<Uuid> {
+        let is_running = |raft: &Option<Raft>| raft.is_some() && self.consensus.failure.lock().is_none();
+        let raft = self.consensus.raft.subscribe().wait_for(is_running).await.ok()?.clone()?;
+        raft.current_leader().await
+    }
+
+    pub(super) fn voters(&self) -> Vec<Uuid> {
+        self.consensus.raft.borrow().iter().flat_map(Raft::voter_ids).collect()
+    }
+
+    /// Commits a proposal if there is one, and gives the latest epoch. Fails unless this node is the leader.
+    pub(super) async fn lead(&self, proposal: Option<Proposal>) -> Result<u64, Failure> {
+        let is_done = self.with_raft(async |raft| match proposal {
+            Some(proposal) => raft.client_write(proposal).await.is_ok(),
+            None => raft.ensure_linearizable(ReadPolicy::ReadIndex).await.is_ok(),
+        });
+        match is_done.await? {
+            true => Ok(self.epoch()),
+            false => Err(self.consensus.failure.lock().clone().map_or(Failure::Silent, Failure::Failed)),
+        }
+    }
+
+    /// Has every member follow the log, and the greatest odd number of them vote, up to a limit.
+    async fn seat_members(&self, raft: &Raft) -> Option<()> {
+        let mut voters = BTreeSet::from_iter(raft.is_leader().then(|| raft.voter_ids())?);
+        let (ring, learners) = (self.ring.load_full(), BTreeSet::from_iter(raft.learner_ids()));
+        for new in ring.others().filter(|peer| !voters.contains(&peer.id) && !learners.contains(&peer.id)) {
+            raft.add_learner(new.id, EmptyNode {}, false).await.ok()?;
+        }
+        let ready = Vec::from_iter(learners.into_iter().filter(|&id| ring.peer(id).is_some_and(|peer| peer.is_up())));
+        if let [first, second, ..] = ready[..]
+            && voters.len() + 2 <= MAX_VOTERS
+        {
+            voters.extend([first, second]);
+        } else if raft.metrics().borrow_watched().membership_config.get_joint_config().len() == 1 {
+            return None;
+        }
+        // This also finishes a change that an earlier leader began.
+        raft.change_membership(ChangeMembers::ReplaceAllVoters(voters), true).await.ok().map(drop)
+    }
+}

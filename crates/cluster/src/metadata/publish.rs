@@ -1,0 +1,88 @@
+//! Puts new metadata to use: in the journal, the store and the ring, and then for requests and clients.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use model::request::Event;
+use model::schema::{SchemaCommand, StorageSettings, Table, TableId};
+use openraft::EntryPayload;
+use storage::StorageError;
+
+use super::log::{Record, random_id};
+use super::{Change, Metadata, Proposal};
+use crate::ring::Ring;
+use crate::{Coordinator, paxos, write};
+
+impl Metadata {
+    /// All that the store has: the users' tables and the node's own.
+    pub fn stored_tables(&self) -> impl Iterator<Item = (TableId, StorageSettings)> {
+        self.schema.tables().flat_map(|table| self.stored_for(table)).chain(write::shelves())
+    }
+
+    fn stored_for(&self, table: &Table) -> impl Iterator<Item = (TableId, StorageSettings)> + use<> {
+        let (mut settings, has_peers) = (table.storage_settings(), self.members.len() > 1);
+        if has_peers {
+            // Only a repair could show that no replica, hint or batch still has what a tombstone hides.
+            settings.gc_grace_seconds = u32::MAX;
+        }
+        let paxos = has_peers.then(|| (paxos::state_table(table.id), StorageSettings::default()));
+        [(table.id, settings)].into_iter().chain(paxos)
+    }
+}
+
+impl Coordinator {
+    /// Adds a record to the journal, and acts on it. Blocks.
+    pub(super) fn record(self: &Arc<Self>, record: Record) -> Result<(), StorageError> {
+        let mut log = self.consensus.log.lock();
+        let Some(new) = log.stored.metadata_after(&record) else { return log.append(record) };
+        let old = self.metadata();
+        let commands = match &record {
+            Record::Applied(entry) => match &entry.payload {
+                EntryPayload::Normal(Proposal { change: Change::Schema(command), .. }) => vec![command.clone()],
+                _ => Vec::new(),
+            },
+            _ => new.schema.commands_since(&old.schema),
+        };
+        for command in commands.iter().filter(|command| !command.dropped_tables().is_empty()) {
+            let reason = if matches!(command, SchemaCommand::Truncate { .. }) { "truncated" } else { "dropped" };
+            self.snapshot_before(reason, old.schema.tables().filter(|it| command.dropped_tables().contains(&it.id)))?;
+        }
+        log.append(record)?;
+        self.publish(&old, new, &commands);
+        Ok(())
+    }
+
+    fn publish(self: &Arc<Self>, old: &Metadata, new: Arc<Metadata>, commands: &[SchemaCommand]) {
+        // Storage has a table from before any request can name it until after none can.
+        let changed = commands.iter().flat_map(SchemaCommand::changed_tables).flat_map(|table| new.stored_for(table));
+        changed.for_each(|(id, settings)| self.store.put_table(id, settings));
+        let has_new_members = new.members != old.members;
+        if has_new_members {
+            new.stored_tables().for_each(|(id, settings)| self.store.put_table(id, settings));
+            self.ring.store(Ring::new(&new.members, self.local(), self.env(), Some(&self.ring.load())).into());
+        }
+        self.metadata.store(new.clone());
+        self.epoch.store(new.epoch(), Ordering::Release);
+        self.consensus.epochs.send_replace(new.epoch());
+        let dropped =
+            commands.iter().flat_map(SchemaCommand::dropped_tables).flat_map(|&id| [id, paxos::state_table(id)]);
+        if let dropped @ [_, ..] = &Vec::from_iter(dropped)[..] {
+            self.store.drop_tables(dropped);
+        }
+        for event in commands.iter().flat_map(|command| command.events(&old.schema)) {
+            self.announce(&Event::Schema(event));
+        }
+        if has_new_members {
+            self.greet();
+        }
+    }
+
+    /// A node that loses data starts new shards of its counters. It could otherwise write a version of one that
+    /// another replica already has a later one of. Blocks.
+    pub(crate) fn renew_writer_id(self: &Arc<Self>) -> Result<(), StorageError> {
+        let id = random_id(self.env());
+        self.record(Record::WriterId(id))?;
+        *self.writer_id.write() = id;
+        Ok(())
+    }
+}

@@ -1,0 +1,17 @@
+//! Calls between nodes.
+//!
+//! A node has one `link` to each other, which carries all its calls and their replies, in any order. What gathers while
+//! the socket is busy leaves in one write. The other end is served by `inbound`. A `round` is the calls of one request.
+
+mod handshake;
+mod inbound;
+mod link;
+mod message;
+mod round;
+mod wire;
+
+pub use handshake::{Hello, ask_once};
+pub use inbound::accept;
+pub use link::Link;
+pub use message::{Ask, Call, Failure, Outcome, Reply, from_json, json};
+pub use round::Round;

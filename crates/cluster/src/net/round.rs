@@ -1,0 +1,62 @@
+//! Calls to several replicas, whose outcomes are taken as they come.
+
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use smallvec::SmallVec;
+use tokio::sync::oneshot;
+use tokio::time::{Instant, timeout_at};
+
+use super::message::{Call, Failure, Outcome};
+use crate::Coordinator;
+use crate::ring::Peer;
+
+#[derive(Default)]
+pub struct Round(SmallVec<(Arc<Peer>, Pending), 3>);
+
+enum Pending {
+    /// The local replica is a direct call.
+    Local(BoxFuture<'static, Outcome>),
+    Remote(oneshot::Receiver<Outcome>),
+}
+
+impl Round {
+    pub fn send(&mut self, node: &Arc<Coordinator>, peer: &Arc<Peer>, call: &Call) {
+        let pending = if peer.is_me {
+            Pending::Local(node.clone().answer_boxed(call.clone()))
+        } else {
+            Pending::Remote(node.call(peer, call))
+        };
+        self.0.push((peer.clone(), pending));
+    }
+
+    /// Those that have not been heard from.
+    pub fn waiting(&self) -> impl Iterator<Item = &Arc<Peer>> {
+        self.0.iter().map(|(peer, _)| peer)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The next outcome, unless there is none to come or none comes in time.
+    pub async fn next(&mut self, deadline: Instant) -> Option<(Arc<Peer>, Outcome)> {
+        timeout_at(deadline, poll_fn(|cx| self.poll_next(cx))).await.ok()?
+    }
+
+    fn poll_next(&mut self, cx: &mut Context) -> Poll<Option<(Arc<Peer>, Outcome)>> {
+        for at in 0..self.0.len() {
+            let polled = match &mut self.0[at].1 {
+                Pending::Local(future) => future.poll_unpin(cx),
+                Pending::Remote(receiver) => receiver.poll_unpin(cx).map(|sent| sent.unwrap_or(Err(Failure::Silent))),
+            };
+            if let Poll::Ready(outcome) = polled {
+                return Poll::Ready(Some((self.0.remove(at).0, outcome)));
+            }
+        }
+        if self.0.is_empty() { Poll::Ready(None) } else { Poll::Pending }
+    }
+}

@@ -1,0 +1,69 @@
+//! Merges the excerpts of replicas that disagree, and works out what each lacks.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+
+use model::mutation::{Change, Mutation, Mutations, mutations};
+use model::read::ReadCommand;
+use storage::{Cut, Excerpt, StaticRows};
+
+pub struct Reconciled {
+    /// It reaches as far as the shortest of the excerpts.
+    pub merged: Excerpt,
+    /// The part of each that was merged.
+    parts: Vec<Mutations>,
+}
+
+/// The `excerpts` answer `command`. The `overlay` is mutations that count as well.
+pub fn reconcile(command: &ReadCommand, excerpts: &[Excerpt], overlay: &[u8]) -> Reconciled {
+    let order = |a: &&Cut, b: &&Cut| a.key.cmp(&b.key).then_with(|| along(&a.position, &b.position, command.reversed));
+    let cut = excerpts.iter().filter_map(|excerpt| excerpt.cut.as_ref()).min_by(order);
+    let parts = Vec::from_iter(excerpts.iter().map(|excerpt| clip(&excerpt.mutations, cut, command.reversed)));
+    // A row that is merged with itself may come out in other bytes, and would then seem to differ from both.
+    let mut distinct = Vec::from_iter(parts.iter().flat_map(Mutations::iter));
+    distinct.sort_by_key(|mutation| mutation.key);
+    distinct.dedup();
+    let overlay = clip(overlay, cut, command.reversed);
+    let merged = StaticRows::new(distinct.into_iter().chain(overlay.iter())).excerpt(command);
+    Reconciled { merged: Excerpt { cut: cut.cloned(), ..merged }, parts }
+}
+
+impl Reconciled {
+    /// For each excerpt, the partitions in which it differs from the merge, as they are there.
+    pub fn repairs(&self) -> impl Iterator<Item = Vec<u8>> {
+        self.parts.iter().map(|part| {
+            let own: BTreeMap<_, Mutation> = part.iter().map(|mutation| (mutation.key, mutation)).collect();
+            let lacking = mutations(&self.merged.mutations).filter(|merged| own.get(merged.key) != Some(merged));
+            Mutations::from_iter(lacking).into_bytes()
+        })
+    }
+}
+
+fn along(a: &[u8], b: &[u8], reversed: bool) -> Ordering {
+    if reversed { b.cmp(a) } else { a.cmp(b) }
+}
+
+/// What comes before `cut`.
+fn clip(encoded: &[u8], cut: Option<&Cut>, reversed: bool) -> Mutations {
+    let mut out = Mutations::default();
+    for mutation in mutations(encoded).filter(|mutation| cut.is_none_or(|cut| *mutation.key <= *cut.key)) {
+        let Some(bound) = cut.filter(|cut| cut.key == mutation.key).map(|cut| &*cut.position) else {
+            out.push(mutation);
+            continue;
+        };
+        out.partition(mutation.table, mutation.key);
+        for change in mutation.changes() {
+            match change {
+                Change::Row(row) if row.position.is_empty() || along(row.position, bound, reversed).is_lt() => {
+                    out.change(change)
+                }
+                Change::Row(_) => {}
+                Change::DeleteRange { start, end, deletion } if reversed => {
+                    out.delete_range(start.max(bound), end, deletion)
+                }
+                Change::DeleteRange { start, end, deletion } => out.delete_range(start, end.min(bound), deletion),
+            }
+        }
+    }
+    out
+}

@@ -1,0 +1,265 @@
+//! Clients on every node, while nodes crash, links are cut, delayed and lossy, disks stall and clocks jump.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use fastrand::Rng;
+use futures_util::future::join_all;
+use model::Consistency::{One, Quorum, Serial};
+use model::CqlResult;
+use model::error::ErrorKind;
+use model::schema::{Keyspace, Replication, Schema};
+use tokio::time::sleep;
+
+use super::client::Client;
+use super::network::now;
+use super::world::{TICK, World, create_schema};
+use crate::Coordinator;
+
+pub const KEYS: u64 = 2;
+const STORM: Duration = Duration::from_secs(6);
+/// Long enough for hints and the batch log to have been replayed.
+const CALM: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Request {
+    Write(i64),
+    Read,
+    /// Sets a new value if the present one is as expected.
+    Swap {
+        expected: i64,
+        new: i64,
+    },
+    ReadSerially,
+    Add(i64),
+    ReadCount,
+    /// Writes a pair of partitions that no other request does.
+    Batch,
+    /// Gives how many of that pair are there.
+    ReadBatch,
+    CreateKeyspace,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Value(i64),
+    /// It has had no effect.
+    Unavailable,
+    /// It timed out, or its coordinator crashed.
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
+pub struct Operation {
+    pub key: u64,
+    pub request: Request,
+    pub answer: Answer,
+    pub sent: Duration,
+    pub answered: Duration,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Phase {
+    #[default]
+    Forming,
+    Storm,
+    Calm,
+}
+
+#[derive(Default)]
+struct Shared {
+    phase: Cell<Phase>,
+    history: RefCell<Vec<Operation>>,
+    /// The last value that any client has seen in each register.
+    seen: [Cell<i64>; KEYS as usize],
+    /// How many nodes are ready for the phase to end, and their schemas then.
+    ready: Cell<usize>,
+    keyspaces: RefCell<Vec<Vec<String>>>,
+}
+
+/// All that clients saw.
+pub fn run(seed: u64) -> Result<Vec<Operation>, String> {
+    let random = &mut Rng::with_seed(seed);
+    let (nodes, shared) = ([3, 3, 3, 4, 5][random.usize(..5)], Rc::new(Shared::default()));
+    let mut world = World::new(seed, Duration::from_millis([2, 20, 100][random.usize(..3)]));
+    for _ in 0..nodes {
+        let shared = shared.clone();
+        world.add(seed, "datacenter1", async move |node| shared.serve(&node, nodes).await);
+    }
+    world.run_until("the cluster is formed", CALM, |_| shared.ready.get() == nodes)?;
+    shared.phase.set(Phase::Storm);
+    storm(&mut world, random)?;
+    shared.phase.set(Phase::Calm);
+    shared.ready.set(0);
+    world.run_until("every node has all data", 2 * CALM, |_| shared.ready.get() == nodes)?;
+    match shared.keyspaces.borrow().windows(2).all(|pair| pair[0] == pair[1]) {
+        true => Ok(shared.history.take()),
+        false => Err(format!("the schemas differ: {:?}", shared.keyspaces.borrow())),
+    }
+}
+
+/// Each seed favours some faults, and each fault is mended after a while.
+fn storm(world: &mut World, random: &mut Rng) -> Result<(), String> {
+    type Mend = Box<dyn FnOnce(&mut World)>;
+    let (end, count) = (world.net.elapsed() + STORM, world.machines.len());
+    let (kinds, period, longest) =
+        ([(); 4].map(|()| random.u8(..7)), [15, 60, 200][random.usize(..3)], [20, 300, 5000][random.usize(..3)]);
+    let (mut mends, mut is_down) = (Vec::<(Duration, Option<usize>, Mend)>::new(), vec![false; count]);
+    world.run_until("the storm is over", 2 * STORM, |world| {
+        let now = world.net.elapsed();
+        for (_, restarted, mend) in mends.extract_if(.., |(due, ..)| *due <= now || now >= end) {
+            mend(world);
+            restarted.into_iter().for_each(|at| is_down[at] = false);
+        }
+        if now >= end || random.u32(..period) > 0 {
+            return now >= end;
+        }
+        let (at, due) = (random.usize(..count), now + Duration::from_millis(random.u64(..longest)));
+        let (machine, other) =
+            (world.machines[at].clone(), world.machines[(at + random.usize(1..count)) % count].address);
+        let address = machine.address;
+        let mut restarted = None;
+        let mend: Mend = match kinds[random.usize(..kinds.len())] {
+            0 | 1 if !std::mem::replace(&mut is_down[at], true) => {
+                world.crash(at);
+                restarted = Some(at);
+                Box::new(move |world| world.restart(at))
+            }
+            2 => {
+                world.net.partition_oneway(address, other);
+                Box::new(move |world| world.net.repair(address, other))
+            }
+            3 => {
+                world.net.hold(address, other);
+                Box::new(move |world| world.net.release(address, other))
+            }
+            4 => {
+                machine.is_stalled.set(true);
+                Box::new(move |_| machine.is_stalled.set(false))
+            }
+            5 => {
+                machine.skew_micros.store(random.i64(-3_000_000..3_000_000), Relaxed);
+                Box::new(|_| {})
+            }
+            _ => {
+                let others = Vec::from_iter(world.machines.iter().map(|it| it.address).filter(|&it| it != address));
+                others.iter().for_each(|&other| world.net.partition(address, other));
+                Box::new(move |world| others.iter().for_each(|&other| world.net.repair(address, other)))
+            }
+        };
+        mends.push((due, restarted, mend));
+        false
+    })
+}
+
+impl Shared {
+    async fn serve(&self, node: &Arc<Coordinator>, nodes: usize) {
+        if self.phase.get() == Phase::Forming {
+            create_schema(node, nodes, &Replication::Simple { factor: 3 }, &["plain", "registers", "counts", "pairs"])
+                .await;
+            self.ready.update(|count| count + 1);
+        }
+        while self.phase.get() == Phase::Forming {
+            sleep(TICK).await;
+        }
+        join_all((0..4).map(|client| self.make_requests(node, client))).await;
+        self.read_everything(node).await;
+        self.keyspaces.borrow_mut().push(node.schema().keyspaces().map(|keyspace| keyspace.name.clone()).collect());
+        self.ready.update(|count| count + 1);
+    }
+
+    /// Two clients of each node contend for the registers.
+    async fn make_requests(&self, node: &Arc<Coordinator>, client: u32) {
+        let mut random = Rng::with_seed(node.env().random.u64());
+        while self.phase.get() == Phase::Storm {
+            sleep(Duration::from_millis(random.u64(..200))).await;
+            let (key, unique) = (random.u64(..KEYS), self.history.borrow().len() as i64 + 1);
+            let (key, request) = match (client, random.u32(..100)) {
+                (0 | 1, 0..60) => (key, Request::Swap { expected: self.seen[key as usize].get(), new: unique }),
+                (0 | 1, _) => (key, Request::ReadSerially),
+                (_, 0..20) => (key, Request::Write(unique)),
+                (_, 20..45) => (key, Request::Read),
+                (_, 45..65) => (key, Request::Add(1)),
+                (_, 65..85) => (key, Request::ReadCount),
+                (_, 85..99) => (2 * unique as u64, Request::Batch),
+                _ => (unique as u64, Request::CreateKeyspace),
+            };
+            self.ask(node, key, request).await;
+        }
+    }
+
+    /// Returns once the batches are all or nothing, and this node has all keyspaces that were created.
+    async fn read_everything(&self, node: &Arc<Coordinator>) {
+        while self
+            .history
+            .borrow()
+            .iter()
+            .any(|it| it.answered == Duration::MAX && now() < it.sent + Duration::from_secs(2))
+        {
+            sleep(10 * TICK).await;
+        }
+        let last =
+            (0..KEYS).flat_map(|key| [Request::Read, Request::ReadSerially, Request::ReadCount].map(|it| (key, it)));
+        let batches =
+            Vec::from_iter(self.history.borrow().iter().filter(|it| it.request == Request::Batch).map(|it| it.key));
+        join_all(last.chain(batches.into_iter().map(|key| (key, Request::ReadBatch))).map(async |(key, request)| {
+            while !matches!(
+                (request, self.ask(node, key, request).await),
+                (Request::ReadBatch, Answer::Value(0 | 2))
+                    | (Request::Read | Request::ReadSerially | Request::ReadCount, Answer::Value(_))
+            ) {
+                sleep(Duration::from_millis(500)).await;
+            }
+        }))
+        .await;
+        while node.alter_schema(|_| Ok(None)).await.is_err() {}
+    }
+
+    async fn ask(&self, node: &Arc<Coordinator>, key: u64, request: Request) -> Answer {
+        let at = self.history.borrow().len();
+        self.history.borrow_mut().push(Operation {
+            key,
+            request,
+            answer: Answer::Unknown,
+            sent: now(),
+            answered: Duration::MAX,
+        });
+        let answer = match perform(node, key, request).await {
+            Ok(value) => Answer::Value(value),
+            Err(error) if matches!(error.kind(), ErrorKind::Unavailable { .. }) => Answer::Unavailable,
+            Err(_) => Answer::Unknown,
+        };
+        match (request, answer) {
+            (Request::Swap { expected, new }, Answer::Value(found)) if found == expected => {
+                self.seen[key as usize].set(new)
+            }
+            (Request::Swap { .. } | Request::ReadSerially, Answer::Value(found)) => self.seen[key as usize].set(found),
+            _ => {}
+        }
+        let operation = &mut self.history.borrow_mut()[at];
+        (operation.answer, operation.answered) = (answer, now());
+        answer
+    }
+}
+
+async fn perform(node: &Arc<Coordinator>, key: u64, request: Request) -> CqlResult<i64> {
+    let on = |table| Client::new(node, table);
+    match request {
+        Request::Write(value) => on("plain").write(&[key], value, Quorum).await.map(|()| value),
+        Request::Read => on("plain").read(key, Quorum).await,
+        Request::Swap { expected, new } => on("registers").swap(key, expected, new).await,
+        Request::ReadSerially => on("registers").read(key, Serial).await,
+        Request::Add(delta) => on("counts").add(key, delta, Quorum).await.map(|()| delta),
+        Request::ReadCount => on("counts").read(key, Quorum).await,
+        Request::Batch => on("pairs").write(&[key, key + 1], 1, One).await.map(|()| 2),
+        Request::ReadBatch => Ok(on("pairs").read(key, model::Consistency::All).await?
+            + on("pairs").read(key + 1, model::Consistency::All).await?),
+        Request::CreateKeyspace => {
+            let keyspace = Keyspace::new(format!("ks{key}"), Replication::Simple { factor: 1 });
+            node.alter_schema(|_: &Schema| Ok(Some(keyspace.command()))).await.map(|()| 0)
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Nodes on simulated machines, each with a disk and a clock of its own.
+
+use std::cell::Cell;
+use std::net::{IpAddr, SocketAddr};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::AtomicI64;
+use std::time::Duration;
+
+use env::sim::{Sim, SimDisk};
+use env::{Env, Random};
+use model::CqlType;
+use model::schema::{Column, ColumnId, ColumnKind, Keyspace, Replication, Schema, SchemaCommand, Table};
+use tokio::time::sleep;
+
+use super::network::{Simulated, Skewed};
+use crate::{Coordinator, NodeConfig, Tokens};
+
+pub const TICK: Duration = Duration::from_millis(2);
+
+pub struct World {
+    pub net: turmoil::Sim<'static>,
+    pub machines: Vec<Machine>,
+}
+
+#[derive(Clone)]
+pub struct Machine {
+    pub address: IpAddr,
+    pub disk: SimDisk,
+    pub skew_micros: Arc<AtomicI64>,
+    /// While this is set, the disk finishes nothing.
+    pub is_stalled: Rc<Cell<bool>>,
+    jobs: Arc<Sim>,
+}
+
+impl World {
+    pub fn new(seed: u64, max_latency: Duration) -> Self {
+        let mut builder = turmoil::Builder::new();
+        builder.rng_seed(seed).tick_duration(TICK).max_message_latency(max_latency).tcp_capacity(1 << 16);
+        Self { net: builder.simulation_duration(Duration::MAX).build(), machines: Vec::new() }
+    }
+
+    /// Adds a node that runs `program` each time that it has started.
+    pub fn add(&mut self, seed: u64, data_center: &str, program: impl AsyncFn(Arc<Coordinator>) + 'static) {
+        let address = |at: usize| IpAddr::from([192, 168, 0, at as u8 + 1]);
+        let (disk, skew_micros, is_stalled) = Default::default();
+        let jobs = Sim::new(seed << 8 | self.machines.len() as u64);
+        let machine = Machine { address: address(self.machines.len()), disk, skew_micros, is_stalled, jobs };
+        let config = NodeConfig {
+            seeds: vec![SocketAddr::new(address(0), 7000)],
+            data_center: data_center.into(),
+            tokens: Some(Tokens::Count(2)),
+            auto_snapshot: false,
+            ..NodeConfig::new("/data".into(), (machine.address, 9042).into())
+        };
+        self.machines.push(machine.clone());
+        let program = Rc::new(program);
+        self.net.host(machine.address, move || {
+            let (machine, config, program) = (machine.clone(), config.clone(), program.clone());
+            async move {
+                let (clock, network) = (Arc::new(Skewed(machine.skew_micros.clone())), Arc::new(Simulated));
+                let env = Env { clock, network, ..machine.jobs.env(&machine.disk, 4 << 20) };
+                tokio::task::spawn_local(machine.run_jobs());
+                program(Coordinator::start(env, config).await?).await;
+                std::future::pending().await
+            }
+        });
+    }
+
+    /// Kills a node, and cuts its power.
+    pub fn crash(&mut self, at: usize) {
+        let Machine { address, disk, jobs, .. } = &self.machines[at];
+        disk.fail_from(Some(0));
+        jobs.kill_jobs();
+        self.net.crash(*address);
+        disk.lose_power(jobs.u64());
+        disk.fail_from(None);
+    }
+
+    pub fn restart(&mut self, at: usize) {
+        self.net.bounce(self.machines[at].address);
+    }
+
+    /// Runs until `is_done`, and fails if that takes longer than `limit`.
+    pub fn run_until(
+        &mut self,
+        what: &str,
+        limit: Duration,
+        mut is_done: impl FnMut(&mut Self) -> bool,
+    ) -> Result<(), String> {
+        let deadline = self.net.elapsed() + limit;
+        while !is_done(self) {
+            self.net.step().map_err(|error| error.to_string())?;
+            if self.net.elapsed() > deadline {
+                return Err(format!("gave up waiting until {what}"));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Machine {
+    async fn run_jobs(self) {
+        loop {
+            sleep(TICK).await;
+            (0..if self.is_stalled.get() { 0 } else { 3 }).for_each(|_| self.jobs.step());
+        }
+    }
+}
+
+/// Creates keyspace `ks` with these tables, once there are so many nodes. Below the planner their columns do not matter.
+pub async fn create_schema(node: &Arc<Coordinator>, nodes: usize, replication: &Replication, tables: &[&str]) {
+    let next = |schema: &Schema| {
+        let Some(keyspace) = schema.keyspace("ks") else {
+            return Some(Keyspace::new("ks".into(), replication.clone()).command());
+        };
+        let name = tables.iter().find(|name| keyspace.table(name).is_none())?;
+        let key = Column {
+            id: ColumnId(0),
+            name: "k".into(),
+            ty: CqlType::Blob,
+            kind: ColumnKind::PartitionKey { position: 0 },
+        };
+        let table = Table::new(schema.next_table_id(), Default::default(), "ks".into(), (*name).into(), vec![key]);
+        Some(SchemaCommand::PutTable(table.into()))
+    };
+    while next(&node.schema()).is_some() || node.nodes().iter().filter(|node| node.is_up).count() < nodes {
+        if node.nodes().len() == nodes {
+            let _ = node.alter_schema(|schema| Ok(next(schema))).await;
+        }
+        sleep(10 * TICK).await;
+    }
+}

@@ -1,0 +1,138 @@
+//! Adds to counters. One replica writes its own shard, syncs it, and only then spreads it, so that no other can have a
+//! version that it has lost.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use model::Consistency;
+use model::mutation::{Mutations, mutations};
+use model::read::{Pace, ReadCommand, Slices};
+use model::row::RowHeader;
+use storage::{Commit, ReadError};
+use tokio::time::Instant;
+
+use super::shards::{self, Stored, live_cells};
+use super::spread::Spread;
+use crate::Coordinator;
+use crate::coordinator::WRITE_TIMEOUT;
+use crate::failure::Shortfall;
+use crate::net::{Call, Failure, Outcome, Reply, Round};
+use crate::ring::Replicas;
+
+impl Coordinator {
+    /// Logs the shards and deletions that `deltas` come to, and gives them. A live cell of `deltas` is a whole column
+    /// holding a bigint to add.
+    pub(super) fn add_here(&self, deltas: &[u8], pace: Pace) -> Result<(Vec<u8>, Commit), ReadError> {
+        let mut out = Mutations::default();
+        let partitions = shards::split(deltas, &mut out);
+        let mut locked = self.key_locks.lock(mutations(deltas).map(|mutation| mutation.key), pace)?;
+        let writer = *self.writer_id.read();
+        for ((table, key), increments) in partitions {
+            let (slices, overlays) = (increments.slices(), locked.overlays(table, key));
+            let stored = self.store.excerpt(&ReadCommand::of(table, key, &slices, 0), &overlays, None, pace)?;
+            out.partition(table, key);
+            increments.write(&Stored::new(mutations(&stored.mutations)), writer.as_bytes(), &mut out);
+        }
+        Ok(locked.write(&self.store, &out)?)
+    }
+
+    /// Has the nearest replica add `deltas`, which are all for one set of replicas.
+    pub(super) async fn add(
+        self: Arc<Self>,
+        replicas: Arc<Replicas>,
+        deltas: Vec<u8>,
+        level: Consistency,
+    ) -> Result<(), Shortfall> {
+        let (mut round, mut shortfall) = (Round::default(), Shortfall::default());
+        match replicas.by_preference().next() {
+            Some(nearest) if nearest.is_me => return self.count_on(&replicas, deltas, level).await,
+            Some(nearest) => round.send(&self, nearest, &Call::Count { deltas: deltas.into(), level }),
+            None => {}
+        }
+        match round.next(Instant::now() + 2 * WRITE_TIMEOUT).await {
+            Some((_, Ok(Reply::Counted(outcome)))) => return outcome,
+            Some((peer, Err(failure))) => shortfall.note(&peer, failure),
+            _ => {}
+        }
+        Err(shortfall.of(&self.quorum(&replicas, level)))
+    }
+
+    pub(crate) async fn count(self: &Arc<Self>, deltas: Vec<u8>, level: Consistency) -> Result<(), Shortfall> {
+        let (replicas, deltas) = self.split(mutations(&deltas)).pop().ok_or_else(Shortfall::default)?;
+        self.count_on(&replicas, deltas, level).await
+    }
+
+    async fn count_on(
+        self: &Arc<Self>,
+        replicas: &Arc<Replicas>,
+        deltas: Vec<u8>,
+        level: Consistency,
+    ) -> Result<(), Shortfall> {
+        let failed = |failure| {
+            let mut shortfall = Shortfall::default();
+            shortfall.note(&self.me(), failure);
+            shortfall.of(&self.quorum(replicas, level))
+        };
+        let mut deltas: Arc<[u8]> = deltas.into();
+        while !deltas.is_empty() {
+            let own = deltas.clone();
+            let (shards, commit) =
+                self.with_store(move |node, pace| node.add_here(&own, pace)).await.map_err(failed)?;
+            commit.done().await.map_err(|error| failed(error.into()))?;
+            let mut spread = Spread::of_shards(self, replicas, shards.clone());
+            let (reached, covering) = (spread.until(level).await, std::mem::take(&mut spread.covering));
+            spread.detach();
+            if covering.is_empty() {
+                return reached;
+            }
+            self.write_here(&covering).await.map_err(failed)?;
+            reached?;
+            deltas = lost(&deltas, &shards, &covering).into();
+        }
+        Ok(())
+    }
+
+    /// Writes another node's shards. If it has missed a deletion that hides any, it is told.
+    pub(crate) async fn take_shards(self: &Arc<Self>, shards: Vec<u8>) -> Outcome {
+        let shards: Arc<[u8]> = shards.into();
+        let own = shards.clone();
+        let covering = self.with_store(move |node, pace| node.covering(&own, pace)).await?;
+        self.write_here(&shards).await?;
+        Ok::<_, Failure>(if covering.is_empty() { Reply::Done } else { Reply::Covered(covering.into()) })
+    }
+
+    fn covering(&self, shards: &[u8], pace: Pace) -> Result<Vec<u8>, ReadError> {
+        let mut covering = Vec::new();
+        for mutation in mutations(shards) {
+            let slices = Slices::of_rows(BTreeSet::from_iter(live_cells(&mutation).map(|(position, ..)| position)));
+            let found =
+                self.store.excerpt(&ReadCommand::of(mutation.table, mutation.key, &slices, 0), &[], None, pace)?;
+            let stored = Stored::new(mutations(&found.mutations));
+            if live_cells(&mutation).any(|(at, _, cell)| cell.stamp.timestamp <= stored.deleted_at(at, cell.column)) {
+                covering.extend_from_slice(&found.mutations);
+            }
+        }
+        Ok(covering)
+    }
+}
+
+/// The `deltas` that went into those of the `shards` which `covering` deletes.
+fn lost(deltas: &[u8], shards: &[u8], covering: &[u8]) -> Vec<u8> {
+    let mut hidden = BTreeSet::new();
+    for shard in mutations(shards) {
+        let stored = Stored::new(mutations(covering).filter(|it| (it.table, it.key) == (shard.table, shard.key)));
+        let cells =
+            live_cells(&shard).filter(|(at, _, cell)| cell.stamp.timestamp <= stored.deleted_at(at, cell.column));
+        hidden.extend(cells.map(|(at, _, cell)| (shard.table, shard.key, at, cell.column)));
+    }
+    let mut out = Mutations::default();
+    for delta in mutations(deltas) {
+        for (at, row, cell) in
+            live_cells(&delta).filter(|&(at, _, it)| hidden.contains(&(delta.table, delta.key, at, it.column)))
+        {
+            out.partition(delta.table, delta.key);
+            out.row(at, RowHeader { spelling: row.header.spelling, ..RowHeader::default() }, None).cell(cell);
+        }
+    }
+    out.into_bytes()
+}

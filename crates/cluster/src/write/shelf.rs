@@ -1,0 +1,95 @@
+//! Tables in which a node keeps items until it has dealt with them. Being in the store, they share its syncs.
+
+use std::sync::Arc;
+
+use model::key::position;
+use model::mutation::{Change, Mutations, mutations};
+use model::read::{ReadCommand, Slices};
+use model::row::{Cell, Deletion, Row, RowHeader, Stamp};
+use model::schema::{ColumnId, CompactionPolicy, StorageSettings, TableId};
+use serde::{Deserialize, Serialize};
+use storage::{Commit, StorageError};
+use uuid::Uuid;
+
+use crate::Coordinator;
+use crate::net::{Ask, Failure};
+
+pub const HINTS: TableId = TableId(u32::MAX);
+pub const BATCHES: TableId = TableId(u32::MAX - 1);
+
+pub fn shelves() -> [(TableId, StorageSettings); 2] {
+    let compaction = CompactionPolicy { tombstone_interval: 60, ..CompactionPolicy::default() };
+    [HINTS, BATCHES]
+        .map(|id| (id, StorageSettings { gc_grace_seconds: 0, compaction: compaction.clone(), ..Default::default() }))
+}
+
+/// An item's time, which is also its write timestamp, and something random. Items are in that order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Name(i64, u64);
+
+impl Name {
+    pub fn new(node: &Coordinator) -> Self {
+        Self(node.next_timestamp(), node.env().random.u64())
+    }
+
+    fn position(self) -> Vec<u8> {
+        [&self.0.to_be_bytes()[..], &self.1.to_be_bytes(), &[position::ROW]].concat()
+    }
+
+    fn at(position: &[u8]) -> Option<Self> {
+        let (time, rest) = position.split_first_chunk()?;
+        Some(Self(i64::from_be_bytes(*time), u64::from_be_bytes(*rest.first_chunk()?)))
+    }
+}
+
+/// One partition of such a table.
+#[derive(Clone, Copy)]
+pub struct Shelf(pub TableId, pub Uuid);
+
+impl Shelf {
+    pub async fn put(self, node: &Coordinator, name: Name, item: &[u8]) -> Result<(), StorageError> {
+        let (mut out, stamp) = (self.mutations(), Stamp::write(name.0, 0, 0));
+        out.row(&name.position(), RowHeader::default(), Some(stamp)).cell(Cell::whole(ColumnId(0), stamp, item));
+        node.store.write(&out.into_bytes(), [])?.done().await
+    }
+
+    pub fn remove(self, node: &Coordinator, names: impl Iterator<Item = Name>) -> Result<Commit, StorageError> {
+        let (mut out, at) = (self.mutations(), node.env().clock.seconds());
+        for name in names {
+            out.row(
+                &name.position(),
+                RowHeader { deletion: Deletion { timestamp: name.0, at }, ..Default::default() },
+                None,
+            );
+        }
+        node.store.write(&out.into_bytes(), [])
+    }
+
+    fn mutations(self) -> Mutations {
+        let mut out = Mutations::default();
+        out.partition(self.0, self.1.as_bytes());
+        out
+    }
+
+    /// The items, or else the one that is named.
+    pub fn pages(self, only: Option<Name>) -> Pages {
+        let slices = only.map_or_else(Slices::all, |name| Slices::of_rows([&*name.position()]));
+        Pages(Some(Ask::new(&ReadCommand::of(self.0, self.1.as_bytes(), &slices, 0), u32::MAX)))
+    }
+}
+
+pub struct Pages(Option<Ask>);
+
+impl Pages {
+    /// About a mebibyte of items, which may be none, or `None` after the last.
+    pub async fn next(&mut self, node: &Arc<Coordinator>) -> Result<Option<Vec<(Name, Vec<u8>)>>, Failure> {
+        let Some(mut ask) = self.0.take() else { return Ok(None) };
+        let excerpt = node.read_here(ask.clone()).await?;
+        self.0 = excerpt.cut.is_some_and(|cut| ask.advance(cut, false)).then_some(ask);
+        let item = |change| {
+            let Change::Row(entry) = change else { return None };
+            Some((Name::at(entry.position)?, Row::decode(entry.body)?.cells().next()?.value.to_vec()))
+        };
+        Ok(Some(mutations(&excerpt.mutations).flat_map(|mutation| mutation.changes()).filter_map(item).collect()))
+    }
+}

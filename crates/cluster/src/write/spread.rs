@@ -1,0 +1,135 @@
+//! Sends mutations to one set of replicas, and sees to it that each gets them or a hint.
+
+use std::sync::Arc;
+
+use env::Charge;
+use futures_util::future::join_all;
+use model::mutation::{Mutation, Mutations};
+use model::{Consistency, CqlResult};
+use tokio::time::Instant;
+
+use crate::Coordinator;
+use crate::coordinator::WRITE_TIMEOUT;
+use crate::failure::Shortfall;
+use crate::net::{Call, Reply, Round};
+use crate::ring::{Peer, Replicas};
+
+pub struct Spread {
+    node: Arc<Coordinator>,
+    replicas: Arc<Replicas>,
+    call: Call,
+    round: Round,
+    deadline: Instant,
+    written: Vec<Arc<Peer>>,
+    /// What replicas have answered that deletes some of a counter's shards.
+    pub covering: Vec<u8>,
+    _charge: Charge,
+}
+
+impl Spread {
+    pub fn start(node: &Arc<Coordinator>, replicas: &Arc<Replicas>, mutations: Vec<u8>) -> Self {
+        Self::of(node, replicas, Call::Write(mutations.into()), Vec::new())
+    }
+
+    /// For shards that this node has written.
+    pub fn of_shards(node: &Arc<Coordinator>, replicas: &Arc<Replicas>, shards: Vec<u8>) -> Self {
+        Self::of(node, replicas, Call::Shards(shards.into()), vec![node.me()])
+    }
+
+    fn of(node: &Arc<Coordinator>, replicas: &Arc<Replicas>, call: Call, written: Vec<Arc<Peer>>) -> Self {
+        let (mut round, mut charge) = (Round::default(), node.env().memory.requests.charge());
+        replicas.up().filter(|peer| !peer.is_me || written.is_empty()).for_each(|peer| round.send(node, peer, &call));
+        charge.resize(call.weight());
+        let (node, replicas, deadline) = (node.clone(), replicas.clone(), Instant::now() + WRITE_TIMEOUT);
+        Self { node, replicas, call, round, deadline, written, covering: Vec::new(), _charge: charge }
+    }
+
+    /// Waits for as many replicas as `level` asks for, and leaves the rest to a task.
+    pub async fn reach(mut self, level: Consistency) -> Result<(), Shortfall> {
+        match self.until(level).await {
+            Err(shortfall) if level == Consistency::Any => (self.finish().await.1 > 0).then_some(()).ok_or(shortfall),
+            reached => {
+                self.detach();
+                reached
+            }
+        }
+    }
+
+    pub async fn until(&mut self, level: Consistency) -> Result<(), Shortfall> {
+        let (node, replicas, mut shortfall) = (self.node.clone(), self.replicas.clone(), Shortfall::default());
+        let quorum = node.quorum(&replicas, level);
+        loop {
+            let so_far = quorum.with(&self.written);
+            if so_far.is_met() {
+                return Ok(());
+            } else if !so_far.with(self.round.waiting()).is_met() || !self.hear(&mut shortfall).await {
+                return Err(shortfall.of(&so_far));
+            }
+        }
+    }
+
+    /// Takes one outcome, and says whether there was one in time.
+    async fn hear(&mut self, shortfall: &mut Shortfall) -> bool {
+        let Some((peer, outcome)) = self.round.next(self.deadline).await else { return false };
+        if let Ok(Reply::Covered(mutations)) = &outcome {
+            self.covering.extend_from_slice(mutations);
+        }
+        match outcome {
+            Ok(_) => self.written.push(peer),
+            Err(failure) => shortfall.note(&peer, failure),
+        }
+        true
+    }
+
+    pub fn detach(self) {
+        if self.written.len() < self.replicas.peers.len() {
+            tokio::spawn(self.finish());
+        }
+    }
+
+    /// Gives how many replicas there are, and how many have the mutations or a hint for them.
+    pub async fn finish(mut self) -> (usize, usize) {
+        while self.hear(&mut Shortfall::default()).await {}
+        let Self { node, replicas, call: Call::Write(bytes) | Call::Shards(bytes), written, covering, .. } = &self
+        else {
+            unreachable!("only mutations are spread")
+        };
+        if !covering.is_empty() {
+            // The next increment then starts a shard that outlives the deletion.
+            let _ = node.write_here(covering).await;
+        }
+        let missed = replicas.peers.iter().filter(|peer| !written.iter().any(|done| done.id == peer.id));
+        let hinted = join_all(Vec::from_iter(missed.map(|peer| node.hint(peer, bytes)))).await;
+        (replicas.peers.len(), written.len() + hinted.into_iter().filter(|&is_kept| is_kept).count())
+    }
+}
+
+/// Encoded mutations for each set of replicas.
+pub type Parts = Vec<(Arc<Replicas>, Vec<u8>)>;
+
+impl Coordinator {
+    /// Leaves out the mutations of tables that are gone.
+    pub(super) fn split<'a>(&self, mutations: impl Iterator<Item = Mutation<'a>>) -> Parts {
+        let (ring, metadata) = (self.ring.load(), self.metadata.load());
+        let mut parts: Vec<(&Arc<Replicas>, Mutations)> = Vec::new();
+        for (mutation, keyspace) in mutations.filter_map(|it| Some((it, metadata.keyspace_of(it.table)?))) {
+            let replicas = ring.replicas(&keyspace.replication, mutation.key);
+            let at = parts.iter().position(|(known, _)| Arc::ptr_eq(known, replicas)).unwrap_or(parts.len());
+            parts.resize_with(parts.len().max(at + 1), || (replicas, Mutations::default()));
+            parts[at].1.push(mutation);
+        }
+        let encode = |(replicas, mutations): (&Arc<Replicas>, Mutations)| {
+            let mut bytes = Vec::new();
+            mutations.put(&mut bytes);
+            (replicas.clone(), bytes)
+        };
+        parts.into_iter().map(encode).collect()
+    }
+
+    /// Whether enough of the replicas are up for a write. Under ANY a hint will do, if there is a replica to have it.
+    #[inline]
+    pub(crate) fn check_write(&self, replicas: &Replicas, level: Consistency) -> CqlResult<()> {
+        let counted = replicas.peers.iter().filter(|peer| peer.is_up() || level == Consistency::Any);
+        self.quorum(replicas, level).with(counted).require()
+    }
+}

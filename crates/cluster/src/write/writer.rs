@@ -1,0 +1,298 @@
+//! The writes of one connection.
+//!
+//! Plain writes gather here while the connection works through what it has received, and then go together to the log or
+//! to each set of replicas. Every write has a tag, which comes back once, when the write has met its consistency level
+//! or has failed.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use futures_util::future::{BoxFuture, join_all};
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
+use model::error::WriteKind;
+use model::mutation::Mutations;
+use model::read::{Interrupt, Pace, Partitions, ReadCommand};
+use model::schema::{Keyspace, Replication, Table};
+use model::{Consistency, CqlResult, invalid};
+use storage::{Commit, ReadError, StorageError};
+
+use super::spread::{Parts, Spread};
+use crate::failure::Shortfall;
+use crate::read::Fetch;
+use crate::ring::Replicas;
+use crate::{Coordinator, Proposer, failure};
+
+/// A buffer larger than this is not kept for reuse.
+const KEPT_BUFFER: usize = 128 << 10;
+
+pub struct Writer {
+    coordinator: Arc<Coordinator>,
+    /// Encoded mutations for this node alone that the log does not have yet, and how many writes they are.
+    gathered: Vec<u8>,
+    gathered_writes: usize,
+    /// Every such write that is unreported, oldest first. The gathered ones are last.
+    writes: VecDeque<Write>,
+    /// What the others wait for.
+    waits: VecDeque<Wait>,
+    /// Writes that involve other nodes: those still to be sent, and those under way.
+    lanes: Vec<Lane>,
+    sent: FuturesUnordered<BoxFuture<'static, Sent>>,
+    /// The size of all but `gathered`.
+    pending_bytes: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Write {
+    tag: u64,
+    level: Consistency,
+    kind: WriteKind,
+}
+
+struct Wait {
+    /// `None` if there is nothing to wait for.
+    commit: Result<Option<Commit>, StorageError>,
+    writes: usize,
+    bytes: usize,
+}
+
+/// Writes with the same replicas and level.
+struct Lane {
+    replicas: Arc<Replicas>,
+    level: Consistency,
+    mutations: Vec<u8>,
+    writes: Vec<Write>,
+}
+
+/// The outcome of some writes, by their tags, and their size.
+type Sent = (Vec<(u64, CqlResult<()>)>, usize);
+
+/// A write that depends on what is read of one partition.
+#[derive(Clone, Copy)]
+pub struct Conditional<'a> {
+    pub keyspace: &'a Keyspace,
+    pub table: &'a Table,
+    pub read: &'a ReadCommand<'a>,
+    pub serial: Consistency,
+    pub commit: Consistency,
+}
+
+impl Writer {
+    pub fn new(coordinator: Arc<Coordinator>) -> Self {
+        let (gathered, gathered_writes, writes, waits, lanes, sent, pending_bytes) = Default::default();
+        Self { coordinator, gathered, gathered_writes, writes, waits, lanes, sent, pending_bytes }
+    }
+
+    /// Whether every tag has been reported.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.writes.is_empty() && self.lanes.is_empty() && self.sent.is_empty()
+    }
+
+    /// The size of the unreported writes.
+    #[inline]
+    pub fn pending_bytes(&self) -> usize {
+        self.pending_bytes + self.gathered.len()
+    }
+
+    /// Writes `mutations`, the first of which is in `keyspace`. Each replica keeps all of its part or none. If the `kind`
+    /// is a logged batch, all parts get written if any does.
+    #[inline]
+    pub fn write(
+        &mut self,
+        keyspace: &Keyspace,
+        mutations: &Mutations,
+        level: Consistency,
+        kind: WriteKind,
+        tag: u64,
+    ) -> CqlResult<()> {
+        if level.is_serial() {
+            return Err(invalid!("You must use conditional updates for serializable writes"));
+        }
+        let Some(key) = mutations.only_key() else { return self.write_several(mutations, Write { tag, level, kind }) };
+        let kind = if kind == WriteKind::Batch { WriteKind::UnloggedBatch } else { kind };
+        let (write, ring) = (Write { tag, level, kind }, self.coordinator.ring.load());
+        let replicas = ring.replicas(&keyspace.replication, key);
+        self.coordinator.check_write(replicas, level)?;
+        if replicas.is_only_me() {
+            self.gather(mutations, write);
+            return Ok(());
+        }
+        let at = self.lanes.iter().rposition(|lane| Arc::ptr_eq(&lane.replicas, replicas) && lane.level == level);
+        let lane = match at {
+            Some(at) => &mut self.lanes[at],
+            None => self.lanes.push_mut(Lane {
+                replicas: replicas.clone(),
+                level,
+                mutations: Vec::new(),
+                writes: Vec::new(),
+            }),
+        };
+        mutations.put(&mut lane.mutations);
+        lane.writes.push(write);
+        self.pending_bytes += mutations.len();
+        Ok(())
+    }
+
+    #[inline]
+    fn gather(&mut self, mutations: &Mutations, write: Write) {
+        mutations.put(&mut self.gathered);
+        self.gathered_writes += 1;
+        self.writes.push_back(write);
+    }
+
+    /// The mutations by their replicas, or `None` if all are this node's alone. Fails if too few are up.
+    fn route(&self, mutations: &Mutations, level: Consistency) -> CqlResult<Option<Parts>> {
+        let parts = self.coordinator.split(mutations.iter());
+        parts.iter().try_for_each(|(replicas, _)| self.coordinator.check_write(replicas, level))?;
+        Ok(Some(parts).filter(|parts| !parts.iter().all(|(replicas, _)| replicas.is_only_me())))
+    }
+
+    fn write_several(&mut self, mutations: &Mutations, write: Write) -> CqlResult<()> {
+        let Some(parts) = self.route(mutations, write.level)? else {
+            self.gather(mutations, write);
+            return Ok(());
+        };
+        let (node, level) = (self.coordinator.clone(), write.level);
+        let spans_keys =
+            mutations.iter().map(|it| it.key).zip(mutations.iter().skip(1)).any(|(key, next)| key != next.key);
+        if write.kind == WriteKind::Batch && (parts.len() > 1 || spans_keys) {
+            let keepers = node.batch_keepers(level)?;
+            self.send(write, mutations.len(), node.write_logged(parts, keepers, level));
+        } else {
+            let spreads = parts.into_iter().map(|(replicas, part)| Spread::start(&node, &replicas, part).reach(level));
+            self.send(write, mutations.len(), all(spreads.collect(), write));
+        }
+        Ok(())
+    }
+
+    fn send(&mut self, write: Write, bytes: usize, work: impl Future<Output = CqlResult<()>> + Send + 'static) {
+        self.pending_bytes += bytes;
+        self.sent.push(work.map(move |outcome| (vec![(write.tag, outcome)], bytes)).boxed());
+    }
+
+    /// Updates counters. A live cell of `deltas` is a whole column holding a bigint to add; deletions may be mixed in.
+    pub fn add(&mut self, deltas: &Mutations, level: Consistency, pace: Pace, tag: u64) -> Result<(), Interrupt> {
+        let (write, node) = (Write { tag, level, kind: WriteKind::Counter }, self.coordinator.clone());
+        let parts = node.split(deltas.iter());
+        parts.iter().try_for_each(|(replicas, _)| node.check_write(replicas, level))?;
+        if !parts.iter().all(|(replicas, _)| replicas.is_only_me()) {
+            let adds = parts.into_iter().map(|(replicas, part)| node.clone().add(replicas, part, level));
+            self.send(write, deltas.len(), all(adds.collect(), write));
+            return Ok(());
+        }
+        let own = parts.into_iter().map(|(_, part)| part).reduce(|all, part| [all, part].concat()).unwrap_or_default();
+        let commit = match node.add_here(&own, pace) {
+            Err(ReadError::Interrupted(interrupt)) => return Err(interrupt),
+            Err(ReadError::Storage(error)) => Err(error),
+            Ok((_, commit)) => Ok(Some(commit)),
+        };
+        self.wait_for(commit, write, deltas.len());
+        Ok(())
+    }
+
+    /// Shows `proposer` the rows that are read, and writes what it then proposes, with no other conditional write in
+    /// between. The tag is reported when both what it saw and what it wrote are durable.
+    pub async fn compare_and_set(
+        &mut self,
+        conditional: Conditional<'_>,
+        pace: Pace,
+        tag: u64,
+        proposer: &mut impl Proposer,
+    ) -> Result<(), Interrupt> {
+        let Conditional { keyspace, table, read, serial, commit } = conditional;
+        check_conditional(keyspace, serial, commit)?;
+        let Partitions::One(key) = read.partitions else { unreachable!("a write depends on one partition") };
+        let (node, write) = (self.coordinator.clone(), Write { tag, level: serial, kind: WriteKind::Cas });
+        let ring = node.ring.load_full();
+        let replicas = ring.replicas(&keyspace.replication, key);
+        [serial, commit].into_iter().try_for_each(|level| node.check_write(replicas, level))?;
+        if ring.is_alone() {
+            let (commit, bytes) = node.decide_alone(read, key, serial, pace, proposer)?;
+            self.wait_for(commit, write, bytes);
+        } else if pace == Pace::Inline {
+            return Err(Interrupt::WouldWait);
+        } else {
+            Box::pin(node.decide(Fetch { node: &node, table, replicas, level: serial }, read, commit, proposer))
+                .await?;
+            self.wait_for(Ok(None), write, 0);
+        }
+        Ok(())
+    }
+
+    fn wait_for(&mut self, commit: Result<Option<Commit>, StorageError>, write: Write, bytes: usize) {
+        self.submit();
+        self.writes.push_back(write);
+        self.waits.push_back(Wait { commit, writes: 1, bytes });
+        self.pending_bytes += bytes;
+    }
+
+    /// Hands the gathered writes to the log.
+    fn submit(&mut self) {
+        if self.gathered_writes > 0 {
+            let commit = self.coordinator.store.write(&self.gathered, []).map(Some);
+            let (writes, bytes) = (std::mem::take(&mut self.gathered_writes), self.gathered.len());
+            self.pending_bytes += bytes;
+            self.gathered.clear();
+            self.gathered.shrink_to(KEPT_BUFFER);
+            self.waits.push_back(Wait { commit, writes, bytes });
+        }
+    }
+
+    /// Sends new writes on their way and reports those that are over. The task is woken when the next is. Ready once
+    /// there is none left.
+    pub fn poll_done(&mut self, cx: &mut Context, mut report: impl FnMut(u64, CqlResult<()>)) -> Poll<()> {
+        self.submit();
+        for Lane { replicas, level, mutations, writes } in self.lanes.drain(..) {
+            let bytes = mutations.len();
+            let reached = Spread::start(&self.coordinator, &replicas, mutations).reach(level).map(move |reached| {
+                let outcome = |write: &Write| reached.as_ref().copied().map_err(|it| it.of_write(level, write.kind));
+                (writes.iter().map(|write| (write.tag, outcome(write))).collect(), bytes)
+            });
+            self.sent.push(reached.boxed());
+        }
+        while !self.sent.is_empty()
+            && let Poll::Ready(Some((outcomes, bytes))) = self.sent.poll_next_unpin(cx)
+        {
+            self.pending_bytes -= bytes;
+            outcomes.into_iter().for_each(|(tag, outcome)| report(tag, outcome));
+        }
+        while let Some(wait) = self.waits.front() {
+            let outcome = match &wait.commit {
+                Ok(Some(commit)) => std::task::ready!(commit.poll(cx.waker())).as_ref().copied(),
+                Ok(None) => Ok(()),
+                Err(error) => Err(error),
+            };
+            let address = self.coordinator.local().address.ip();
+            for Write { tag, level, kind } in self.writes.drain(..wait.writes) {
+                report(tag, outcome.map_err(|error| failure::of_write(error, address, level, kind)));
+            }
+            self.pending_bytes -= wait.bytes;
+            self.waits.pop_front();
+        }
+        if self.is_idle() { Poll::Ready(()) } else { Poll::Pending }
+    }
+}
+
+async fn all(parts: Vec<impl Future<Output = Result<(), Shortfall>>>, write: Write) -> CqlResult<()> {
+    let outcome: Result<(), _> = join_all(parts).await.into_iter().collect();
+    outcome.map_err(|shortfall| shortfall.of_write(write.level, write.kind))
+}
+
+fn check_conditional(keyspace: &Keyspace, serial: Consistency, commit: Consistency) -> CqlResult<()> {
+    if !serial.is_serial() {
+        return Err(invalid!("Invalid consistency for conditional update. Must be one of SERIAL or LOCAL_SERIAL"));
+    }
+    if commit.is_serial() {
+        return Err(invalid!(
+            "{commit} is not supported as conditional update commit consistency. Use ANY if you mean \"make sure it is \
+             accepted but I don't care how many replicas commit it for non-SERIAL reads\""
+        ));
+    }
+    if commit == Consistency::EachQuorum && !matches!(keyspace.replication, Replication::NetworkTopology { .. }) {
+        let class = &keyspace.replication.to_options()["class"];
+        return Err(invalid!("consistency level {commit} not compatible with replication strategy ({class})"));
+    }
+    Ok(())
+}
