@@ -28,6 +28,15 @@ pub struct Args {
     #[arg(long, default_value = "helenus_bench", value_parser = parse_identifier)]
     pub(crate) keyspace: String,
 
+    /// The keyspace's replication factor. One that exists with another is refused [default: 1 for a new keyspace]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
+    pub(crate) replicas: Option<u16>,
+
+    /// The consistency level of reads and writes; conditions are tested at SERIAL. A stale answer counts as wrong, so
+    /// with several replicas choose a level at which reads and writes overlap
+    #[arg(long, value_name = "LEVEL", value_enum, ignore_case = true, default_value_t = Level::One)]
+    pub(crate) consistency: Level,
+
     /// The size of the data: rows in `points`. `series` gets four times as many, and other tables a tenth
     #[arg(long, default_value_t = 1_000_000, value_parser = value_parser!(u64).range(1..=MAX_ROWS))]
     pub(crate) rows: u64,
@@ -70,6 +79,19 @@ pub struct Args {
 pub(crate) enum Compression {
     Lz4,
     Snappy,
+}
+
+/// The consistency levels that serve both reads and writes.
+#[derive(Clone, Copy, clap::ValueEnum)]
+#[value(rename_all = "SCREAMING_SNAKE_CASE")]
+pub(crate) enum Level {
+    One,
+    Two,
+    Three,
+    Quorum,
+    All,
+    LocalOne,
+    LocalQuorum,
 }
 
 fn workload_parser() -> impl TypedValueParser<Value = &'static Workload> {

@@ -1,9 +1,10 @@
 //! The stock driver, set up to spend as little as it can on each request.
 
+use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use scylla::client::execution_profile::ExecutionProfile;
 use scylla::client::session::Session;
 use scylla::client::session_builder::SessionBuilder;
@@ -16,7 +17,7 @@ use scylla::statement::batch::Batch;
 use scylla::statement::prepared::PreparedStatement;
 use scylla::statement::{Consistency, SerialConsistency};
 
-use crate::args::{Args, Compression};
+use crate::args::{Args, Compression, Level};
 
 /// A session whose current keyspace is the benchmark's.
 pub struct Client {
@@ -27,7 +28,15 @@ impl Client {
     pub async fn connect(args: &Args) -> Result<Self> {
         // A retry would hide a failure, and a timeout costs a timer per request: the pass has one watchdog instead.
         let profile = ExecutionProfile::builder()
-            .consistency(Consistency::One)
+            .consistency(match args.consistency {
+                Level::One => Consistency::One,
+                Level::Two => Consistency::Two,
+                Level::Three => Consistency::Three,
+                Level::Quorum => Consistency::Quorum,
+                Level::All => Consistency::All,
+                Level::LocalOne => Consistency::LocalOne,
+                Level::LocalQuorum => Consistency::LocalQuorum,
+            })
             .serial_consistency(Some(SerialConsistency::Serial))
             .retry_policy(Arc::new(FallthroughRetryPolicy))
             .request_timeout(None);
@@ -52,12 +61,23 @@ impl Client {
         }
 
         let client = Self { session };
-        let replication = "{'class': 'SimpleStrategy', 'replication_factor': 1}";
-        client
-            .define(&format!("CREATE KEYSPACE IF NOT EXISTS {} WITH replication = {replication}", args.keyspace))
-            .await?;
+        client.create_keyspace(&args.keyspace, args.replicas).await?;
         client.session.use_keyspace(&args.keyspace, false).await?;
         Ok(client)
+    }
+
+    /// Keeps a keyspace that exists, unless it would be measured with other than the `replicas` asked for.
+    async fn create_keyspace(&self, name: &str, replicas: Option<u16>) -> Result<()> {
+        let replication = format!("{{'class': 'SimpleStrategy', 'replication_factor': {}}}", replicas.unwrap_or(1));
+        self.define(&format!("CREATE KEYSPACE IF NOT EXISTS {name} WITH replication = {replication}")).await?;
+        let Some(replicas) = replicas else { return Ok(()) };
+        let select = format!("SELECT replication FROM system_schema.keyspaces WHERE keyspace_name = '{name}'");
+        let (found,): (HashMap<String, String>,) = self.query(select).await?.single_row()?;
+        ensure!(
+            found.get("replication_factor") == Some(&replicas.to_string()),
+            "keyspace {name} exists with replication {found:?}, not a factor of {replicas}: choose another --keyspace"
+        );
+        Ok(())
     }
 
     /// Runs a schema statement and, in a cluster, waits until every node has it.
