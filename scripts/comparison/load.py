@@ -5,7 +5,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from .servers import Node
+from .cluster import Cluster
 
 
 @dataclass(frozen=True)
@@ -38,29 +38,32 @@ def list_workloads(binary: Path, rows: int) -> dict[str, Workload]:
     return {workload.name: workload for workload in workloads}
 
 
-def run_pass(binary: Path, node: Node, keyspace: str, workload: str, rows: int, operations: int, rate: int = 0) -> Pass:
-    """With a `rate`, operations start on a schedule."""
-    options = [f"--host={node.host}", f"--keyspace={keyspace}", f"--rows={rows}", f"--operations={operations}"]
+def run_pass(
+    binary: Path, cluster: Cluster, keyspace: str, workload: str, rows: int, operations: int, rate: int = 0
+) -> Pass:
+    """With a `rate`, operations start on a schedule. Every node is a replica, and a quorum of them must answer."""
+    options = [f"--host={cluster.hosts[0]}", f"--keyspace={keyspace}", f"--rows={rows}", f"--operations={operations}"]
+    options += [f"--replicas={len(cluster.hosts)}", "--consistency=QUORUM"] if len(cluster.hosts) > 1 else []
     options += [f"--rate={rate}"] if rate else []
     command = [str(binary), "bench", workload, *options, "--json", "--wait"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as client:
         try:
             assert client.stdout
             client.stdout.readline()  # It has connected, loaded and prepared, none of which is counted.
-            node.meter.wait_until_quiet()
-            cpu, bytes_read = node.meter.cpu_seconds(), node.meter.bytes_read()
+            cluster.meter.wait_until_quiet()
+            cpu, bytes_read = cluster.meter.cpu_seconds(), cluster.meter.bytes_read()
             output, _ = client.communicate("\n")
         finally:
             client.kill()
     if client.returncode != 0:
         raise RuntimeError(f"{' '.join(command)} failed")
-    node.meter.wait_until_quiet()
+    cluster.meter.wait_until_quiet()
     report = json.loads(output)
     return Pass(
         operations=operations,
         seconds=report["seconds"],
-        cpu_micros=(node.meter.cpu_seconds() - cpu) * 1e6 / report["units"],
+        cpu_micros=(cluster.meter.cpu_seconds() - cpu) * 1e6 / report["units"],
         per_second=report["units_per_second"],
         p99_ms=report["latency_ms"]["p99"],
-        bytes_read=node.meter.bytes_read() - bytes_read,
+        bytes_read=cluster.meter.bytes_read() - bytes_read,
     )

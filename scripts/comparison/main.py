@@ -15,31 +15,58 @@ from .servers import Cassandra, Helenus, Machine
 from .tables import markdown
 
 TARGET = Path(__file__).resolve().parents[2] / "target"
-CORE_WORKLOADS = ["write", "read", "batch", "slice", "reversed-slice"]
-# At the larger size, the keys and values of `points` alone, and of `series` alone, are more than the default memory.
-SIZES = [650_000, 6_500_000]
+MAX_NODES = 5
+NODE_DEFAULTS = {
+    "workloads": ["write", "read", "batch", "slice", "reversed-slice"],
+    # At the larger size, the keys and values of `points` alone, and of `series` alone, exceed the default memory.
+    "sizes": [650_000, 6_500_000],
+    "latency": ["write", "read"],
+}
+# Three Cassandra nodes on one core would need over twenty minutes just to load the larger size.
+CLUSTER_DEFAULTS = {
+    "workloads": ["write", "read", "counter", "conditional-insert"],
+    "sizes": [60_000],
+    "latency": [],
+    "no_footprint": True,
+}
 
 
 def parse_arguments() -> argparse.Namespace:
+    # The number of nodes is read first, because it decides the other defaults, also those that --help shows.
+    topology = argparse.ArgumentParser(add_help=False)
+    topology.add_argument(
+        "--nodes",
+        type=int,
+        choices=range(1, MAX_NODES + 1),
+        default=1,
+        help="several are all replicas, used at QUORUM; they have other defaults and imply --no-footprint",
+    )
+    replicated = topology.parse_known_args()[0].nodes > 1
     parser = argparse.ArgumentParser(
         description="Time Apache Cassandra 5.0 and Helenus one after the other, and print the ratios.",
         epilog="Run nothing else meanwhile. Needs Linux and two cores; Cassandra needs Java 17, Maven and jemalloc.",
         formatter_class=argparse.ArgumentDefaultsHelpFormatter,
+        parents=[topology],
     )
     add = parser.add_argument
-    add("workloads", nargs="*", default=CORE_WORKLOADS, help="names from `helenus bench --list`, `all` or `none`")
+    add("workloads", nargs="*", help="names from `helenus bench --list`, `all` or `none`")
     add("--helenus", type=Path, default=TARGET / "release" / "helenus", help="the binary: server and client")
     add("--only", choices=["cassandra", "helenus"], help="measure one server")
-    add("--sizes", type=sizes, default=SIZES, help="values of `helenus bench --rows`, separated by commas")
-    add("--memory", type=int, default=1024, metavar="MIB", help="Cassandra's heap, and Helenus's --memory")
+    add("--sizes", type=sizes, help="values of `helenus bench --rows`, separated by commas")
+    add("--memory", type=int, default=1024, metavar="MIB", help="Cassandra's heap, and Helenus's --memory, per node")
     add("--pass-length", type=float, default=1.0, help="scales the operations in each pass")
     add("--no-footprint", action="store_true", help="skip start-up time, idle memory and bytes on disk")
-    add("--latency", nargs="*", default=["write", "read"], metavar="WORKLOAD", help="whose p99 to take at one rate")
-    add("--host", type=loopback, default="127.0.0.14", help="the loopback address for the servers")
+    add("--latency", nargs="*", metavar="WORKLOAD", help="whose p99 to take at one rate")
+    add("--host", type=loopback, default="127.0.0.14", help="the first node's loopback address; others count up")
     add("--scratch", type=Path, default=TARGET, help="where the servers' temporary folders go; use a real disk")
     add("--json", type=Path, default=TARGET / "compare.json", help="where every pass is written")
+    parser.set_defaults(**(CLUSTER_DEFAULTS if replicated else NODE_DEFAULTS))
     options = parser.parse_args()
 
+    addresses = [ipaddress.IPv4Address(options.host) + offset for offset in range(options.nodes)]
+    if not addresses[-1].is_loopback:
+        parser.error(f"there are not {options.nodes} loopback addresses from {options.host} on")
+    options.hosts = [str(address) for address in addresses]
     if not options.helenus.is_file():
         parser.error(f"{options.helenus} does not exist: run `cargo build --release`, or pass --helenus")
     if len(os.sched_getaffinity(0)) < 2:
@@ -72,7 +99,7 @@ def main() -> int:
     for directory in (options.scratch, options.json.parent):
         directory.mkdir(parents=True, exist_ok=True)
     cores = sorted(os.sched_getaffinity(0))
-    machine = Machine(options.host, options.scratch, server_core=cores[-1], client_core=cores[0])
+    machine = Machine(options.hosts, options.scratch, server_core=cores[-1], client_core=cores[0])
     plan = Plan(
         options.helenus,
         machine,

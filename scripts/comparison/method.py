@@ -8,13 +8,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
+from .cluster import Cluster
 from .load import Pass, Workload, list_workloads, run_pass
-from .servers import Machine, Node, Server
+from .servers import Machine, Server
 
 TIMED_PASSES = 3
 # Two early passes can agree only because the JVM is still compiling through both.
 MIN_WARM_UP_PASSES, MAX_WARM_UP_PASSES = 3, 8
 AGREEMENT = 0.10
+# A replicated request costs Cassandra about ten times as much, so a cluster's passes have this share of the operations.
+CLUSTER_PASS_SHARE = 0.1
+# Such short passes can agree long before the JVM is warm, which takes this many writes. A cluster gets them first.
+BREAK_IN_WRITES = 500_000
 START_MEMORY_MIB = 512
 IDLE_SECONDS = 1
 PACED_SECONDS = 10
@@ -31,6 +36,14 @@ class Plan:
     pass_length: float
     footprint: bool
     latency: list[str]
+
+    @property
+    def replicated(self) -> bool:
+        return len(self.machine.hosts) > 1
+
+    def operations(self, workload: Workload) -> int:
+        """The length of one pass."""
+        return math.ceil(workload.operations * self.pass_length * (CLUSTER_PASS_SHARE if self.replicated else 1))
 
 
 @dataclass(frozen=True)
@@ -72,40 +85,52 @@ def measure(server: Server, plan: Plan, results: Results, rates: dict[str, int])
         measure_start(server, plan.machine, results)
     with plan.machine.folder() as folder:
         if plan.workloads:
-            with server.running(plan.machine, folder, plan.memory_mib) as node:
-                measure_costs(server, node, plan, results)
+            with server.running(plan.machine, folder, plan.memory_mib) as cluster:
+                break_in(server, cluster, plan)
+                measure_costs(server, cluster, plan, results)
         if plan.latency:
-            with server.running(plan.machine, folder, plan.memory_mib, syncs=True) as node:
+            with server.running(plan.machine, folder, plan.memory_mib, syncs=True) as cluster:
+                break_in(server, cluster, plan)
                 workloads = list_workloads(plan.binary, plan.sizes[-1])
-                results.latencies += (time_latency(server, node, plan, workloads[it], rates) for it in plan.latency)
+                results.latencies += (time_latency(server, cluster, plan, workloads[it], rates) for it in plan.latency)
 
 
-def measure_costs(server: Server, node: Node, plan: Plan, results: Results) -> None:
+def break_in(server: Server, cluster: Cluster, plan: Plan) -> None:
+    """Has a cluster compile the code that all workloads share: the transport, messaging and the write path."""
+    if plan.replicated:
+        log(f"{server.name}: {len(cluster.hosts)} nodes started in {cluster.start_seconds:.1f} s, and have joined")
+        rows = plan.sizes[0]
+        one_pass = logged_pass(server, cluster, plan, list_workloads(plan.binary, rows)["write"], rows)
+        one_pass("break-in", WARM_UP_KEYSPACE, math.ceil(BREAK_IN_WRITES * min(plan.pass_length, 1)))
+        cluster.run(f"DROP KEYSPACE {WARM_UP_KEYSPACE}")
+
+
+def measure_costs(server: Server, cluster: Cluster, plan: Plan, results: Results) -> None:
     for rows in plan.sizes:
         workloads = list_workloads(plan.binary, rows)
         # In the benchmark's own order, where the workload that loads a table comes before those that read it.
         for workload in (workloads[name] for name in workloads if name in plan.workloads):
-            results.timings.append(time_workload(server, node, plan, workload, rows))
+            results.timings.append(time_workload(server, cluster, plan, workload, rows))
         if plan.footprint and rows == plan.sizes[-1]:
-            results.disk_bytes = server.compacted_bytes(node, KEYSPACE)
-        results.peak_resident_bytes = node.meter.peak_resident_bytes()
+            results.disk_bytes = server.compacted_bytes(cluster, KEYSPACE)
+        results.peak_resident_bytes = cluster.meter.peak_resident_bytes()
         if rows != plan.sizes[-1]:
-            node.run(f"DROP KEYSPACE {KEYSPACE}")
+            cluster.run(f"DROP KEYSPACE {KEYSPACE}")
 
 
 def measure_start(server: Server, machine: Machine, results: Results) -> None:
     for _ in range(TIMED_PASSES):
-        with machine.folder() as folder, server.running(machine, folder, START_MEMORY_MIB) as node:
+        with machine.folder() as folder, server.running(machine, folder, START_MEMORY_MIB) as cluster:
             time.sleep(IDLE_SECONDS)
-            node.meter.wait_until_quiet()
-            results.start_seconds.append(node.start_seconds)
-            results.idle_bytes.append(node.meter.resident_bytes())
-        log(f"{server.name} start: {node.start_seconds * 1e3:.1f} ms, {results.idle_bytes[-1] / 2**20:.1f} MiB")
+            cluster.meter.wait_until_quiet()
+            results.start_seconds.append(cluster.start_seconds)
+            results.idle_bytes.append(cluster.meter.resident_bytes())
+        log(f"{server.name} start: {cluster.start_seconds * 1e3:.1f} ms, {results.idle_bytes[-1] / 2**20:.1f} MiB")
 
 
-def logged_pass(server: Server, node: Node, plan: Plan, workload: Workload, rows: int) -> Callable[..., Pass]:
+def logged_pass(server: Server, cluster: Cluster, plan: Plan, workload: Workload, rows: int) -> Callable[..., Pass]:
     def one_pass(stage: str, keyspace: str, operations: int, rate: int = 0) -> Pass:
-        done = run_pass(plan.binary, node, keyspace, workload.name, rows, operations, rate)
+        done = run_pass(plan.binary, cluster, keyspace, workload.name, rows, operations, rate)
         figures = f"{done.cpu_micros:.3f} µs a {workload.unit}, {done.per_second:,.0f}/s, p99 {done.p99_ms:.1f} ms"
         log(f"{server.name} {workload.name}, {rows:,} rows, {stage}: {figures}")
         return done
@@ -113,18 +138,18 @@ def logged_pass(server: Server, node: Node, plan: Plan, workload: Workload, rows
     return one_pass
 
 
-def time_latency(server: Server, node: Node, plan: Plan, workload: Workload, rates: dict[str, int]) -> Latency:
-    one_pass = logged_pass(server, node, plan, workload, plan.sizes[-1])
-    warm_up = until_two_agree(lambda: one_pass("warm-up", KEYSPACE, math.ceil(workload.operations * plan.pass_length)))
+def time_latency(server: Server, cluster: Cluster, plan: Plan, workload: Workload, rates: dict[str, int]) -> Latency:
+    one_pass = logged_pass(server, cluster, plan, workload, plan.sizes[-1])
+    warm_up = until_two_agree(lambda: one_pass("warm-up", KEYSPACE, plan.operations(workload)))
     peak = median(done.operations / done.seconds for done in warm_up[-2:])
     rate = rates.setdefault(workload.name, math.ceil(peak / 2))
     operations = math.ceil(rate * PACED_SECONDS * plan.pass_length)
     return Latency(workload.name, rate, [one_pass("paced", KEYSPACE, operations, rate) for _ in range(TIMED_PASSES)])
 
 
-def time_workload(server: Server, node: Node, plan: Plan, workload: Workload, rows: int) -> Timing:
-    one_pass = logged_pass(server, node, plan, workload, rows)
-    operations = math.ceil(workload.operations * plan.pass_length)
+def time_workload(server: Server, cluster: Cluster, plan: Plan, workload: Workload, rows: int) -> Timing:
+    one_pass = logged_pass(server, cluster, plan, workload, rows)
+    operations = plan.operations(workload)
     if workload.operations_to_fill is None:
         warm_up = until_two_agree(lambda: one_pass("warm-up", KEYSPACE, operations))
     else:
@@ -133,7 +158,7 @@ def time_workload(server: Server, node: Node, plan: Plan, workload: Workload, ro
         warm_up = []
         if rows == plan.sizes[0]:
             warm_up = until_two_agree(lambda: one_pass("warm-up", WARM_UP_KEYSPACE, operations))
-            node.run(f"DROP KEYSPACE {WARM_UP_KEYSPACE}")
+            cluster.run(f"DROP KEYSPACE {WARM_UP_KEYSPACE}")
         operations = max(operations, math.ceil(workload.operations_to_fill / TIMED_PASSES))
     passes = [one_pass("timed", KEYSPACE, operations) for _ in range(TIMED_PASSES)]
     return Timing(workload.name, workload.unit, rows, warm_up, passes)

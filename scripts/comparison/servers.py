@@ -6,81 +6,86 @@ import tempfile
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from cqlclient import Connection
 
+from .cluster import Cluster, run_on
 from .meter import Meter
 
 CASSANDRA_SCRIPT = Path(__file__).resolve().parent.parent / "cassandra"
 START_LIMIT_SECONDS = 300
-STATEMENT_LIMIT_SECONDS = 1800
+
+type Command = tuple[list[str], dict[str, str]]  # The arguments, and what is added to the environment.
 
 
 @dataclass(frozen=True)
 class Machine:
-    """Where the servers run."""
+    """Where the servers run: one node on each address, all on one core."""
 
-    host: str
+    hosts: list[str]
     scratch: Path
     server_core: int
     client_core: int
 
     @contextmanager
     def folder(self) -> Iterator[Path]:
-        """An empty folder for a node, which is gone afterwards whatever happens."""
+        """An empty folder for the nodes, which is gone afterwards whatever happens."""
         with tempfile.TemporaryDirectory(prefix="compare-", dir=self.scratch) as name:
             yield Path(name)
-
-
-@dataclass(frozen=True)
-class Node:
-    """A running server."""
-
-    host: str
-    directory: Path
-    meter: Meter
-    start_seconds: float
-
-    def run(self, statement: str) -> None:
-        with closing(Connection(self.host, timeout=STATEMENT_LIMIT_SECONDS)) as connection:
-            connection.require(statement)
 
 
 class Server(ABC):
     name: str
 
     @abstractmethod
-    def command(self, directory: Path, host: str, memory_mib: int, syncs: bool) -> tuple[list[str], dict[str, str]]:
-        """The arguments and the added environment that start it. With `syncs`, it must sync before it acknowledges."""
+    def command(self, directory: Path, host: str, seed: str | None, memory_mib: int, syncs: bool) -> Command:
+        """What starts a node, alone if it has no `seed`. With `syncs`, it must sync before it acknowledges."""
 
     @abstractmethod
-    def compacted_bytes(self, node: Node, keyspace: str) -> int:
-        """Flushes and compacts the only keyspace that has data, and returns the size of its files."""
+    def compacted_bytes(self, cluster: Cluster, keyspace: str) -> int:
+        """Flushes and compacts the only keyspace that has data, and returns the size of its files on all nodes."""
 
     @contextmanager
-    def running(self, machine: Machine, folder: Path, memory_mib: int, syncs: bool = False) -> Iterator[Node]:
-        """A node on `folder`, which is stopped afterwards whatever happens."""
-        if answers(machine.host):
-            raise RuntimeError(f"another server is already listening on {machine.host}; choose another --host")
-        directory, log = folder / "node", folder / "output"
-        arguments, environment = self.command(directory, machine.host, memory_mib, syncs)
+    def running(self, machine: Machine, folder: Path, memory_mib: int, syncs: bool = False) -> Iterator[Cluster]:
+        """A node on each of the machine's addresses, with data in `folder`. All stop afterwards whatever happens."""
+        if taken := [host for host in machine.hosts if answers(host)]:
+            raise RuntimeError(f"another server is already listening on {', '.join(taken)}; choose another --host")
+        seed = machine.hosts[0] if len(machine.hosts) > 1 else None
+        directories = [folder / host for host in machine.hosts]
+        with ExitStack() as nodes:
+            pids, start_seconds = [], 0.0
+            # One at a time: they share a core anyway, and Cassandra gives up on a seed that is slow to answer.
+            for host, directory in zip(machine.hosts, directories, strict=True):
+                command = self.command(directory, host, seed, memory_mib, syncs)
+                pid, seconds = nodes.enter_context(self._node(machine, host, command, folder / f"{host}.output"))
+                pids.append(pid)
+                start_seconds += seconds
+            cluster = Cluster(machine.hosts, directories, Meter(*pids), start_seconds)
+            cluster.wait_until_joined()
+            yield cluster
+
+    @contextmanager
+    def _node(self, machine: Machine, host: str, command: Command, log: Path) -> Iterator[tuple[int, float]]:
+        """Gives the id of the process, and the seconds that it took to answer a query."""
+        arguments, environment = command
         with log.open("w") as output, pinned(machine.server_core, then=machine.client_core):
             started = time.monotonic()
             process = subprocess.Popen(arguments, env=os.environ | environment, stdout=output, stderr=output)
         try:
-            while not answers(machine.host):
+            while not answers(host):
                 if process.poll() is not None or time.monotonic() - started > START_LIMIT_SECONDS:
-                    raise RuntimeError(f"{self.name} did not start")
+                    raise RuntimeError(f"{self.name} did not start on {host}")
                 time.sleep(0.0005)
-            yield Node(machine.host, directory, Meter(process.pid), time.monotonic() - started)
+            yield process.pid, time.monotonic() - started
             # A clean stop, so that the folder can be used again.
             process.terminate()
             process.wait(START_LIMIT_SECONDS)
         except Exception as error:
-            error.add_note(f"{self.name}'s last output:\n{log.read_text(errors='replace')[-2000:]}")
+            error.add_note(f"{self.name}'s last output on {host}:\n{log.read_text(errors='replace')[-2000:]}")
             raise
         finally:
             process.kill()
@@ -93,6 +98,7 @@ class Cassandra(Server):
     SETTINGS = (
         "auto_snapshot: false",
         "native_transport_timeout: 300s",
+        "cas_contention_timeout: 300s",
         *(f"{kind}request_timeout: 300s" for kind in ("", "read_", "range_", "write_", "counter_write_", "truncate_")),
     )
 
@@ -100,16 +106,17 @@ class Cassandra(Server):
         # The script downloads Cassandra on first use, which must not count as start-up.
         subprocess.run([CASSANDRA_SCRIPT, "nodetool", "help"], check=True, stdout=subprocess.DEVNULL)
 
-    def command(self, directory: Path, host: str, memory_mib: int, syncs: bool) -> tuple[list[str], dict[str, str]]:
+    def command(self, directory: Path, host: str, seed: str | None, memory_mib: int, syncs: bool) -> Command:
         arguments = [str(CASSANDRA_SCRIPT), "run", str(directory), host, *self.SETTINGS]
         arguments += ["commitlog_sync: batch", "commitlog_sync_period:"] if syncs else []
-        return arguments, {"PROFILE": "fast", "HEAP": f"{memory_mib}M", "SEEDS": host}
+        arguments += ["auto_bootstrap: false"] if seed else []  # There is no data to stream.
+        return arguments, {"PROFILE": "fast", "HEAP": f"{memory_mib}M", "SEEDS": seed or host}
 
-    def compacted_bytes(self, node: Node, keyspace: str) -> int:
-        for verb in ("flush", "compact"):
-            subprocess.run([CASSANDRA_SCRIPT, "nodetool", "-h", node.host, verb, keyspace], check=True)
-        node.meter.wait_until_quiet()
-        return bytes_under(node.directory / "data" / "data" / keyspace)
+    def compacted_bytes(self, cluster: Cluster, keyspace: str) -> int:
+        for verb, host in product(("flush", "compact"), cluster.hosts):
+            subprocess.run([CASSANDRA_SCRIPT, "nodetool", "-h", host, verb, keyspace], check=True)
+        cluster.meter.wait_until_quiet()
+        return sum(bytes_under(directory / "data" / "data" / keyspace) for directory in cluster.directories)
 
 
 class Helenus(Server):
@@ -118,24 +125,16 @@ class Helenus(Server):
     def __init__(self, binary: Path) -> None:
         self.binary = binary
 
-    def command(self, directory: Path, host: str, memory_mib: int, syncs: bool) -> tuple[list[str], dict[str, str]]:
-        return [
-            str(self.binary),
-            "serve",
-            "--data",
-            str(directory),
-            "--listen",
-            host,
-            "--memory",
-            f"{memory_mib}MiB",
-            "--no-auto-snapshot",
-        ], {}
+    def command(self, directory: Path, host: str, seed: str | None, memory_mib: int, syncs: bool) -> Command:
+        options = ["--data", str(directory), "--listen", host, "--memory", f"{memory_mib}MiB", "--no-auto-snapshot"]
+        options += ["--seeds", seed] if seed else []
+        return [str(self.binary), "serve", *options], {}
 
-    def compacted_bytes(self, node: Node, keyspace: str) -> int:
-        node.run(f"ADMIN FLUSH {keyspace}")
-        node.run(f"ADMIN COMPACT {keyspace}")
-        node.meter.wait_until_quiet()
-        return bytes_under(node.directory) - bytes_under(node.directory / "commitlog")
+    def compacted_bytes(self, cluster: Cluster, keyspace: str) -> int:
+        for verb, host in product(("FLUSH", "COMPACT"), cluster.hosts):
+            run_on(host, f"ADMIN {verb} {keyspace}")
+        cluster.meter.wait_until_quiet()
+        return sum(bytes_under(directory) - bytes_under(directory / "commitlog") for directory in cluster.directories)
 
 
 @contextmanager
