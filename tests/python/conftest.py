@@ -1,20 +1,14 @@
-"""One server for all tests: the binary named by $HELENUS, or else the debug build.
+"""One server for all tests that need no ring.
 
 With CQL_SERVER=IP:PORT the tests use that server instead, which is how they are checked against Cassandra.
 """
 
 import os
-import re
-import subprocess
-import time
 import uuid
-from pathlib import Path
 
 import pytest
 from cassandra.cluster import Cluster
-
-DEBUG_BUILD = Path(__file__).parents[2] / "target" / "debug" / "helenus"
-PATIENCE_SECONDS = 60
+from nodes import Node
 
 
 @pytest.fixture(scope="session")
@@ -24,20 +18,8 @@ def address(tmp_path_factory):
         yield host, int(port)
         return
 
-    log = tmp_path_factory.mktemp("server") / "log"
-    command = [os.environ.get("HELENUS", DEBUG_BUILD), "serve", "--ephemeral", "--port", "0"]
-    with log.open("w") as stderr, subprocess.Popen(command, stderr=stderr) as server:
-        try:
-            deadline = time.monotonic() + PATIENCE_SECONDS
-            while not (ready := re.search(r"listening for CQL clients on (.+):(\d+)\n", log.read_text())):
-                assert server.poll() is None and time.monotonic() < deadline, log.read_text()
-                time.sleep(0.01)
-            yield ready[1], int(ready[2])
-            server.terminate()
-            assert server.wait(PATIENCE_SECONDS) == 0
-        finally:
-            server.kill()
-    assert "panicked" not in log.read_text()
+    with Node(tmp_path_factory.mktemp("server") / "log", "--ephemeral", "--port", "0") as node:
+        yield node.ip, node.port
 
 
 @pytest.fixture(scope="session")
