@@ -23,7 +23,7 @@ pub struct Args {
     /// Keep each node's data in a folder inside this one [default: nodes are --ephemeral]
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
-    /// Further flags for each `helenus serve`
+    /// Further flags for each `helenus serve` [default: --memory 512MiB]
     #[arg(last = true, value_name = "FLAG")]
     flags: Vec<String>,
 }
@@ -53,6 +53,9 @@ pub fn run(args: &Args) -> Result<()> {
 fn start(args: &Args, address: Ipv4Addr) -> Result<Node> {
     let mut command = Command::new(std::env::current_exe()?);
     command.args(["serve", "--listen", &address.to_string(), "--seeds", &args.listen.to_string()]).args(&args.flags);
+    if !args.flags.iter().any(|flag| flag.starts_with("--memory")) {
+        command.arg("--memory=512MiB");
+    }
     match &args.data {
         Some(folder) => command.arg("--data").arg(folder.join(address.to_string())),
         None => command.arg("--ephemeral"),
@@ -68,6 +71,7 @@ fn start(args: &Args, address: Ipv4Addr) -> Result<Node> {
             }
         }
     });
+    eprintln!("{address:<11} is process {}", node.0.id());
     is_ready.recv().ok().with_context(|| format!("the node at {address} did not start"))?;
     Ok(node)
 }

@@ -8,6 +8,8 @@ mod connections;
 mod durability;
 mod formats;
 mod node;
+#[cfg(target_os = "linux")]
+mod nodetool;
 mod races;
 mod render;
 #[cfg(target_os = "linux")]

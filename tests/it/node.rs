@@ -1,9 +1,10 @@
 //! Runs `helenus` as a child process, which ends with its test whether that passes or fails.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader};
 use std::net::SocketAddr;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -20,7 +21,8 @@ pub const PATIENCE: Duration = Duration::from_secs(120);
 pub struct Node {
     pub address: SocketAddr,
     child: Child,
-    log: Option<JoinHandle<String>>,
+    log: Arc<Mutex<String>>,
+    reader: Option<JoinHandle<()>>,
     /// The process's `TMPDIR`, so that even a killed one leaves nothing behind.
     pub temporary: TempDir,
 }
@@ -55,8 +57,11 @@ impl Node {
                 break address.trim().parse().unwrap();
             }
         };
-        let log = thread::spawn(move || stderr.read_to_string(&mut log).map(|_| log).unwrap());
-        Ok(Self { address, child, log: Some(log), temporary })
+        let log = Arc::new(Mutex::new(log));
+        let shared = log.clone();
+        let reader =
+            thread::spawn(move || stderr.lines().for_each(|line| *shared.lock().unwrap() += &(line.unwrap() + "\n")));
+        Ok(Self { address, child, log, reader: Some(reader), temporary })
     }
 
     pub fn connect(&self) -> Client {
@@ -82,10 +87,8 @@ impl Node {
         eventually("the nodes are up", || (up() == count).then_some(()));
     }
 
-    /// Ends the process, and gives its log.
-    pub fn kill(mut self) -> String {
-        self.signal(Signal::KILL);
-        self.log.take().unwrap().join().unwrap()
+    pub fn await_log(&self, text: &str) {
+        eventually(&format!("the log has {text:?}"), || self.log.lock().unwrap().contains(text).then_some(()));
     }
 
     pub fn signal(&self, signal: Signal) {
@@ -115,7 +118,8 @@ impl Drop for Node {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();
-        let log = self.log.take().and_then(|log| log.join().ok()).unwrap_or_default();
+        let _ = self.reader.take().map(JoinHandle::join);
+        let log = self.log.lock().unwrap();
         if thread::panicking() {
             eprintln!("the server's log:\n{log}");
         } else {

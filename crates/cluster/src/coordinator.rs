@@ -22,7 +22,7 @@ use crate::net::{self, Failure};
 use crate::paxos::Turns;
 use crate::read::Latencies;
 use crate::ring::{Peer, Ring};
-use crate::write::{self, Batches};
+use crate::write::{self, Batches, UnderWay};
 use crate::{LocalNode, NodeConfig, OpenError, failure};
 
 /// Cassandra's `write_request_timeout`, `read_request_timeout` and `range_request_timeout`.
@@ -47,6 +47,7 @@ pub struct Coordinator {
     /// The path of this node's shards of counters.
     pub(crate) writer_id: RwLock<Uuid>,
     pub(crate) batches: Batches,
+    pub(crate) spreads: UnderWay,
     pub(crate) turns: Turns,
     pub(crate) latencies: Latencies,
     last_timestamp: AtomicI64,
@@ -74,6 +75,7 @@ impl Coordinator {
             gossip: Gossip::new(&env, local.host_id),
             key_locks: KeyLocks::default(),
             batches: Batches::default(),
+            spreads: UnderWay::default(),
             turns: Turns::default(),
             latencies: Latencies::default(),
             last_timestamp: AtomicI64::new(0),
@@ -84,7 +86,9 @@ impl Coordinator {
         tokio::spawn(net::accept(node.clone(), listener));
         metadata::start(&node);
         write::start(&node);
-        node.start_gossip().await;
+        node.start_gossip(config.seeds).await;
+        node.catch_up_with_peers().await;
+        node.await_voters().await;
         Ok(node)
     }
 
@@ -176,6 +180,7 @@ impl Coordinator {
     /// Tells the other nodes, refuses further writes, flushes and stops the store's background work. Blocks.
     pub async fn shutdown(self: &Arc<Self>) -> CqlResult<()> {
         self.leave_gossip().await;
+        self.spreads.end().await;
         self.store.close().map_err(failure::of_node)
     }
 }

@@ -1,11 +1,13 @@
 //! Which members are up, by foca's SWIM over the links between nodes.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use env::Env;
 use foca::{AccumulatingRuntime, Config, Foca, NoCustomBroadcast, PeriodicParams, PostcardCodec};
+use futures_util::future::{join, join_all};
 use model::request::Event;
 use parking_lot::Mutex;
 use rand::SeedableRng;
@@ -15,7 +17,7 @@ use tokio::time::{Instant, sleep};
 use uuid::Uuid;
 
 use crate::Coordinator;
-use crate::net::{Call, Round};
+use crate::net::{Call, Round, dial};
 
 /// How often a node greets those that are down. It is also how long a start waits to hear from them.
 const GREETING_PERIOD: Duration = Duration::from_secs(1);
@@ -70,12 +72,12 @@ impl Gossip {
 
 impl Coordinator {
     /// Returns once the other nodes have answered or failed to, so that the first requests find them up.
-    pub(crate) async fn start_gossip(self: &Arc<Self>) {
+    pub(crate) async fn start_gossip(self: &Arc<Self>, seeds: Vec<SocketAddr>) {
         let node = self.clone();
         tokio::spawn(async move {
             loop {
                 node.greet();
-                sleep(GREETING_PERIOD).await;
+                join(node.call_on(&seeds), sleep(GREETING_PERIOD)).await;
             }
         });
         let deadline = Instant::now() + GREETING_PERIOD;
@@ -83,6 +85,14 @@ impl Coordinator {
         {
             sleep(Duration::from_millis(2)).await;
         }
+    }
+
+    /// A node that is down may have moved. If it is now at one of the seeds, it learns from this call where this one is.
+    async fn call_on(&self, seeds: &[SocketAddr]) {
+        let (ring, hello) = (self.ring.load_full(), &self.hello(None));
+        let is_known = |seed| seed == hello.address || ring.others().any(|peer| peer.link.address() == seed);
+        let unknown = seeds.iter().filter(|&&seed| !is_known(seed) && ring.others().any(|peer| !peer.is_up()));
+        join_all(Vec::from_iter(unknown.map(|&seed| dial(&*self.env().network, seed, hello)))).await;
     }
 
     pub(crate) fn greet(self: &Arc<Self>) {
@@ -148,6 +158,7 @@ impl Coordinator {
             let (is_up, address) = (up.contains(&peer.id), member.address);
             if peer.set_up(is_up, self.env().clock.uptime()) {
                 tracing::info!("node {} is {}", peer.link.address(), if is_up { "up" } else { "down" });
+                self.consensus.arrivals.notify_one();
                 if peer.is_new.swap(false, Relaxed) {
                     self.announce(&Event::NewNode(address));
                 }

@@ -85,10 +85,10 @@ impl Mutations {
         self.bytes.extend_from_slice(mutation.changes);
     }
 
-    /// The key, if all changes are to one partition.
+    /// The mutation, if all changes are to one partition.
     #[inline]
-    pub fn only_key(&self) -> Option<&[u8]> {
-        self.iter().next().filter(|_| self.count == 1).map(|mutation| mutation.key)
+    pub fn only(&self) -> Option<Mutation<'_>> {
+        self.iter().next().filter(|_| self.count == 1)
     }
 
     /// Adds one change of another mutation to the current partition.

@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 use std::future::poll_fn;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -39,7 +40,10 @@ pub const MAX_THREADS: usize = THREADS[0] + THREADS[1];
 /// stopped reading.
 const MAX_RUNNING: [usize; 2] = [16, 8];
 
-/// How many statements may wait for a thread. Each has a session, so they cost more than their bytes.
+/// The same for statements on the ring. One more may run for each small answer, and a large one starts that afresh.
+const ON_THE_RING: RangeInclusive<usize> = 16..=256;
+
+/// How many statements may wait for their turn. Each has a session, so they cost more than their bytes.
 const MAX_WAITING: usize = 1024;
 
 /// A spare executor is not kept if its request or answer was longer than this: its buffers have grown.
@@ -65,7 +69,9 @@ pub struct Workers {
     threads: Threads,
     memory: Pool,
     lanes: [Queue; 2],
+    for_the_ring: VecDeque<Box<Job>>,
     on_the_ring: FuturesUnordered<BoxFuture<'static, (Box<Job>, Progress)>>,
+    most_on_the_ring: usize,
     /// Finished jobs, whose sessions and buffers are used again.
     #[expect(clippy::vec_box, reason = "a job is large, and keeps its box on the way to a thread and back")]
     spare: Vec<Box<Job>>,
@@ -88,7 +94,9 @@ impl Workers {
             threads,
             memory,
             lanes: Default::default(),
+            for_the_ring: VecDeque::new(),
             on_the_ring: FuturesUnordered::new(),
+            most_on_the_ring: *ON_THE_RING.start(),
             spare: Vec::new(),
             request_bytes: 0,
         }
@@ -108,14 +116,8 @@ impl Workers {
         self.queue(lane, job);
     }
 
-    fn queue(&mut self, lane: Lane, mut job: Box<Job>) {
-        match self.lanes.get_mut(lane as usize) {
-            Some(queue) => queue.waiting.push_back(job),
-            None => self.on_the_ring.push(Box::pin(async move {
-                let progress = job.run(Pace::Awaiting).await;
-                (job, progress)
-            })),
-        }
+    fn queue(&mut self, lane: Lane, job: Box<Job>) {
+        self.lanes.get_mut(lane as usize).map_or(&mut self.for_the_ring, |queue| &mut queue.waiting).push_back(job);
     }
 
     /// Starts waiting statements, as far as there are threads for them. If it started any it returns true,
@@ -130,6 +132,16 @@ impl Workers {
                 running.spawn(job.on_a_thread(threads.clone()));
                 started = true;
             }
+        }
+        while !self.for_the_ring.is_empty()
+            && self.on_the_ring.len() < if self.memory.is_full() { 1 } else { self.most_on_the_ring }
+            && let Some(mut job) = self.for_the_ring.pop_front()
+        {
+            self.on_the_ring.push(Box::pin(async move {
+                let progress = job.run(Pace::Awaiting).await;
+                (job, progress)
+            }));
+            started = true;
         }
         started
     }
@@ -152,6 +164,9 @@ impl Workers {
                 job.answer.clear();
                 job.charge.resize(0);
                 self.spare.push(job);
+                self.most_on_the_ring = (self.most_on_the_ring + 1).min(*ON_THE_RING.end());
+            } else {
+                self.most_on_the_ring = *ON_THE_RING.start();
             }
         }
     }
@@ -169,12 +184,14 @@ impl Workers {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.on_the_ring.is_empty() && self.lanes.iter().all(|lane| lane.waiting.is_empty() && lane.running.is_empty())
+        self.for_the_ring.is_empty()
+            && self.on_the_ring.is_empty()
+            && self.lanes.iter().all(|lane| lane.waiting.is_empty() && lane.running.is_empty())
     }
 
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.on_the_ring.len() >= MAX_WAITING || self.lanes.iter().any(|lane| lane.waiting.len() >= MAX_WAITING)
+        self.for_the_ring.len() >= MAX_WAITING || self.lanes.iter().any(|lane| lane.waiting.len() >= MAX_WAITING)
     }
 
     /// The size of the statements that are not yet answered.
@@ -189,6 +206,7 @@ impl Workers {
 
     pub fn trim(&mut self) {
         self.spare = Vec::new();
+        self.for_the_ring.shrink_to_fit();
         self.lanes.iter_mut().for_each(|lane| lane.waiting.shrink_to_fit());
     }
 }

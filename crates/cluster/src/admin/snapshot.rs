@@ -118,8 +118,13 @@ impl Coordinator {
             };
             let files = self.store.prepare_restore(&snapshot, from.id, into.id).map_err(of_node)?;
             self.snapshot_before("replaced", [&into]).map_err(of_node)?;
-            self.with_no_write_under_way(|| self.renew_writer_id().and_then(|()| self.store.restore(files)))
-                .map_err(of_node)?;
+            let replace = || {
+                self.renew_writer_id()?;
+                // Paxos would otherwise write the last update of each partition again.
+                self.store.truncate(crate::paxos::state_table(into.id))?;
+                self.store.restore(files)
+            };
+            self.with_no_write_under_way(replace).map_err(of_node)?;
         }
         Ok(())
     }

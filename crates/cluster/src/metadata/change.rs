@@ -140,15 +140,20 @@ impl Coordinator {
         self.epoch() >= epoch
     }
 
+    pub(crate) async fn catch_up_with_peers(self: &Arc<Self>) {
+        let ring = self.ring.load_full();
+        if let Some(latest) = ring.others().filter(|peer| peer.is_up()).max_by_key(|peer| peer.epoch()) {
+            self.catch_up(latest.epoch(), latest.link.address()).await;
+        }
+    }
+
     /// Lets nodes learn of each other's epochs, from which drivers tell that the schema is agreed. Also has the
     /// metadata follow if this node has come back at another address.
     pub(super) async fn keep_in_step(self: Arc<Self>) {
         let mut epochs = self.consensus.epochs.subscribe();
         loop {
+            self.catch_up_with_peers().await;
             let ring = self.ring.load_full();
-            if let Some(ahead) = ring.others().find(|peer| peer.is_up() && peer.epoch() > self.epoch()) {
-                self.catch_up(ahead.epoch(), ahead.link.address()).await;
-            }
             for behind in ring.others().filter(|peer| peer.is_up() && peer.epoch() < self.epoch()) {
                 drop(self.call(behind, &Call::CatchUp));
             }

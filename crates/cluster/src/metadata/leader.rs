@@ -8,7 +8,7 @@ use openraft::async_runtime::WatchReceiver;
 use openraft::{ChangeMembers, Config, EmptyNode, ReadPolicy, SnapshotPolicy, TokioRuntime};
 use openraft_rt::deterministic_rng::DeterministicRng;
 use parking_lot::Mutex;
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 use uuid::Uuid;
 
@@ -40,13 +40,15 @@ pub struct Consensus {
     /// A node makes one proposal at a time, and fetches one image.
     pub(super) proposing: tokio::sync::Mutex<()>,
     pub(super) fetching: tokio::sync::Mutex<()>,
+    /// Told when a node comes up, which may then be given a vote.
+    pub(crate) arrivals: Notify,
 }
 
 impl Consensus {
     pub fn new(log: MetadataLog) -> Self {
         let epochs = watch::Sender::new(log.stored.metadata.as_ref().map_or(0, |metadata| metadata.epoch()));
-        let (failure, proposing, fetching) = Default::default();
-        Self { log: log.into(), raft: watch::Sender::new(None), failure, epochs, proposing, fetching }
+        let (failure, proposing, fetching, arrivals) = Default::default();
+        Self { log: log.into(), raft: watch::Sender::new(None), failure, epochs, proposing, fetching, arrivals }
     }
 }
 
@@ -62,8 +64,8 @@ async fn run_raft(node: Arc<Coordinator>) {
         election_timeout_min: 1000,
         election_timeout_max: 2000,
         enable_pre_vote: Some(true),
-        snapshot_policy: SnapshotPolicy::LogsSinceLast(128),
-        max_in_snapshot_log_to_keep: 64,
+        snapshot_policy: SnapshotPolicy::LogsSinceLast(32),
+        max_in_snapshot_log_to_keep: 16,
         ..Config::default()
     });
     loop {
@@ -75,7 +77,7 @@ async fn run_raft(node: Arc<Coordinator>) {
             node.consensus.raft.send_replace(Some(raft.clone()));
             while node.consensus.failure.lock().is_none() && raft.metrics().borrow_watched().running_state.is_ok() {
                 let _ = timeout(10 * PAUSE, node.seat_members(&raft)).await;
-                sleep(PAUSE).await;
+                let _ = timeout(PAUSE, node.consensus.arrivals.notified()).await;
             }
             node.consensus.raft.send_replace(None);
             let _ = raft.shutdown().await;
@@ -115,6 +117,22 @@ impl Coordinator {
         }
     }
 
+    /// Waits a little for the votes to be shared out, so that a cluster that is ready can lose its founder.
+    pub(crate) async fn await_voters(&self) {
+        let members = self.ring.load().peers.len().min(MAX_VOTERS);
+        let is_seated = |raft: &Raft| {
+            let metrics = raft.metrics();
+            let sets = metrics.borrow_watched().membership_config.get_joint_config().clone();
+            matches!(&sets[..], [voters] if voters.len() + 2 > members)
+        };
+        let seated = async {
+            while members > 2 && !self.consensus.raft.borrow().as_ref().is_some_and(is_seated) {
+                sleep(Duration::from_millis(2)).await;
+            }
+        };
+        let _ = timeout(2 * PAUSE, seated).await;
+    }
+
     /// Has every member follow the log, and the greatest odd number of them vote, up to a limit.
     async fn seat_members(&self, raft: &Raft) -> Option<()> {
         let mut voters = BTreeSet::from_iter(raft.is_leader().then(|| raft.voter_ids())?);
@@ -122,7 +140,7 @@ impl Coordinator {
         for new in ring.others().filter(|peer| !voters.contains(&peer.id) && !learners.contains(&peer.id)) {
             raft.add_learner(new.id, EmptyNode {}, false).await.ok()?;
         }
-        let ready = Vec::from_iter(learners.into_iter().filter(|&id| ring.peer(id).is_some_and(|peer| peer.is_up())));
+        let ready = Vec::from_iter(raft.learner_ids().filter(|&id| ring.peer(id).is_some_and(|peer| peer.is_up())));
         if let [first, second, ..] = ready[..]
             && voters.len() + 2 <= MAX_VOTERS
         {

@@ -9,7 +9,7 @@ use openraft::EntryPayload;
 use storage::StorageError;
 
 use super::log::{Record, random_id};
-use super::{Change, Metadata, Proposal};
+use super::{Change, Member, Metadata, Proposal};
 use crate::ring::Ring;
 use crate::{Coordinator, paxos, write};
 
@@ -60,6 +60,11 @@ impl Coordinator {
         if has_new_members {
             new.stored_tables().for_each(|(id, settings)| self.store.put_table(id, settings));
             self.ring.store(Ring::new(&new.members, self.local(), self.env(), Some(&self.ring.load())).into());
+            let has_moved =
+                |it: &&Member| old.members.get(&it.id).is_some_and(|old| old.storage_address != it.storage_address);
+            for member in new.members.values().filter(has_moved) {
+                self.peer(member.id).into_iter().for_each(|peer| peer.link.move_to(member.storage_address));
+            }
         }
         self.metadata.store(new.clone());
         self.epoch.store(new.epoch(), Ordering::Release);

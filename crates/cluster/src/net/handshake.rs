@@ -31,7 +31,7 @@ pub struct Hello {
 /// The latest of the caller's generations that the node has heard of, or why it refuses.
 type Welcome = Result<u64, String>;
 
-fn refused(why: String) -> io::Error {
+pub fn refused(why: String) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, why)
 }
 

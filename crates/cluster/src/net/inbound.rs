@@ -1,6 +1,6 @@
 //! The answering end of connections from other nodes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::future::poll_fn;
 use std::io;
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use tokio::sync::oneshot;
 use tokio::time::sleep;
 use uuid::Uuid;
 
-use super::handshake::{self, Hello};
+use super::handshake::{self, Hello, refused};
 use super::message::{Call, Failure};
 use super::wire::{self, Wire};
 use crate::Coordinator;
@@ -28,7 +28,18 @@ struct Callers {
     /// Dropping one of these ends a node's link, which it has given up if it makes another.
     links: BTreeMap<Uuid, oneshot::Sender<()>>,
     /// A node that is refused keeps trying, and is logged once.
-    last_refusal: String,
+    refusals: VecDeque<String>,
+}
+
+impl Callers {
+    fn is_news(&mut self, refusal: String) -> bool {
+        let is_news = !self.refusals.contains(&refusal);
+        if is_news {
+            self.refusals.truncate(100);
+            self.refusals.push_front(refusal);
+        }
+        is_news
+    }
 }
 
 pub async fn accept(node: Arc<Coordinator>, mut listener: Box<dyn Listener>) {
@@ -42,7 +53,7 @@ pub async fn accept(node: Arc<Coordinator>, mut listener: Box<dyn Listener>) {
         tokio::spawn(async move {
             if let Err(error) = serve(&node, Wire::new(stream), &callers).await
                 && error.kind() == io::ErrorKind::InvalidData
-                && std::mem::replace(&mut callers.lock().last_refusal, error.to_string()) != error.to_string()
+                && callers.lock().is_news(error.to_string())
             {
                 tracing::warn!("closed a connection from another node: {error}");
             }
@@ -80,7 +91,7 @@ async fn serve(node: &Arc<Coordinator>, mut wire: Wire, callers: &Mutex<Callers>
     let _kept =
         if hello.to.is_some() { callers.lock().links.insert(hello.from, sender).and(None) } else { Some(sender) };
     let answer = async |number: u32, epoch: u64, call: Call| {
-        let weight = call.weight();
+        let weight = call.weight_of_answer();
         let is_ready =
             !call.is_for_data() || epoch <= node.epoch() || Box::pin(node.catch_up(epoch, hello.address)).await;
         (number, weight, if is_ready { node.answer(call).await } else { Err(Failure::Silent) })
@@ -105,8 +116,11 @@ async fn serve(node: &Arc<Coordinator>, mut wire: Wire, callers: &Mutex<Callers>
                 let _ = wire.poll_send(cx)?;
                 return Poll::Pending;
             };
+            if hello.cluster.is_none() && !call.is_for_joining() {
+                return Poll::Ready(Err(refused(format!("{} is in no cluster, and may only join", hello.address))));
+            }
             peer.iter().for_each(|peer| peer.has_epoch(epoch));
-            unanswered += call.weight();
+            unanswered += call.weight_of_answer();
             running.push(answer(number, epoch, call));
         }
     })

@@ -24,7 +24,7 @@ const REDIAL_AFTER: Duration = Duration::from_millis(50);
 /// A connection that owes a reply and is silent for a tick gets a ping, and after this many it is given up.
 const TICK: Duration = Duration::from_millis(500);
 const SILENT_TICKS: u32 = 8;
-/// However small the memory budget, this much may be unanswered.
+/// However small the memory budget, this much may be unanswered. More may be while the node keeps up.
 const MIN_WINDOW_BYTES: usize = 8 << 20;
 
 pub struct Link {
@@ -38,18 +38,37 @@ struct State {
     address: SocketAddr,
     /// Calls that the socket has not been given yet.
     outbox: Vec<u8>,
-    /// Each unanswered call and its weight. Its key is its number on the wire.
-    waiting: Slab<(oneshot::Sender<Outcome>, usize)>,
+    /// An unanswered call's key is its number on the wire.
+    waiting: Slab<Waiting>,
+    /// Whether a call for data has been unanswered for a whole tick.
+    is_lagging: bool,
     /// The weight of them all.
     charge: Charge,
     has_task: bool,
     waker: Option<Waker>,
 }
 
+struct Waiting {
+    sender: oneshot::Sender<Outcome>,
+    weight: usize,
+    /// Whether a tick has found it here. `None` for the calls that may take long.
+    is_old: Option<bool>,
+}
+
+impl State {
+    fn tick(&mut self) {
+        self.is_lagging = false;
+        for is_old in self.waiting.iter_mut().filter_map(|(_, call)| call.is_old.as_mut()) {
+            self.is_lagging |= std::mem::replace(is_old, true);
+        }
+    }
+}
+
 impl Link {
     pub fn new(address: SocketAddr, memory: &Pool) -> Self {
-        let (outbox, waiting, has_task, waker) = Default::default();
-        let state = Mutex::new(State { address, outbox, waiting, charge: memory.charge(), has_task, waker });
+        let (outbox, waiting, is_lagging, has_task, waker) = Default::default();
+        let state =
+            Mutex::new(State { address, outbox, waiting, is_lagging, charge: memory.charge(), has_task, waker });
         Self { state, is_broken: false.into(), window_bytes: (memory.limit() / 4).max(MIN_WINDOW_BYTES) }
     }
 
@@ -68,14 +87,15 @@ impl Link {
 }
 
 impl Coordinator {
-    /// Calls another node. The sender is dropped if it cannot be reached, or has too much unanswered.
+    /// Calls another node. The sender is dropped if it cannot be reached, or is too far behind.
     pub(crate) fn call(self: &Arc<Self>, peer: &Arc<Peer>, call: &Call) -> oneshot::Receiver<Outcome> {
         let (sender, receiver) = oneshot::channel();
         let mut state = peer.link.state.lock();
         let (unanswered, weight) = (state.charge.bytes(), call.weight());
-        if unanswered < peer.link.window_bytes || !call.is_for_data() {
+        if unanswered < peer.link.window_bytes || !(state.is_lagging || peer.link.is_broken()) || !call.is_for_data() {
             state.charge.resize(unanswered + weight);
-            let number = state.waiting.insert((sender, weight)) as u32;
+            let number =
+                state.waiting.insert(Waiting { sender, weight, is_old: call.is_for_data().then_some(false) }) as u32;
             wire::put(&(number, self.epoch(), call), &mut state.outbox);
             if let Some(waker) = state.waker.take() {
                 waker.wake();
@@ -121,6 +141,7 @@ async fn converse(node: &Arc<Coordinator>, peer: &Arc<Peer>) -> io::Result<std::
     poll_fn(|cx| {
         take_replies(peer, &mut wire, cx)?;
         while ticks.poll_tick(cx).is_ready() {
+            peer.link.state.lock().tick();
             let is_silent = !std::mem::take(&mut wire.is_heard) && !peer.link.state.lock().waiting.is_empty();
             silent_ticks = if is_silent { silent_ticks + 1 } else { 0 };
             match silent_ticks {
@@ -146,7 +167,8 @@ fn take_replies(peer: &Peer, wire: &mut Wire, cx: &mut Context) -> io::Result<()
     while let Poll::Ready((number, epoch, outcome)) = wire.poll_receive::<(u32, u64, Outcome)>(cx)? {
         peer.has_epoch(epoch);
         let mut state = peer.link.state.lock();
-        let (sender, weight) = state.waiting.try_remove(number as usize).ok_or(io::ErrorKind::InvalidData)?;
+        let Waiting { sender, weight, .. } =
+            state.waiting.try_remove(number as usize).ok_or(io::ErrorKind::InvalidData)?;
         let unanswered = state.charge.bytes() - weight;
         state.charge.resize(unanswered);
         drop(state);

@@ -11,6 +11,7 @@ use serde_bytes::ByteBuf;
 use storage::{Cause, Cut, Excerpt, StorageError};
 
 use crate::failure::Shortfall;
+use crate::metadata::Control;
 use crate::paxos::{Ballot, Value};
 use crate::write::Name;
 
@@ -22,7 +23,7 @@ pub enum Call {
     Ping,
     /// A packet of foca's.
     Gossip(ByteBuf),
-    /// A [`Control`](crate::metadata::Control) as JSON, which is answered in JSON.
+    /// A [`Control`] as JSON, which is answered in JSON.
     Control(ByteBuf),
     /// This call and those after it are answered only once the node has the caller's metadata.
     CatchUp,
@@ -85,18 +86,29 @@ impl Call {
         !matches!(self, Self::Ping | Self::Gossip(_) | Self::Control(_))
     }
 
-    /// About how much memory it takes to answer.
+    /// About how much memory it takes to make.
     pub fn weight(&self) -> usize {
         const USUAL: usize = 512;
-        const READ: usize = 64 << 10;
         USUAL
             + match self {
                 Self::Write(bytes) | Self::Shards(bytes) | Self::KeepBatch(_, bytes) => bytes.len(),
                 Self::Count { deltas, .. } => deltas.len(),
                 Self::Accept { value, .. } => value.bytes(),
-                Self::Read(ask) | Self::Prepare(_, ask) => (ask.rows as usize * 256).min(READ),
                 _ => 0,
             }
+    }
+
+    /// The same to answer.
+    pub fn weight_of_answer(&self) -> usize {
+        match self {
+            Self::Read(ask) | Self::Prepare(_, ask) => self.weight() + (ask.rows as usize * 256).min(64 << 10),
+            _ => self.weight(),
+        }
+    }
+
+    /// Whether a node that is in no cluster may make it.
+    pub fn is_for_joining(&self) -> bool {
+        matches!(self, Self::Control(json) if matches!(serde_json::from_slice(json), Ok(Control::Load | Control::Join(..))))
     }
 }
 

@@ -10,7 +10,7 @@ mod message;
 mod round;
 mod wire;
 
-pub use handshake::{Hello, ask_once};
+pub use handshake::{Hello, ask_once, dial};
 pub use inbound::accept;
 pub use link::Link;
 pub use message::{Ask, Call, Failure, Outcome, Reply, from_json, json};

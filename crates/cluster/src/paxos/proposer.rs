@@ -9,7 +9,7 @@ use model::CqlResult;
 use model::error::WriteKind;
 use model::mutation::Mutations;
 use model::read::{Interrupt, Pace, Partitions, ReadCommand, ReadStats, RowSink};
-use storage::{Commit, Excerpt, StorageError};
+use storage::{Commit, StorageError};
 use tokio::sync::{Mutex, MutexGuard};
 use tokio::time::{Instant, sleep, timeout_at};
 
@@ -17,7 +17,7 @@ use super::{Ballot, Rule, Value};
 use crate::coordinator::WRITE_TIMEOUT;
 use crate::failure::Shortfall;
 use crate::net::{Ask, Call, Reply, Round};
-use crate::read::Fetch;
+use crate::read::{Answers, Fetch, Promised};
 use crate::write::Spread;
 use crate::{Coordinator, failure};
 
@@ -58,7 +58,11 @@ struct Promise {
     ballot: Ballot,
     /// The next value, if nothing is added to it.
     value: Value,
-    rows: Vec<Excerpt>,
+    rows: Answers,
+}
+
+fn promised(rows: Answers, value: &Value) -> Promised {
+    Promised { rows: Some(rows), overlay: [&value.settled[..], &value.pending].concat(), has_read_on: false }
 }
 
 impl Coordinator {
@@ -100,9 +104,8 @@ impl Coordinator {
                 proposer.has_applied();
             } else {
                 proposer.begin();
-                let overlay = [&value.settled[..], &value.pending].concat();
                 match fetch
-                    .run(read, Some((rows, &overlay)), proposer)
+                    .run(read, &mut promised(rows, &value), proposer)
                     .await
                     .and_then(|_| Ok(proposer.propose(ballot)?))
                 {
@@ -119,13 +122,9 @@ impl Coordinator {
             }
         };
         drop(contest);
-        match self.commit(fetch, update) {
-            Some(spread) if is_applied => {
-                spread.reach(commit).await.map_err(|it| it.of_write(commit, WriteKind::Simple))?
-            }
-            spread => spread.into_iter().for_each(Spread::detach),
-        }
-        Ok(())
+        let level = if is_applied { commit } else { fetch.level };
+        let kind = if is_applied { WriteKind::Simple } else { WriteKind::Cas };
+        Ok(self.commit(fetch, update, level).await.map_err(|shortfall| shortfall.of_write(level, kind))?)
     }
 
     pub(crate) async fn read_serially(
@@ -141,16 +140,19 @@ impl Coordinator {
                 return Err(contest.shortfall.of_read(fetch.level, false).into());
             };
             if !Rule::ReadsAreProposed.holds() || contest.accept(ballot, value.clone()).await {
-                drop(contest);
-                let overlay = [&value.settled[..], &value.pending].concat();
-                self.commit(fetch, value.pending).into_iter().for_each(Spread::detach);
-                return fetch.run(read, Some((rows, &overlay)), sink).await;
+                let (promised, failed) = (&mut promised(rows, &value), |it: Shortfall| it.of_read(fetch.level, true));
+                self.commit(fetch, value.pending.clone(), fetch.level).await.map_err(failed)?;
+                let stats = fetch.run(read, promised, sink).await?;
+                // If the ballot still stands, no update has come between the parts of the read.
+                let is_whole = !promised.has_read_on || contest.accept(ballot, value).await;
+                return if is_whole { Ok(stats) } else { Err(failed(contest.shortfall).into()) };
             }
         }
     }
 
-    fn commit(self: &Arc<Self>, fetch: Fetch, decided: Vec<u8>) -> Option<Spread> {
-        (!decided.is_empty()).then(|| Spread::start(self, fetch.replicas, decided))
+    /// An update that a request has only found goes to a quorum, so that no later read there takes it back.
+    async fn commit(self: &Arc<Self>, fetch: Fetch<'_>, decided: Vec<u8>, level: Consistency) -> Result<(), Shortfall> {
+        if decided.is_empty() { Ok(()) } else { Spread::start(self, fetch.replicas, decided).reach(level).await }
     }
 }
 
@@ -171,9 +173,11 @@ impl<'a> Contest<'a> {
             let ballot = self.fetch.node.next_timestamp().max(self.highest + 2);
             self.highest = ballot;
             let Some(replies) = self.poll_quorum(&Call::Prepare(ballot, ask.clone())).await else { continue };
-            let promised =
-                |reply| if let Reply::Promised { accepted, rows } = reply { Some((accepted, rows)) } else { None };
-            let (accepted, rows): (Vec<_>, Vec<_>) = replies.into_iter().filter_map(promised).unzip();
+            let parts = |(peer, reply)| match reply {
+                Reply::Promised { accepted, rows } => Some((accepted, (peer, Reply::Rows(rows)))),
+                _ => None,
+            };
+            let (accepted, rows): (Vec<_>, Answers) = replies.into_iter().filter_map(parts).unzip();
             let ballot_of = |accepted: &Option<(Ballot, Value)>| accepted.as_ref().map(|&(ballot, _)| ballot);
             let is_decided = accepted.iter().all(|other| ballot_of(other) == ballot_of(&accepted[0]));
             let (_, latest) = accepted.into_iter().max_by_key(ballot_of).flatten().unwrap_or_default();
@@ -188,9 +192,9 @@ impl<'a> Contest<'a> {
     }
 
     /// The replies of a quorum that agrees. If there is none, this pauses so that a rival can finish.
-    async fn poll_quorum(&mut self, call: &Call) -> Option<Vec<Reply>> {
+    async fn poll_quorum(&mut self, call: &Call) -> Option<Answers> {
         let Fetch { node, replicas, level, .. } = self.fetch;
-        let (mut quorum, mut round, mut replies) = (node.quorum(replicas, level), Round::default(), Vec::new());
+        let (mut quorum, mut round, mut replies) = (node.quorum(replicas, level), Round::default(), Answers::new());
         replicas.up().filter(|peer| quorum.admits(peer)).for_each(|peer| round.send(node, peer, call));
         let mut shortfall = Shortfall::default();
         while quorum.with(round.waiting()).is_met()
@@ -202,7 +206,7 @@ impl<'a> Contest<'a> {
                     shortfall = Shortfall::default();
                     break;
                 }
-                Ok(reply) => replies.extend(quorum.count(&peer).then_some(reply)),
+                Ok(reply) => replies.extend(quorum.count(&peer).then_some((peer, reply))),
                 Err(failure) => shortfall.note(&peer, failure),
             }
             if quorum.is_met() {

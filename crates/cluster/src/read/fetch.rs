@@ -11,7 +11,7 @@ use storage::Excerpt;
 use tokio::time::Instant;
 
 use super::feed::Feed;
-use super::reconcile::reconcile;
+use super::reconcile::{overlaid, reconcile};
 use crate::Coordinator;
 use crate::coordinator::{READ_TIMEOUT, SCAN_TIMEOUT};
 use crate::failure::Shortfall;
@@ -31,29 +31,40 @@ pub struct Fetch<'a> {
     pub level: Consistency,
 }
 
-type Answers = SmallVec<(Arc<Peer>, Reply), 2>;
+pub type Answers = SmallVec<(Arc<Peer>, Reply), 2>;
+
+/// What a serial read brings from Paxos.
+#[derive(Default)]
+pub struct Promised {
+    /// A quorum's first excerpts.
+    pub rows: Option<Answers>,
+    /// Mutations that count besides.
+    pub overlay: Vec<u8>,
+    /// Set if the read has gone on past those excerpts.
+    pub has_read_on: bool,
+}
 
 impl Fetch<'_> {
     pub fn ask(command: &ReadCommand, sink: &impl RowSink) -> Ask {
         Ask::new(command, sink.rows_wanted().clamp(1, MOST_ROWS as u32))
     }
 
-    /// A serial read brings `promised`: a quorum's first excerpts, and mutations that count besides.
     pub async fn run(
         self,
         command: &ReadCommand<'_>,
-        promised: Option<(Vec<Excerpt>, &[u8])>,
+        promised: &mut Promised,
         sink: &mut impl RowSink,
     ) -> Result<ReadStats, Interrupt> {
-        let (mut first, overlay) = promised.unzip();
         let (mut ask, mut feed) = (Self::ask(command, sink), Feed::new(command.now));
         let timeout = if let Partitions::One(_) = command.partitions { READ_TIMEOUT } else { SCAN_TIMEOUT };
         let deadline = Instant::now() + timeout;
         loop {
-            let Excerpt { mutations, cut } = match first.take() {
-                Some(excerpts) => reconcile(&ask.command(), &excerpts, overlay.unwrap_or_default()).merged,
-                None => self.chunk(&ask, overlay.unwrap_or_default(), deadline).await?,
+            promised.has_read_on = promised.rows.is_none();
+            let excerpt = match promised.rows.take() {
+                Some(answers) => self.merge(&ask, answers, deadline).await?,
+                None => self.chunk(&ask, deadline).await?,
             };
+            let Excerpt { mutations, cut } = overlaid(&ask.command(), self.table, excerpt, &promised.overlay);
             let before = feed.stats.live_rows;
             feed.give(&mutations, sink)?;
             let Some(cut) = cut.filter(|_| !feed.has_stopped()) else { break };
@@ -68,22 +79,28 @@ impl Fetch<'_> {
         Ok(feed.stats)
     }
 
-    async fn chunk(self, ask: &Ask, overlay: &[u8], deadline: Instant) -> CqlResult<Excerpt> {
-        if overlay.is_empty()
-            && let Some(agreed) = agreed(self.gather(ask, &Call::Digest(ask.clone()), deadline).await?)
-        {
+    async fn chunk(self, ask: &Ask, deadline: Instant) -> CqlResult<Excerpt> {
+        if let Some(agreed) = take_agreed(&mut self.gather(ask, &Call::Digest(ask.clone()), deadline).await?) {
             return Ok(agreed);
         }
-        Box::pin(self.merge(ask, overlay, deadline)).await
+        let all_rows =
+            async { self.merge(ask, self.gather(ask, &Call::Read(ask.clone()), deadline).await?, deadline).await };
+        Box::pin(all_rows).await
     }
 
     /// The replicas that lack something get it before the client does, so that no later quorum reads less.
-    async fn merge(self, ask: &Ask, overlay: &[u8], deadline: Instant) -> CqlResult<Excerpt> {
-        let answers = self.gather(ask, &Call::Read(ask.clone()), deadline).await?;
+    async fn merge(self, ask: &Ask, mut answers: Answers, deadline: Instant) -> CqlResult<Excerpt> {
+        match take_agreed(&mut answers) {
+            Some(agreed) => Ok(agreed),
+            None => Box::pin(self.repair(ask, answers, deadline)).await,
+        }
+    }
+
+    async fn repair(self, ask: &Ask, answers: Answers, deadline: Instant) -> CqlResult<Excerpt> {
         let rows = |(peer, reply)| if let Reply::Rows(rows) = reply { Some((peer, rows)) } else { None };
         let (peers, excerpts): (Vec<_>, Vec<_>) = answers.into_iter().filter_map(rows).unzip();
-        let reconciled = reconcile(&ask.command(), &excerpts, overlay);
-        if self.table.options.read_repair == "BLOCKING" && overlay.is_empty() {
+        let reconciled = reconcile(&ask.command(), &excerpts);
+        if self.table.options.read_repair == "BLOCKING" {
             let (mut round, mut shortfall) = (Round::default(), Shortfall::default());
             let mut quorum = self.node.quorum(self.replicas, self.level);
             for (peer, repair) in peers.iter().zip(reconciled.repairs()) {
@@ -143,7 +160,7 @@ impl Fetch<'_> {
 }
 
 /// The rows, if some answer has them and all answers agree.
-fn agreed(answers: Answers) -> Option<Excerpt> {
+fn take_agreed(answers: &mut Answers) -> Option<Excerpt> {
     let digest_of = |(_, reply): &(_, Reply)| match reply {
         Reply::Rows(rows) => Some(digest(rows)),
         Reply::Digest(digest) => Some(*digest),
@@ -155,5 +172,7 @@ fn agreed(answers: Answers) -> Option<Excerpt> {
     {
         return None;
     }
-    answers.into_iter().find_map(|(_, reply)| if let Reply::Rows(rows) = reply { Some(rows) } else { None })
+    answers
+        .iter_mut()
+        .find_map(|(_, reply)| if let Reply::Rows(rows) = reply { Some(std::mem::take(rows)) } else { None })
 }

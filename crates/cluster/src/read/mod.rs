@@ -13,7 +13,7 @@ mod reconcile;
 use std::ops::Bound;
 use std::sync::Arc;
 
-pub use fetch::Fetch;
+pub use fetch::{Answers, Fetch, Promised};
 pub use latency::Latencies;
 use model::read::{Interrupt, Pace, Partitions, ReadCommand, ReadStats, RowSink};
 use model::schema::{Keyspace, Table};
@@ -60,7 +60,7 @@ impl Coordinator {
                 let fetch = Fetch { node: self, table, replicas: ring.replicas(&keyspace.replication, key), level };
                 return match level.is_serial() {
                     true => Box::pin(self.read_serially(fetch, command, sink)).await,
-                    false => fetch.run(command, None, sink).await,
+                    false => fetch.run(command, &mut Promised::default(), sink).await,
                 };
             }
             Partitions::Range { start, end } => (start, end),
@@ -78,7 +78,9 @@ impl Coordinator {
             let stretch = ReadCommand { partitions: Partitions::Range { start: from, end: to }, ..*command };
             stats += match self.is_enough(replicas, level)? {
                 true => self.read_from_store(&stretch, level, pace, sink)?,
-                false => Fetch { node: self, table, replicas, level }.run(&stretch, None, sink).await?,
+                false => {
+                    Fetch { node: self, table, replicas, level }.run(&stretch, &mut Promised::default(), sink).await?
+                }
             };
             match limit {
                 Some(limit) if sink.rows_wanted() > 0 => start = Bound::Included(limit),

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use model::mutation::{Change, Mutation, Mutations, mutations};
 use model::read::ReadCommand;
+use model::schema::Table;
 use storage::{Cut, Excerpt, StaticRows};
 
 pub struct Reconciled {
@@ -14,8 +15,8 @@ pub struct Reconciled {
     parts: Vec<Mutations>,
 }
 
-/// The `excerpts` answer `command`. The `overlay` is mutations that count as well.
-pub fn reconcile(command: &ReadCommand, excerpts: &[Excerpt], overlay: &[u8]) -> Reconciled {
+/// The `excerpts` answer `command`.
+pub fn reconcile(command: &ReadCommand, excerpts: &[Excerpt]) -> Reconciled {
     let order = |a: &&Cut, b: &&Cut| a.key.cmp(&b.key).then_with(|| along(&a.position, &b.position, command.reversed));
     let cut = excerpts.iter().filter_map(|excerpt| excerpt.cut.as_ref()).min_by(order);
     let parts = Vec::from_iter(excerpts.iter().map(|excerpt| clip(&excerpt.mutations, cut, command.reversed)));
@@ -23,9 +24,18 @@ pub fn reconcile(command: &ReadCommand, excerpts: &[Excerpt], overlay: &[u8]) ->
     let mut distinct = Vec::from_iter(parts.iter().flat_map(Mutations::iter));
     distinct.sort_by_key(|mutation| mutation.key);
     distinct.dedup();
-    let overlay = clip(overlay, cut, command.reversed);
-    let merged = StaticRows::new(distinct.into_iter().chain(overlay.iter())).excerpt(command);
+    let merged = StaticRows::new(distinct.into_iter()).excerpt(command, &[]);
     Reconciled { merged: Excerpt { cut: cut.cloned(), ..merged }, parts }
+}
+
+/// What `command` would have found in `table` after some more mutations.
+pub fn overlaid(command: &ReadCommand, table: &Table, excerpt: Excerpt, overlay: &[u8]) -> Excerpt {
+    if overlay.is_empty() {
+        return excerpt;
+    }
+    let overlay = clip(overlay, excerpt.cut.as_ref(), command.reversed);
+    let rows = StaticRows::new(mutations(&excerpt.mutations).chain(overlay.iter()));
+    Excerpt { cut: excerpt.cut, ..rows.excerpt(command, &table.drop_times()) }
 }
 
 impl Reconciled {

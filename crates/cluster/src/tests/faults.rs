@@ -75,8 +75,9 @@ struct Shared {
     history: RefCell<Vec<Operation>>,
     /// The last value that any client has seen in each register.
     seen: [Cell<i64>; KEYS as usize],
-    /// How many nodes are ready for the phase to end, and their schemas then.
+    /// How many nodes are ready for the phase to end.
     ready: Cell<usize>,
+    /// What each node has at the end.
     keyspaces: RefCell<Vec<Vec<String>>>,
 }
 
@@ -94,10 +95,15 @@ pub fn run(seed: u64) -> Result<Vec<Operation>, String> {
     storm(&mut world, random)?;
     shared.phase.set(Phase::Calm);
     shared.ready.set(0);
-    world.run_until("every node has all data", 2 * CALM, |_| shared.ready.get() == nodes)?;
-    match shared.keyspaces.borrow().windows(2).all(|pair| pair[0] == pair[1]) {
-        true => Ok(shared.history.take()),
-        false => Err(format!("the schemas differ: {:?}", shared.keyspaces.borrow())),
+    world.run_until("every node has all data", 2 * CALM, |_| shared.keyspaces.borrow().len() == nodes)?;
+    let (history, keyspaces) = (shared.history.take(), shared.keyspaces.take());
+    let mut created =
+        history.iter().filter(|it| it.request == Request::CreateKeyspace && it.answer == Answer::Value(0));
+    match keyspaces.iter().all(|it| *it == keyspaces[0])
+        && created.all(|it| keyspaces[0].contains(&format!("ks{}", it.key)))
+    {
+        true => Ok(history),
+        false => Err(format!("a schema lacks a keyspace: {keyspaces:?}")),
     }
 }
 
@@ -167,8 +173,11 @@ impl Shared {
         }
         join_all((0..4).map(|client| self.make_requests(node, client))).await;
         self.read_everything(node).await;
-        self.keyspaces.borrow_mut().push(node.schema().keyspaces().map(|keyspace| keyspace.name.clone()).collect());
         self.ready.update(|count| count + 1);
+        while self.ready.get() < nodes || node.alter_schema(|_| Ok(None)).await.is_err() {
+            sleep(10 * TICK).await;
+        }
+        self.keyspaces.borrow_mut().push(node.schema().keyspaces().map(|keyspace| keyspace.name.clone()).collect());
     }
 
     /// Two clients of each node contend for the registers.
@@ -191,7 +200,7 @@ impl Shared {
         }
     }
 
-    /// Returns once the batches are all or nothing, and this node has all keyspaces that were created.
+    /// Returns once the batches are all or nothing.
     async fn read_everything(&self, node: &Arc<Coordinator>) {
         while self
             .history
@@ -215,7 +224,6 @@ impl Shared {
             }
         }))
         .await;
-        while node.alter_schema(|_| Ok(None)).await.is_err() {}
     }
 
     async fn ask(&self, node: &Arc<Coordinator>, key: u64, request: Request) -> Answer {

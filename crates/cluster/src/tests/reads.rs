@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fastrand::Rng;
-use model::Consistency::{All, Quorum};
+use model::Consistency::{All, One, Quorum};
 use model::key::position::{self, AFTER, BEFORE, ROW};
 use model::mutation::Mutations;
 use model::read::{Flow, Interrupt, Pace, Partitions, ReadCommand, Resume, RowSink, Slices};
@@ -39,7 +39,7 @@ fn on_a_ring(seed: u64, nodes: usize, test: impl AsyncFn(&Arc<Coordinator>) + 's
 /// Writes to only those of a partition's replicas that are `chosen`, by their place in the list.
 async fn write_to(client: &Client<'_>, mutations: &Mutations, chosen: impl Fn(usize) -> bool) {
     let (ring, mut round) = (client.node.ring.load_full(), Round::default());
-    let replicas = ring.replicas(&client.keyspace.replication, mutations.only_key().unwrap());
+    let replicas = ring.replicas(&client.keyspace.replication, mutations.only().unwrap().key);
     for (_, peer) in replicas.peers.iter().enumerate().filter(|&(at, _)| chosen(at)) {
         round.send(client.node, peer, &Call::Write(mutations.clone().into_bytes().into()));
     }
@@ -159,16 +159,26 @@ fn an_increment_outlives_a_deletion_that_its_writer_has_missed() {
     on_a_ring(0, 3, async |node| {
         let client = Client::new(node, "t");
         client.add(1, 1, All).await.unwrap();
-        let (mut deletion, timestamp) = (Mutations::default(), node.next_timestamp() + 5_000_000);
-        deletion.partition(client.table.id, &key(1));
-        deletion.row(
-            position::HEAD,
-            RowHeader { deletion: Deletion { timestamp, at: 1 }, ..RowHeader::default() },
-            None,
-        );
-        write_to(&client, &deletion, |replica| replica > 0).await;
+        let deletion = |number, timestamp| {
+            let mut out = Mutations::default();
+            out.partition(client.table.id, &key(number));
+            out.row(
+                position::HEAD,
+                RowHeader { deletion: Deletion { timestamp, at: 1 }, ..RowHeader::default() },
+                None,
+            );
+            out
+        };
+        write_to(&client, &deletion(1, node.next_timestamp() + 5_000_000), |replica| replica > 0).await;
         client.add(1, 5, Quorum).await.unwrap();
         assert_eq!(client.read(1, All).await, Ok(5));
+
+        // At ONE the writer hears of the deletion only after it has answered.
+        client.add(3, 1, All).await.unwrap();
+        write_to(&client, &deletion(3, node.next_timestamp()), |replica| replica > 0).await;
+        client.add(3, 5, One).await.unwrap();
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        assert_eq!(client.read(3, All).await, Ok(5));
 
         client.add(2, 1, Quorum).await.unwrap();
         client.delete_counter(2, Quorum).await.unwrap();

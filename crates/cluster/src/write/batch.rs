@@ -130,6 +130,7 @@ impl Coordinator {
     }
 }
 
+/// A replica that gets no more hints cannot hold up a batch, once another has its part.
 async fn all_settle(spreads: Vec<Spread>) -> bool {
-    join_all(spreads.into_iter().map(Spread::finish)).await.into_iter().all(|(replicas, settled)| replicas == settled)
+    join_all(spreads.into_iter().map(Spread::finish)).await.iter().all(|it| it.copies > 0 && !it.lacks_a_hint)
 }

@@ -1,9 +1,10 @@
 //! Adds to counters. One replica writes its own shard, syncs it, and only then spreads it, so that no other can have a
 //! version that it has lost.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use model::Consistency;
 use model::mutation::{Mutations, mutations};
 use model::read::{Pace, ReadCommand, Slices};
@@ -44,7 +45,8 @@ impl Coordinator {
         level: Consistency,
     ) -> Result<(), Shortfall> {
         let (mut round, mut shortfall) = (Round::default(), Shortfall::default());
-        match replicas.by_preference().next() {
+        let quorum = self.quorum(&replicas, level);
+        match replicas.by_preference().find(|peer| quorum.admits(peer)) {
             Some(nearest) if nearest.is_me => return self.count_on(&replicas, deltas, level).await,
             Some(nearest) => round.send(&self, nearest, &Call::Count { deltas: deltas.into(), level }),
             None => {}
@@ -54,7 +56,7 @@ impl Coordinator {
             Some((peer, Err(failure))) => shortfall.note(&peer, failure),
             _ => {}
         }
-        Err(shortfall.of(&self.quorum(&replicas, level)))
+        Err(shortfall.of(&quorum))
     }
 
     pub(crate) async fn count(self: &Arc<Self>, deltas: Vec<u8>, level: Consistency) -> Result<(), Shortfall> {
@@ -80,16 +82,44 @@ impl Coordinator {
                 self.with_store(move |node, pace| node.add_here(&own, pace)).await.map_err(failed)?;
             commit.done().await.map_err(|error| failed(error.into()))?;
             let mut spread = Spread::of_shards(self, replicas, shards.clone());
-            let (reached, covering) = (spread.until(level).await, std::mem::take(&mut spread.covering));
-            spread.detach();
-            if covering.is_empty() {
+            let reached = spread.until(level).await;
+            if spread.covering.is_empty() {
+                tokio::spawn(self.clone().finish_count(replicas.clone(), spread, deltas, shards));
                 return reached;
             }
-            self.write_here(&covering).await.map_err(failed)?;
+            let covering = self.take_covering(spread).await.map_err(failed)?;
             reached?;
-            deltas = lost(&deltas, &shards, &covering).into();
+            deltas = lost(&deltas, &shards, &covering, |_, _| true).into();
         }
         Ok(())
+    }
+
+    /// After the client has been answered, a replica may tell of a deletion that hides the shards. It may also have come
+    /// after the increments, so only those with a later timestamp are made again.
+    fn finish_count(
+        self: Arc<Self>,
+        replicas: Arc<Replicas>,
+        spread: Spread,
+        deltas: Arc<[u8]>,
+        shards: Vec<u8>,
+    ) -> BoxFuture<'static, ()> {
+        Box::pin(async move {
+            if let Ok(covering @ [_, ..]) = self.take_covering(spread).await.as_deref() {
+                let again = lost(&deltas, &shards, covering, |made_at, deleted_at| made_at > deleted_at);
+                let _ = Box::pin(self.count_on(&replicas, again, Consistency::One)).await;
+            }
+        })
+    }
+
+    /// Stores the deletions that any replica tells of, so that the next shard outlives them.
+    async fn take_covering(&self, mut spread: Spread) -> Result<Vec<u8>, Failure> {
+        spread.hear_all().await;
+        let covering = std::mem::take(&mut spread.covering);
+        spread.detach();
+        if !covering.is_empty() {
+            self.write_here(&covering).await?;
+        }
+        Ok(covering)
     }
 
     /// Writes another node's shards. If it has missed a deletion that hides any, it is told.
@@ -116,19 +146,22 @@ impl Coordinator {
     }
 }
 
-/// The `deltas` that went into those of the `shards` which `covering` deletes.
-fn lost(deltas: &[u8], shards: &[u8], covering: &[u8]) -> Vec<u8> {
-    let mut hidden = BTreeSet::new();
+/// The `deltas` that went into those of the `shards` which `covering` deletes, if they `count` by their timestamp and the
+/// deletion's.
+fn lost(deltas: &[u8], shards: &[u8], covering: &[u8], count: impl Fn(i64, i64) -> bool) -> Vec<u8> {
+    let mut hidden = BTreeMap::new();
     for shard in mutations(shards) {
         let stored = Stored::new(mutations(covering).filter(|it| (it.table, it.key) == (shard.table, shard.key)));
-        let cells =
-            live_cells(&shard).filter(|(at, _, cell)| cell.stamp.timestamp <= stored.deleted_at(at, cell.column));
-        hidden.extend(cells.map(|(at, _, cell)| (shard.table, shard.key, at, cell.column)));
+        for (at, _, cell) in live_cells(&shard) {
+            let deleted_at = Some(stored.deleted_at(at, cell.column)).filter(|&it| it >= cell.stamp.timestamp);
+            hidden.extend(deleted_at.map(|it| ((shard.table, shard.key, at, cell.column), it)));
+        }
     }
     let mut out = Mutations::default();
     for delta in mutations(deltas) {
-        for (at, row, cell) in
-            live_cells(&delta).filter(|&(at, _, it)| hidden.contains(&(delta.table, delta.key, at, it.column)))
+        let deleted_at = |at, column| hidden.get(&(delta.table, delta.key, at, column));
+        for (at, row, cell) in live_cells(&delta)
+            .filter(|&(at, _, it)| deleted_at(at, it.column).is_some_and(|&then| count(it.stamp.timestamp, then)))
         {
             out.partition(delta.table, delta.key);
             out.row(at, RowHeader { spelling: row.header.spelling, ..RowHeader::default() }, None).cell(cell);

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use model::mutation::{Mutations, mutations};
+use storage::StorageError;
 use tokio::time::{Instant, sleep};
 
 use super::shelf::{HINTS, Name, Shelf};
@@ -21,13 +22,14 @@ const MAX_BYTES: u64 = 10 << 30;
 const PERIOD: Duration = Duration::from_millis(500);
 
 impl Coordinator {
-    /// Says whether the hint is durable.
-    pub(super) async fn hint(&self, peer: &Peer, mutations: &[u8]) -> bool {
+    /// Says whether the peer still gets hints. If it does, this one is durable.
+    pub(super) async fn hint(&self, peer: &Peer, mutations: &[u8]) -> Result<bool, StorageError> {
         let is_wanted = peer.down_for(self.env().clock.uptime()) < WINDOW && self.store.bytes(HINTS) < MAX_BYTES;
-        let is_kept =
-            is_wanted && !peer.is_me && Shelf(HINTS, peer.id).put(self, Name::new(self), mutations).await.is_ok();
-        peer.has_hints.fetch_or(is_kept, Relaxed);
-        is_kept
+        if is_wanted {
+            Shelf(HINTS, peer.id).put(self, Name::new(self), mutations).await?;
+            peer.has_hints.store(true, Relaxed);
+        }
+        Ok(is_wanted)
     }
 
     pub(super) async fn deliver_hints(self: Arc<Self>) {
@@ -35,13 +37,13 @@ impl Coordinator {
         loop {
             sleep(PERIOD).await;
             let ring = self.ring.load_full();
-            let due = ring.others().filter(|peer| peer.is_up() && peer.has_hints.swap(false, Relaxed));
+            let due = ring.peers.iter().filter(|peer| peer.is_up() && peer.has_hints.swap(false, Relaxed));
             for (peer, delivered) in join_all(due.map(|peer| self.deliver_to(peer.clone()))).await {
                 peer.has_hints.fetch_or(delivered.is_err(), Relaxed);
                 has_litter = true;
             }
             // Hints in SSTables and their tombstones are of such different sizes that no tier would merge them.
-            if !ring.others().any(|peer| peer.has_hints.load(Relaxed))
+            if !ring.peers.iter().any(|peer| peer.has_hints.load(Relaxed))
                 && std::mem::take(&mut has_litter)
                 && self.store.bytes(HINTS) > 0
             {

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 pub use batch::Batches;
 pub use shelf::{Name, shelves};
-pub use spread::Spread;
+pub use spread::{Spread, UnderWay};
 pub use writer::{Conditional, Writer};
 
 use crate::Coordinator;

@@ -1,12 +1,13 @@
 //! Sends mutations to one set of replicas, and sees to it that each gets them or a hint.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use env::Charge;
 use futures_util::future::join_all;
 use model::mutation::{Mutation, Mutations};
 use model::{Consistency, CqlResult};
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep};
 
 use crate::Coordinator;
 use crate::coordinator::WRITE_TIMEOUT;
@@ -23,7 +24,7 @@ pub struct Spread {
     written: Vec<Arc<Peer>>,
     /// What replicas have answered that deletes some of a counter's shards.
     pub covering: Vec<u8>,
-    _charge: Charge,
+    _held: (Charge, UnderWay),
 }
 
 impl Spread {
@@ -40,14 +41,17 @@ impl Spread {
         let (mut round, mut charge) = (Round::default(), node.env().memory.requests.charge());
         replicas.up().filter(|peer| !peer.is_me || written.is_empty()).for_each(|peer| round.send(node, peer, &call));
         charge.resize(call.weight());
+        let _held = (charge, node.spreads.clone());
         let (node, replicas, deadline) = (node.clone(), replicas.clone(), Instant::now() + WRITE_TIMEOUT);
-        Self { node, replicas, call, round, deadline, written, covering: Vec::new(), _charge: charge }
+        Self { node, replicas, call, round, deadline, written, covering: Vec::new(), _held }
     }
 
     /// Waits for as many replicas as `level` asks for, and leaves the rest to a task.
     pub async fn reach(mut self, level: Consistency) -> Result<(), Shortfall> {
         match self.until(level).await {
-            Err(shortfall) if level == Consistency::Any => (self.finish().await.1 > 0).then_some(()).ok_or(shortfall),
+            Err(shortfall) if level == Consistency::Any => {
+                (self.finish().await.copies > 0).then_some(()).ok_or(shortfall)
+            }
             reached => {
                 self.detach();
                 reached
@@ -62,7 +66,7 @@ impl Spread {
             let so_far = quorum.with(&self.written);
             if so_far.is_met() {
                 return Ok(());
-            } else if !so_far.with(self.round.waiting()).is_met() || !self.hear(&mut shortfall).await {
+            } else if !self.hear(&mut shortfall).await {
                 return Err(shortfall.of(&so_far));
             }
         }
@@ -87,20 +91,45 @@ impl Spread {
         }
     }
 
-    /// Gives how many replicas there are, and how many have the mutations or a hint for them.
-    pub async fn finish(mut self) -> (usize, usize) {
+    pub async fn hear_all(&mut self) {
         while self.hear(&mut Shortfall::default()).await {}
-        let Self { node, replicas, call: Call::Write(bytes) | Call::Shards(bytes), written, covering, .. } = &self
-        else {
+    }
+
+    pub async fn finish(mut self) -> Finished {
+        self.hear_all().await;
+        let Self { node, replicas, call: Call::Write(bytes) | Call::Shards(bytes), written, .. } = &self else {
             unreachable!("only mutations are spread")
         };
-        if !covering.is_empty() {
-            // The next increment then starts a shard that outlives the deletion.
-            let _ = node.write_here(covering).await;
+        let mut finished = Finished { copies: written.len(), lacks_a_hint: false };
+        if written.len() < replicas.peers.len() {
+            let missed = replicas.peers.iter().filter(|peer| !written.iter().any(|done| done.id == peer.id));
+            for hinted in join_all(Vec::from_iter(missed.map(|peer| node.hint(peer, bytes)))).await {
+                finished.lacks_a_hint |= hinted.is_err();
+                finished.copies += usize::from(hinted.unwrap_or(false));
+            }
         }
-        let missed = replicas.peers.iter().filter(|peer| !written.iter().any(|done| done.id == peer.id));
-        let hinted = join_all(Vec::from_iter(missed.map(|peer| node.hint(peer, bytes)))).await;
-        (replicas.peers.len(), written.len() + hinted.into_iter().filter(|&is_kept| is_kept).count())
+        finished
+    }
+}
+
+pub struct Finished {
+    /// How many replicas have the mutations or a hint for them.
+    pub copies: usize,
+    /// Whether a hint that is due could not be stored.
+    pub lacks_a_hint: bool,
+}
+
+/// Counts the spreads that are under way, by how often it is shared.
+#[derive(Clone, Default)]
+pub struct UnderWay(Arc<()>);
+
+impl UnderWay {
+    /// Waits until every write has reached its replicas or a hint, or should have.
+    pub async fn end(&self) {
+        let deadline = Instant::now() + 2 * WRITE_TIMEOUT;
+        while Arc::strong_count(&self.0) > 1 && Instant::now() < deadline {
+            sleep(Duration::from_millis(2)).await;
+        }
     }
 }
 

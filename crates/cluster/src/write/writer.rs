@@ -12,9 +12,9 @@ use futures_util::future::{BoxFuture, join_all};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use model::error::WriteKind;
-use model::mutation::Mutations;
+use model::mutation::{Mutation, Mutations};
 use model::read::{Interrupt, Pace, Partitions, ReadCommand};
-use model::schema::{Keyspace, Replication, Table};
+use model::schema::{Keyspace, Replication, Table, TableId};
 use model::{Consistency, CqlResult, invalid};
 use storage::{Commit, ReadError, StorageError};
 
@@ -57,8 +57,9 @@ struct Wait {
     bytes: usize,
 }
 
-/// Writes with the same replicas and level.
+/// Writes with the same replicas and level. They are of one table, since all fail if that has just been dropped.
 struct Lane {
+    table: TableId,
     replicas: Arc<Replicas>,
     level: Consistency,
     mutations: Vec<u8>,
@@ -110,7 +111,9 @@ impl Writer {
         if level.is_serial() {
             return Err(invalid!("You must use conditional updates for serializable writes"));
         }
-        let Some(key) = mutations.only_key() else { return self.write_several(mutations, Write { tag, level, kind }) };
+        let Some(Mutation { table, key, .. }) = mutations.only() else {
+            return self.write_several(mutations, Write { tag, level, kind });
+        };
         let kind = if kind == WriteKind::Batch { WriteKind::UnloggedBatch } else { kind };
         let (write, ring) = (Write { tag, level, kind }, self.coordinator.ring.load());
         let replicas = ring.replicas(&keyspace.replication, key);
@@ -119,10 +122,14 @@ impl Writer {
             self.gather(mutations, write);
             return Ok(());
         }
-        let at = self.lanes.iter().rposition(|lane| Arc::ptr_eq(&lane.replicas, replicas) && lane.level == level);
+        let at = self
+            .lanes
+            .iter()
+            .rposition(|lane| Arc::ptr_eq(&lane.replicas, replicas) && (lane.table, lane.level) == (table, level));
         let lane = match at {
             Some(at) => &mut self.lanes[at],
             None => self.lanes.push_mut(Lane {
+                table,
                 replicas: replicas.clone(),
                 level,
                 mutations: Vec::new(),
@@ -244,7 +251,7 @@ impl Writer {
     /// there is none left.
     pub fn poll_done(&mut self, cx: &mut Context, mut report: impl FnMut(u64, CqlResult<()>)) -> Poll<()> {
         self.submit();
-        for Lane { replicas, level, mutations, writes } in self.lanes.drain(..) {
+        for Lane { replicas, level, mutations, writes, .. } in self.lanes.drain(..) {
             let bytes = mutations.len();
             let reached = Spread::start(&self.coordinator, &replicas, mutations).reach(level).map(move |reached| {
                 let outcome = |write: &Write| reached.as_ref().copied().map_err(|it| it.of_write(level, write.kind));
@@ -272,6 +279,17 @@ impl Writer {
             self.waits.pop_front();
         }
         if self.is_idle() { Poll::Ready(()) } else { Poll::Pending }
+    }
+}
+
+/// What has been sent is seen through even if the client has gone, so that every replica gets it or a hint.
+impl Drop for Writer {
+    fn drop(&mut self) {
+        if !self.sent.is_empty()
+            && let Ok(runtime) = tokio::runtime::Handle::try_current()
+        {
+            runtime.spawn(std::mem::take(&mut self.sent).count());
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What recorded scripts cannot show: deep nesting, the cost of long expressions, and the clock.
 
-use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use model::schema::{ColumnId, ColumnKind, Schema, TableId};
 use model::types::number;
@@ -18,7 +18,7 @@ const NOW_MICROS: i64 = 1_700_000_000_123_456;
 /// A clock that stands still.
 #[derive(Default)]
 struct Frozen {
-    draws: Cell<u64>,
+    draws: AtomicU64,
     time_uuids: TimeUuids,
 }
 
@@ -28,7 +28,7 @@ impl Surroundings for Frozen {
     }
 
     fn random(&self) -> u64 {
-        self.draws.replace(self.draws.get() + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+        self.draws.fetch_add(1, Relaxed).wrapping_mul(0x9E37_79B9_7F4A_7C15)
     }
 
     fn time_uuids(&self) -> &TimeUuids {

@@ -217,8 +217,13 @@ impl Table {
             bloom_filter_fp_chance: options.bloom_filter_fp_chance,
             gc_grace_seconds: options.gc_grace_seconds,
             compaction: options.compaction.policy.clone(),
-            dropped: self.dropped.iter().map(|dropped| (dropped.column.id, dropped.dropped_at_micros)).collect(),
+            dropped: self.drop_times(),
         }
+    }
+
+    /// When each dropped column was.
+    pub fn drop_times(&self) -> Vec<(ColumnId, i64)> {
+        self.dropped.iter().map(|dropped| (dropped.column.id, dropped.dropped_at_micros)).collect()
     }
 }
 

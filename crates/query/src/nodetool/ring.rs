@@ -45,7 +45,7 @@ impl View<'_> {
     }
 
     pub(super) fn ring(&self) -> String {
-        let width = self.nodes.iter().map(|node| node.member.storage_address.to_string().len() + 3).max().unwrap_or(0);
+        let width = self.nodes.iter().map(|node| node.member.address.ip().to_string().len() + 7).max().unwrap_or(0);
         let line = |[address, rack, status, state, load, owns, token]: [&str; 7]| {
             format!("{address:width$}{rack:12}{status:7}{state:8}{load:16}{owns:20}{token:44}\n")
         };

@@ -22,6 +22,7 @@ pub use merge::{EntrySink, Merge, Merged};
 use model::key::position;
 use model::mutation::Mutation;
 use model::read::{Pace, Partitions, ReadCommand, ReadStats, RowSink};
+use model::schema::ColumnId;
 pub use selection::Selection;
 use smallvec::SmallVec;
 
@@ -56,9 +57,11 @@ impl StaticRows {
         live(|| Some(&self.0), command, &[], Pace::Blocking, sink)
     }
 
-    /// All that `command` finds.
-    pub fn excerpt(&self, command: &ReadCommand) -> Excerpt {
-        excerpt(&self.0, command, &[], None, Pace::Blocking).expect("memory can always be read")
+    /// All that `command` finds, but for the cells that `dropped` columns had until they were.
+    pub fn excerpt(&self, command: &ReadCommand, dropped: &[(ColumnId, i64)]) -> Excerpt {
+        let mut copier = Copier::new(command, dropped, None, Pace::Blocking);
+        read(&self.0, command, &[], Pace::Blocking, &mut copier).expect("memory can always be read");
+        copier.finish()
     }
 }
 
