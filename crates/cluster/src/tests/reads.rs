@@ -111,6 +111,10 @@ fn a_quorum_of_stale_replicas_reads_as_one_node_with_all_the_writes() {
                 let (write, missed) = (any_write(client.table.id, timestamp, random), random.usize(..3));
                 write_to(&client, &write, |replica| replica != missed).await;
                 write.iter().for_each(|mutation| all.push(mutation));
+                if seed % 2 == 1 && random.u8(..4) == 0 {
+                    let table = client.table.id;
+                    node.blocking(move |node| node.store.flush(&[table])).await.unwrap();
+                }
                 if timestamp % 6 > 0 {
                     continue;
                 }

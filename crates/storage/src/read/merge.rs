@@ -228,6 +228,8 @@ impl Partition<'_> {
         }
         for (from, to) in slices {
             let mut reached = resume.map_or(from, |resume| further::<REVERSED>(from, resume));
+            // The last that the sink was told of. A seek may pass the marker that ends it.
+            let mut told = Deletion::NONE;
             loop {
                 let from = if let Flow::SkipTo(bound) = &flow { further::<REVERSED>(reached, bound) } else { reached };
                 if !precedes::<REVERSED>(from, to) {
@@ -236,8 +238,8 @@ impl Partition<'_> {
                 self.open_deferred::<REVERSED>(from)?;
                 let pause = self.deferred.first().map(|next| next.from).filter(|at| precedes::<REVERSED>(at, to));
                 self.cursors.iter_mut().try_for_each(|cursor| cursor.seek::<REVERSED>(from))?;
-                let range = self.cursors.iter().fold(Deletion::NONE, |range, cursor| range.max(cursor.open));
-                if !range.is_none() && sink.marker(from, range)? == Flow::Stop {
+                let range = self.range();
+                if range != told && sink.marker(from, range)? == Flow::Stop {
                     return Ok(Flow::Stop);
                 }
                 flow = self.entries::<REVERSED>(pause.unwrap_or(to), sink)?;
@@ -247,9 +249,16 @@ impl Partition<'_> {
                     (Flow::SkipTo(_), _) => {}
                     (Flow::NextPartition | Flow::Stop, _) => return Ok(flow),
                 }
+                told = self.range();
             }
         }
         Ok(Flow::Next)
+    }
+
+    /// The range tombstone in force where the cursors stand.
+    #[inline]
+    fn range(&self) -> Deletion {
+        self.cursors.iter().fold(Deletion::NONE, |range, cursor| range.max(cursor.open))
     }
 
     /// Opens the files that are needed from `position` on.

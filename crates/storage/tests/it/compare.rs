@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
+use model::key::position::{AFTER, BEFORE, ROW};
+use model::row::Stamp;
 use model::schema::{Codec, TableId};
 
 use crate::generate::{Generator, TABLES};
-use crate::node::World;
-use crate::reference::Reference;
+use crate::node::{Node, World};
+use crate::reference::{Fact, Query, Reference, Write};
 
 #[test]
 fn the_engine_agrees_with_the_model() {
@@ -32,7 +34,8 @@ fn run(seed: u64) -> usize {
             }
             650..850 => {
                 let (query, page) = (generator.query(), [1, 7, usize::MAX][generator.random.usize(..3)]);
-                let (found, expected) = (node.read(&query, page).unwrap(), reference.read(&query, world.now()));
+                let read = if page > 1 && step % 2 == 0 { Node::read_excerpts } else { Node::read };
+                let (found, expected) = (read(&node, &query, page).unwrap(), reference.read(&query, world.now()));
                 let differ = (0..found.len().max(expected.len())).find(|&at| found.get(at) != expected.get(at));
                 let difference = differ.map(|at| (found.get(at), expected.get(at)));
                 assert_eq!(difference, None, "found and expected, at seed {seed}, step {step}, page {page}, {query:?}");
@@ -58,4 +61,21 @@ fn run(seed: u64) -> usize {
         }
     }
     compared
+}
+
+#[test]
+fn a_deleted_range_ends_where_another_file_begins() {
+    let at = |last| vec![0x10, 2, 0x10, 2, last];
+    for (reversed, start, end) in [(false, vec![0], at(BEFORE)), (true, at(AFTER), vec![0xFF])] {
+        let (node, key) = (World::new(0, 1 << 20).start().unwrap(), vec![1; 9]);
+        for fact in [
+            Fact::Exists { row: at(ROW), stamp: Stamp::write(1, 0, 0) },
+            Fact::DeleteRange { start, end, stamp: Stamp::tombstone(2, u32::MAX) },
+        ] {
+            node.write(&[Write { table: 1, key: key.clone(), facts: vec![fact] }]).unwrap();
+            node.store.flush(&[TableId(1)]).unwrap();
+        }
+        let query = Query { one: Some(key), reversed, ..Query::everything(1) };
+        assert_eq!(node.read_excerpts(&query, usize::MAX).unwrap().len(), 1);
+    }
 }

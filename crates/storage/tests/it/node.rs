@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use env::sim::{Sim, SimDisk};
 use env::{Clock, Disk, Env};
-use helenus_storage::{Commit, DataFolder, ReadError, StorageError, Store};
+use helenus_storage::{Commit, DataFolder, ReadError, StaticRows, StorageError, Store};
 use model::key::position::{AFTER, BEFORE};
-use model::mutation::Mutations;
-use model::read::{Flow, Interrupt, Pace, Partitions, ReadCommand, Resume, RowSink, Slices};
+use model::mutation::{Mutations, mutations};
+use model::read::{Flow, Interrupt, Pace, Partitions, ReadCommand, ReadStats, Resume, RowSink, Slices};
 use model::row::{Cell, Deletion, Life, LiveRow, RowHeader, Stamp};
 use model::schema::{ColumnId, CompactionPolicy, Level, StorageSettings, Strategy, TableId, Tiers};
 
@@ -93,6 +93,23 @@ impl Node {
 
     /// Reads in pages, each inline if it can be.
     pub fn read(&self, query: &Query, page: usize) -> Result<Vec<FoundRow>, StorageError> {
+        self.pages(query, page, |command, pace, sink| self.store.read(command, &[], pace, sink))
+    }
+
+    /// Reads each page from an excerpt, as another node would have it.
+    pub fn read_excerpts(&self, query: &Query, page: usize) -> Result<Vec<FoundRow>, StorageError> {
+        self.pages(query, page, |command, pace, sink| {
+            let excerpt = self.store.excerpt(command, &[], None, pace)?;
+            StaticRows::new(mutations(&excerpt.mutations)).read(command, sink)
+        })
+    }
+
+    fn pages(
+        &self,
+        query: &Query,
+        page: usize,
+        read: impl Fn(&ReadCommand, Pace, &mut Page) -> Result<ReadStats, ReadError>,
+    ) -> Result<Vec<FoundRow>, StorageError> {
         let mut slices = Slices::default();
         query.slices.iter().for_each(|(start, end)| slices.push(start, end));
         let mut found: Vec<FoundRow> = Vec::new();
@@ -105,7 +122,7 @@ impl Node {
             let command = ReadCommand { table, partitions, slices: &slices, reversed, resume, now };
             let run = |pace| {
                 let mut sink = Page { query, resumed: resume.map(|it| it.key), key: vec![], rows: vec![], left: page };
-                self.store.read(&command, &[], pace, &mut sink).map(|_| (sink.rows, sink.left))
+                read(&command, pace, &mut sink).map(|_| (sink.rows, sink.left))
             };
             let (rows, left) = match run(Pace::Inline).or_else(|_| run(Pace::Blocking)) {
                 Ok(page) => page,
