@@ -70,7 +70,11 @@ impl Coordinator {
     ) -> CqlResult<()> {
         let failed = |why: String| CqlError::new(ErrorKind::Server, why);
         let _turn = timeout(OUTCOME_TIMEOUT, self.consensus.proposing.lock()).await.map_err(|_| self.no_majority())?;
-        timeout(LEADER_TIMEOUT, self.through_leader(None)).await.map_err(|_| self.no_majority())?.map_err(failed)?;
+        tokio::select! {
+            biased;
+            why = self.next_failure() => return Err(failed(why)),
+            led = timeout(LEADER_TIMEOUT, self.through_leader(None)) => led.map_err(|_| self.no_majority())?.map_err(failed)?,
+        }
         loop {
             let current = self.metadata();
             let Some(change) = decide(&current)? else { return Ok(()) };

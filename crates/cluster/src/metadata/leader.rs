@@ -35,7 +35,7 @@ pub struct Consensus {
     /// `None` while it starts.
     raft: watch::Sender<Option<Raft>>,
     /// Why the journal failed, until Raft has been started again.
-    pub(super) failure: Mutex<Option<String>>,
+    pub(super) failure: watch::Sender<Option<String>>,
     pub(super) epochs: watch::Sender<u64>,
     /// A node makes one proposal at a time, and fetches one image.
     pub(super) proposing: tokio::sync::Mutex<()>,
@@ -73,16 +73,16 @@ async fn run_raft(node: Arc<Coordinator>) {
         let started =
             Raft::new(node.local().host_id, config.clone(), RaftLinks(node.clone()), store.clone(), store).await;
         if let Ok(raft) = started {
-            *node.consensus.failure.lock() = None;
+            node.consensus.failure.send_replace(None);
             node.consensus.raft.send_replace(Some(raft.clone()));
-            while node.consensus.failure.lock().is_none() && raft.metrics().borrow_watched().running_state.is_ok() {
+            while node.consensus.failure.borrow().is_none() && raft.metrics().borrow_watched().running_state.is_ok() {
                 let _ = timeout(10 * PAUSE, node.seat_members(&raft)).await;
                 let _ = timeout(PAUSE, node.consensus.arrivals.notified()).await;
             }
             node.consensus.raft.send_replace(None);
             let _ = raft.shutdown().await;
         }
-        let why = node.consensus.failure.lock().clone().unwrap_or_else(|| "Raft has stopped".into());
+        let why = node.consensus.failure.borrow().clone().unwrap_or_else(|| "Raft has stopped".into());
         tracing::error!("the schema cannot be changed for now: {why}");
         sleep(PAUSE).await;
     }
@@ -96,9 +96,20 @@ impl Coordinator {
 
     /// The leader as far as this node knows, once Raft is running here.
     pub(super) async fn leader(&self) -> Option<Uuid> {
-        let is_running = |raft: &Option<Raft>| raft.is_some() && self.consensus.failure.lock().is_none();
+        let is_running = |raft: &Option<Raft>| raft.is_some() && self.consensus.failure.borrow().is_none();
         let raft = self.consensus.raft.subscribe().wait_for(is_running).await.ok()?.clone()?;
         raft.current_leader().await
+    }
+
+    /// Waits until the journal fails once more, and says why.
+    pub(super) async fn next_failure(&self) -> String {
+        let mut failures = self.consensus.failure.subscribe();
+        loop {
+            let _ = failures.changed().await;
+            if let Some(why) = &*failures.borrow_and_update() {
+                return why.clone();
+            }
+        }
     }
 
     pub(super) fn voters(&self) -> Vec<Uuid> {
@@ -113,7 +124,7 @@ impl Coordinator {
         });
         match is_done.await? {
             true => Ok(self.epoch()),
-            false => Err(self.consensus.failure.lock().clone().map_or(Failure::Silent, Failure::Failed)),
+            false => Err(self.consensus.failure.borrow().clone().map_or(Failure::Silent, Failure::Failed)),
         }
     }
 

@@ -30,7 +30,7 @@ impl RaftStore {
 
     async fn record(&self, record: Record) -> io::Result<()> {
         self.0.blocking(|node| node.record(record)).await.map_err(|error| {
-            *self.0.consensus.failure.lock() = Some(error.to_string());
+            self.0.consensus.failure.send_replace(Some(error.to_string()));
             io::Error::other(error)
         })
     }

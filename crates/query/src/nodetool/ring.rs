@@ -75,7 +75,11 @@ impl View<'_> {
             }
             out += "\n";
         }
-        if self.ownership.is_some() { out } else { format!("{out}  {NO_OWNERSHIP}") }
+        if self.nodes.iter().any(|node| node.member.tokens.len() > 1) {
+            out += "  Warning: \"nodetool ring\" is used to output all the tokens of a node.\n";
+            out += "  To view status related info of a node use \"nodetool status\" instead.\n\n\n";
+        }
+        out + "  " + if self.ownership.is_some() { "" } else { NO_OWNERSHIP }
     }
 }
 
