@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use model::error::ErrorKind;
-use model::schema::{Replication, Schema, SchemaCommand, Table};
+use model::schema::{Replication, Schema, SchemaCommand, Table, TableId};
 use model::{Consistency, CqlError, CqlResult, invalid};
 use tokio::time::{Instant, sleep, timeout};
 
@@ -13,7 +13,7 @@ use super::log::Record;
 use super::{Change, Control, Member, Members, Metadata, Proposal};
 use crate::Coordinator;
 use crate::coordinator::WRITE_TIMEOUT;
-use crate::net::{Call, Failure, Round, ask_once};
+use crate::net::{Call, Failure, Round, ask_once, json};
 use crate::ring::Layout;
 
 /// How long a change waits for a leader to be found, and then for its outcome.
@@ -78,6 +78,9 @@ impl Coordinator {
         loop {
             let current = self.metadata();
             let Some(change) = decide(&current)? else { return Ok(()) };
+            if let Change::Schema(command) = &change {
+                self.prepare_to_drop(command.dropped_tables()).await;
+            }
             let proposal = Proposal { id: self.env().random.u64(), epoch: current.epoch() + 1, change };
             let outcome = timeout(OUTCOME_TIMEOUT, self.through_leader(Some(&proposal))).await;
             let outcome = outcome.unwrap_or_else(|_| Err("no majority of nodes has confirmed the change".into()));
@@ -86,6 +89,22 @@ impl Coordinator {
             }
             outcome.map_err(|why| failed(format!("{why}; the change may yet take effect")))?;
         }
+    }
+
+    /// A node takes its snapshot of dropped tables before it has their epoch, and meanwhile answers no node that has.
+    /// So the long part, which is the flush, is done first.
+    async fn prepare_to_drop(self: &Arc<Self>, tables: &[TableId]) {
+        let ring = self.ring.load_full();
+        if !tables.is_empty() && !ring.is_alone() {
+            let (call, mut round) = (Call::Control(json(&Control::WillDrop(tables.into()))), Round::default());
+            ring.peers.iter().filter(|peer| peer.is_up()).for_each(|peer| round.send(self, peer, &call));
+            let deadline = Instant::now() + LEADER_TIMEOUT;
+            while round.next(deadline).await.is_some() {}
+        }
+    }
+
+    pub(super) async fn flush_for_snapshot(self: &Arc<Self>, tables: Vec<TableId>) -> CqlResult<()> {
+        if self.auto_snapshot { self.blocking(move |node| node.flush(&tables)).await } else { Ok(()) }
     }
 
     fn no_majority(&self) -> CqlError {

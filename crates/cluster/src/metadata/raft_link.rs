@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use model::schema::TableId;
 use openraft::errors::{RPCError, ReplicationClosed, StreamingError, Unreachable};
 use openraft::network::RPCOption;
 use openraft::raft::{AppendEntriesRequest, AppendError, AppendResult, SnapshotResponse, VoteRequest, VoteResponse};
@@ -36,6 +37,8 @@ pub enum Control {
     Join(LocalNode, Tokens),
     /// Gives the size of the node's SSTables.
     Load,
+    /// Has the node flush tables that are about to be dropped, if it will take a snapshot of them.
+    WillDrop(Vec<TableId>),
 }
 
 /// An [`AppendResult`], which openraft leaves to the transport to encode.
@@ -90,6 +93,7 @@ impl Coordinator {
             Control::Image => Ok(json(&self.metadata())),
             Control::Join(node, tokens) => Ok(json(&self.admit(node, tokens).await?)),
             Control::Load => Ok(json(&self.load())),
+            Control::WillDrop(tables) => reply(self.flush_for_snapshot(tables).await),
         }
     }
 }
