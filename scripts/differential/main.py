@@ -9,7 +9,7 @@ from cqlclient import Connection
 
 from .explanations import explain
 from .generate import TRUNCATE, episode
-from .pair import Pair, Twin
+from .pair import Pair, Replicated, Twin
 from .reduce import Case, reduce
 from .statement import Effect, Statement
 from .tally import Tally
@@ -26,6 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--cassandra", default="127.0.0.50", metavar="IP[:PORT]", help="the reference")
     add("--helenus", default="127.0.0.1", metavar="IP[:PORT]", help="the server under test")
+    add("--replicas", type=int, choices=range(1, 10), default=1, help="on Helenus; several are asked at QUORUM")
     add("--twin", action="store_true", help="compare Cassandra with itself, which tests the generator")
     add("--keyspace", default="differential", help="dropped and created again for each episode")
     add("--statements", type=int, default=200_000, help="stop after the episode that reaches this many")
@@ -80,7 +81,13 @@ def write_cases(pair: Pair, tally: Tally, directory: Path, reduce_seconds: float
 def main() -> int:
     options = parse_arguments()
     cassandra = address(options.cassandra)
-    candidate = Twin(*cassandra, options.keyspace) if options.twin else Connection(*address(options.helenus))
+    candidate: Connection
+    if options.twin:
+        candidate = Twin(*cassandra, options.keyspace)
+    elif options.replicas > 1:
+        candidate = Replicated(*address(options.helenus), options.replicas)
+    else:
+        candidate = Connection(*address(options.helenus))
     pair, tally = Pair(Connection(*cassandra), candidate, options.keyspace), Tally()
     try:
         for seed in itertools.count(options.seed):

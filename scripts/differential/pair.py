@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cqlclient import Answer, Body, Connection, Done, Failure
+from cqlclient import QUORUM, Answer, Body, Connection, Done, Failure
 
 from .statement import Effect, Statement
 
@@ -42,6 +42,22 @@ class Twin(Connection):
     def request(self, opcode: int, payload: bytes) -> tuple[int, Body]:
         opcode, body = super().request(opcode, payload.replace(self._name, self._second_name))
         body.data = body.data.replace(self._second_name, self._name)
+        return opcode, body
+
+
+class Replicated(Connection):
+    """A cluster in the part of one node. Its keyspace has more replicas than DESCRIBE then says."""
+
+    def __init__(self, host: str, port: int, replicas: int) -> None:
+        self._replicas = replicas
+        super().__init__(host, port, QUORUM)
+
+    def use_fresh_keyspace(self, name: str, replicas: int = 1) -> None:
+        super().use_fresh_keyspace(name, replicas * self._replicas)
+
+    def request(self, opcode: int, payload: bytes) -> tuple[int, Body]:
+        opcode, body = super().request(opcode, payload)
+        body.data = body.data.replace(b"'replication_factor': '%d'" % self._replicas, b"'replication_factor': '1'")
         return opcode, body
 
 
