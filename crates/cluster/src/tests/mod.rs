@@ -45,22 +45,14 @@ fn one_seed_gives_one_trace() {
     assert!(first == again && first != other);
 }
 
-fn is_caught(rule: Rule, seeds: Range<u64>) {
-    let found = search(seeds, |seed| {
-        BROKEN.set(Some(rule));
-        checks::conditions(&faults::run(seed).unwrap())
-    });
-    println!("{rule:?}: {}", found.unwrap_or_else(|| panic!("no seed notices if {rule:?} is broken")));
-}
-
 #[test]
 fn a_broken_rule_of_paxos_is_caught() {
-    [Rule::ErrorsAreTimeouts, Rule::StateNeverExpires].into_iter().for_each(|rule| is_caught(rule, 0..500));
-}
-
-#[test]
-#[ignore = "it takes hundreds of seeds, and so a release build"]
-fn a_broken_rule_that_seldom_matters_is_caught() {
-    let rules = [Rule::ReadsAreProposed, Rule::AcceptancesAreSynced, Rule::PromisesAreSynced];
-    rules.into_iter().for_each(|rule| is_caught(rule, seeds(10_000)));
+    use Rule::*;
+    for rule in [ErrorsAreTimeouts, StateNeverExpires, ReadsAreProposed, AcceptancesAreSynced, PromisesAreSynced] {
+        let found = search(0..1000, |seed| {
+            BROKEN.set(Some(rule));
+            checks::conditions(&faults::run(seed).unwrap())
+        });
+        assert!(found.is_some(), "no seed notices if {rule:?} is broken");
+    }
 }

@@ -99,6 +99,15 @@ impl World {
     }
 }
 
+/// A store and its jobs keep each other alive.
+impl Drop for World {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            (0..self.machines.len()).for_each(|at| self.crash(at));
+        }
+    }
+}
+
 impl Machine {
     async fn run_jobs(self) {
         loop {
