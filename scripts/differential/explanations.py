@@ -26,7 +26,9 @@ BLIND_TO_DESC = re.compile(
 )
 SIGNATURE = re.compile(r"system\.\w+ : \([^)]*\) -> \w+")
 NO_SUCH_ELEMENT = re.compile(r"List index \S+ out of bound|Attempted to (set|delete) an element (on|from) a list")
-BAD_CONDITION = re.compile(r"Invalid (comparison with|negative list index|null value for \w+ element access)")
+BAD_CONDITION = re.compile(
+    r"Invalid (comparison with|negative list index|null value for \w+ element access|empty or null value for column)"
+)
 OUT_OF_RANGE = ("the result is out of range for its type", "the result is not a finite number")
 CAN_OVERFLOW = {"sum", "arithmetic", "date arithmetic", "CAST", "mathematical functions", "collection functions"}
 EPOCH_DAY = 2**31
@@ -105,6 +107,12 @@ def fault_not_reached(exchange: Exchange) -> bool:
     return not_applied and bool(BAD_CONDITION.search(messages(exchange)[1]))
 
 
+def hidden_column_in_json(exchange: Exchange) -> bool:
+    """Cassandra asks the JSON for the hidden clustering column of a compact table."""
+    is_json_insert = re.search(r"INSERT INTO \S+ JSON", exchange.statement.text)
+    return bool(is_json_insert) and "Undefined column name column1 in table" in messages(exchange)[0]
+
+
 def another_element_first(exchange: Exchange) -> bool:
     """The servers go through the rows and columns of a write in different orders."""
     several = "IN" in exchange.statement.features or len(re.findall(r'[\w"]\[', exchange.statement.text)) > 1
@@ -162,6 +170,7 @@ ANSWER_RULES: dict[str, Callable[[Exchange], bool]] = {
     "Cassandra lists a function's signatures in hash order": signature_order,
     "Cassandra takes a malformed constant": malformed_constant,
     "Cassandra meets a failed condition before the invalid part": fault_not_reached,
+    "Cassandra refuses JSON for a compact table without clustering": hidden_column_in_json,
     "Two list elements are missing, and each server names another": another_element_first,
     "Cassandra lists a tuple's columns in hash order": column_order,
     "A tuple clashes with two relations, and each server names another": another_clash_first,
