@@ -86,11 +86,10 @@ impl Locked<'_> {
     }
 
     /// Logs mutations of locked partitions, which fail if any that they were built on does. Gives their encoding.
-    pub fn write(mut self, store: &Store, mutations: &Mutations) -> Result<(Vec<u8>, Commit), StorageError> {
-        let mut bytes = Vec::new();
-        mutations.put(&mut bytes);
+    pub fn write(mut self, store: &Store, mutations: Mutations) -> Result<(Vec<u8>, Commit), StorageError> {
+        let bytes = mutations.into_joined_bytes();
         let commit = store.write(&bytes, &self.1[..])?;
-        mutations.iter().for_each(|mutation| self.remember(&commit, &mutation));
+        model::mutation::mutations(&bytes).for_each(|mutation| self.remember(&commit, &mutation));
         Ok((bytes, commit))
     }
 

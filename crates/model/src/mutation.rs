@@ -19,6 +19,8 @@ pub struct Mutations {
 
 /// Set as the length of a mutation's changes until the next mutation starts.
 const TO_THE_END: u32 = u32::MAX;
+/// Room for a small row, so that a new buffer need not grow by steps.
+const USUAL_BYTES: usize = 128;
 
 impl Mutations {
     #[inline]
@@ -54,6 +56,7 @@ impl Mutations {
             seal(&mut self.bytes, changes);
         }
         let start = self.bytes.len();
+        self.bytes.reserve(key.len() + USUAL_BYTES);
         varint::put(&mut self.bytes, u64::from(table.0));
         varint::put_bytes(&mut self.bytes, key);
         self.bytes.extend_from_slice(&TO_THE_END.to_le_bytes());
@@ -108,8 +111,7 @@ impl Mutations {
     /// become visible together. Encodings laid end to end are an encoding.
     #[inline]
     pub fn put(&self, out: &mut Vec<u8>) {
-        // Neighbours are of different partitions, so it takes three to come back to one.
-        if self.count < 3 { self.put_as_is(out) } else { self.by_partition().put_as_is(out) }
+        if self.may_come_back() { self.by_partition().put_as_is(out) } else { self.put_as_is(out) }
     }
 
     /// The encoding, if no partition has been come back to.
@@ -118,6 +120,17 @@ impl Mutations {
             seal(&mut self.bytes, changes);
         }
         self.bytes
+    }
+
+    /// The encoding that [`put`](Self::put) gives.
+    pub fn into_joined_bytes(self) -> Vec<u8> {
+        if self.may_come_back() { self.by_partition() } else { self }.into_bytes()
+    }
+
+    /// Neighbours are of different partitions, so it takes three to come back to one.
+    #[inline]
+    fn may_come_back(&self) -> bool {
+        self.count >= 3
     }
 
     fn by_partition(&self) -> Self {

@@ -115,6 +115,8 @@ impl Slices {
         let (mut slices, mut bounds) = (Self::default(), Vec::new());
         for row in rows.into_iter().filter(|&row| row != position::HEAD) {
             bounds.clear();
+            bounds.reserve(2 * row.len());
+            slices.bounds.reserve(2 * (row.len() + 2));
             position::beside(row, position::BEFORE, &mut bounds);
             position::beside(row, position::AFTER, &mut bounds);
             slices.push(&bounds[..row.len()], &bounds[row.len()..]);

@@ -31,7 +31,7 @@ pub async fn enter(
         let tokens = config.tokens.clone().unwrap_or_default();
         let stored = match join(env, config, local, &tokens).await? {
             Some(metadata) => Stored { metadata: Some(metadata), ..log.stored.clone() },
-            None => found(env, member(env, &Members::new(), local, &tokens), log.stored.clone()),
+            None => found(env, config, local, log.stored.clone()),
         };
         log.append(Record::Start(stored.into()))?;
     }
@@ -78,7 +78,8 @@ async fn join(
 }
 
 /// The state of a leader that has committed a log of one entry, so that a new node waits for no election.
-fn found(env: &Env, founder: Member, mut stored: Stored) -> Stored {
+pub fn found(env: &Env, config: &NodeConfig, local: &LocalNode, mut stored: Stored) -> Stored {
+    let founder = member(env, &Members::new(), local, &config.tokens.clone().unwrap_or_default());
     let vote = VoteOf::<Types>::new_committed(1, founder.id);
     let first = Some(LogIdOf::<Types>::new(*vote.leader_id(), 0));
     let voters = MembershipOf::<Types>::new_with_defaults(vec![[founder.id].into()], []);

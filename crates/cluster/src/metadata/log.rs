@@ -13,6 +13,7 @@ use storage::{Cause, DataFolder, Journal, StorageError};
 use uuid::Uuid;
 
 use super::Metadata;
+use super::join::found;
 use super::leader::Types;
 use crate::{LocalNode, NodeConfig, OpenError};
 
@@ -73,6 +74,9 @@ impl MetadataLog {
         let journal = match Journal::open(env, &path, |record| stored.take(record)) {
             // With data but no schema, starting afresh would take every table for dropped.
             Err(error) if matches!(error.cause(), Cause::Missing) && !folder.has_store() => {
+                if config.seeds.is_empty() {
+                    stored = found(env, config, &stored.identity.node(env, config, storage_address), stored);
+                }
                 Journal::create(env, &path, &Record::Start(stored.clone().into()))?
             }
             opened => opened?,
@@ -85,10 +89,7 @@ impl MetadataLog {
             stored.identity = Identity { host_id, ..Identity::new(env, config) };
         }
         stored.identity.check(config)?;
-        let Identity { host_id, cluster_name, data_center, rack, partitioner, .. } = stored.identity.clone();
-        let (address, started_at) = (config.address, env.clock.seconds());
-        let local =
-            LocalNode { host_id, address, storage_address, cluster_name, data_center, rack, partitioner, started_at };
+        let local = stored.identity.node(env, config, storage_address);
         Ok((Self { journal, stored }, local))
     }
 
@@ -148,6 +149,12 @@ impl Identity {
     fn new(env: &Env, config: &NodeConfig) -> Self {
         let NodeConfig { cluster_name, data_center, rack, partitioner, .. } = config.clone();
         Self { host_id: random_id(env), writer_id: random_id(env), cluster_name, data_center, rack, partitioner }
+    }
+
+    fn node(&self, env: &Env, config: &NodeConfig, storage_address: SocketAddr) -> LocalNode {
+        let Self { host_id, cluster_name, data_center, rack, partitioner, .. } = self.clone();
+        let (address, started_at) = (config.address, env.clock.seconds());
+        LocalNode { host_id, address, storage_address, cluster_name, data_center, rack, partitioner, started_at }
     }
 
     fn check(&self, config: &NodeConfig) -> Result<(), OpenError> {

@@ -97,6 +97,6 @@ impl Coordinator {
             encoded.as_ref().map_or(Cell::whole(PROMISED, stamp, &[]), |value| Cell::whole(ACCEPTED, stamp, value));
         out.partition(table, key);
         out.row(position::HEAD, RowHeader::default(), Some(stamp)).cell(cell);
-        Ok((state, Some(locked.write(&self.store, &out)?.1)))
+        Ok((state, Some(locked.write(&self.store, out)?.1)))
     }
 }

@@ -79,7 +79,7 @@ impl Coordinator {
         let rows = self.store.read(read, &locked.overlays(read.table, key), pace, proposer);
         rows.map_err(|error| failure::of_read(error, self.local().address.ip(), serial))?;
         Ok(match proposer.propose(self.next_timestamp())? {
-            Some(update) => (locked.write(&self.store, update).map(|(_, commit)| Some(commit)), update.len()),
+            Some(update) => (locked.write(&self.store, update.clone()).map(|(_, commit)| Some(commit)), update.len()),
             None => (Ok(locked.last_seen()), 0),
         })
     }

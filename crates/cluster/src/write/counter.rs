@@ -34,7 +34,7 @@ impl Coordinator {
             out.partition(table, key);
             increments.write(&Stored::new(mutations(&stored.mutations)), writer.as_bytes(), &mut out);
         }
-        Ok(locked.write(&self.store, &out)?)
+        Ok(locked.write(&self.store, out)?)
     }
 
     /// Has the nearest replica add `deltas`, which are all for one set of replicas.

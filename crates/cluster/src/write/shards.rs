@@ -8,6 +8,7 @@ use model::mutation::{Change, Mutation, Mutations, mutations};
 use model::read::Slices;
 use model::row::{Cell, Row, RowHeader, Stamp};
 use model::schema::{ColumnId, TableId};
+use smallvec::SmallVec;
 
 /// The counters that an update adds to in one partition: each row's spelling, and its deltas by column.
 #[derive(Default)]
@@ -85,7 +86,7 @@ pub fn live_cells<'a>(mutation: &Mutation<'a>) -> impl Iterator<Item = (&'a [u8]
 #[derive(Default)]
 pub struct Stored<'a> {
     /// In order of position.
-    rows: Vec<(&'a [u8], Row<'a>)>,
+    rows: SmallVec<(&'a [u8], Row<'a>), 2>,
     ranges: Vec<(&'a [u8], &'a [u8], i64)>,
 }
 

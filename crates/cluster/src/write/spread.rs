@@ -7,6 +7,7 @@ use env::Charge;
 use futures_util::future::join_all;
 use model::mutation::{Mutation, Mutations};
 use model::{Consistency, CqlResult};
+use smallvec::SmallVec;
 use tokio::time::{Instant, sleep};
 
 use crate::Coordinator;
@@ -134,25 +135,20 @@ impl UnderWay {
 }
 
 /// Encoded mutations for each set of replicas.
-pub type Parts = Vec<(Arc<Replicas>, Vec<u8>)>;
+pub type Parts = SmallVec<(Arc<Replicas>, Vec<u8>), 1>;
 
 impl Coordinator {
     /// Leaves out the mutations of tables that are gone.
     pub(super) fn split<'a>(&self, mutations: impl Iterator<Item = Mutation<'a>>) -> Parts {
         let (ring, metadata) = (self.ring.load(), self.metadata.load());
-        let mut parts: Vec<(&Arc<Replicas>, Mutations)> = Vec::new();
+        let mut parts = SmallVec::<(&Arc<Replicas>, Mutations), 1>::new();
         for (mutation, keyspace) in mutations.filter_map(|it| Some((it, metadata.keyspace_of(it.table)?))) {
             let replicas = ring.replicas(&keyspace.replication, mutation.key);
             let at = parts.iter().position(|(known, _)| Arc::ptr_eq(known, replicas)).unwrap_or(parts.len());
             parts.resize_with(parts.len().max(at + 1), || (replicas, Mutations::default()));
             parts[at].1.push(mutation);
         }
-        let encode = |(replicas, mutations): (&Arc<Replicas>, Mutations)| {
-            let mut bytes = Vec::new();
-            mutations.put(&mut bytes);
-            (replicas.clone(), bytes)
-        };
-        parts.into_iter().map(encode).collect()
+        parts.into_iter().map(|(replicas, part)| (replicas.clone(), part.into_joined_bytes())).collect()
     }
 
     /// Whether enough of the replicas are up for a write. Under ANY a hint will do, if there is a replica to have it.
