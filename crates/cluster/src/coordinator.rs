@@ -66,7 +66,7 @@ impl Coordinator {
         let metadata = metadata::enter(&env, &config, &local, &mut log).await?;
         let node = Arc::new(Self {
             auto_snapshot: config.auto_snapshot,
-            store: Store::open(&env, folder, metadata.stored_tables().collect())?,
+            store: Store::open(&env, folder, metadata.stored_tables(local.partitioner).collect())?,
             epoch: metadata.epoch().into(),
             ring: ArcSwap::from_pointee(Ring::new(&metadata.members, &local, &env, None)),
             metadata: ArcSwap::new(metadata),

@@ -8,6 +8,7 @@ pub mod consistency;
 pub mod counter;
 pub mod entry;
 pub mod error;
+pub mod index;
 pub mod key;
 pub mod mutation;
 pub mod read;

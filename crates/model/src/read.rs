@@ -4,6 +4,7 @@ use std::ops::Bound;
 
 use serde::{Deserialize, Serialize};
 
+use crate::index::{IndexId, Lookup};
 use crate::key::position;
 use crate::row::LiveRow;
 use crate::schema::TableId;
@@ -21,13 +22,16 @@ pub struct ReadCommand<'a> {
     pub resume: Option<Resume<'a>>,
     /// The second at which expiry is judged.
     pub now: u32,
+    /// The read may leave out the rows that any of these does not ask for. The first should be the one that asks for
+    /// fewest. There are none in a read that is reversed.
+    pub lookups: &'a [Lookup],
 }
 
 impl<'a> ReadCommand<'a> {
     /// A read of one partition from its start.
     #[inline]
     pub fn of(table: TableId, key: &'a [u8], slices: &'a Slices, now: u32) -> Self {
-        Self { table, partitions: Partitions::One(key), slices, reversed: false, resume: None, now }
+        Self { table, partitions: Partitions::One(key), slices, reversed: false, resume: None, now, lookups: &[] }
     }
 }
 
@@ -123,6 +127,29 @@ impl Slices {
         }
         slices
     }
+}
+
+/// Asks an index of vectors for the rows that are most like one.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Nearest {
+    pub table: TableId,
+    pub index: IndexId,
+    /// As the protocol has it.
+    #[serde(with = "serde_bytes")]
+    pub vector: Vec<u8>,
+    pub count: u32,
+}
+
+/// A row that has had a vector. It may have another by now, or be gone.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Neighbour {
+    #[serde(with = "serde_bytes")]
+    pub key: Vec<u8>,
+    /// The head's, if the vector is static.
+    #[serde(with = "serde_bytes")]
+    pub position: Vec<u8>,
+    /// That vector's [similarity](crate::schema::Similarity::score).
+    pub score: f32,
 }
 
 /// Where the work runs, and so whether it may wait.

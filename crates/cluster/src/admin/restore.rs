@@ -45,7 +45,7 @@ pub fn next_command(schema: &Schema, saved: &Schema, table: &Table) -> CqlResult
             Some(_) => return Err(invalid!("{table} needs type {}, which differs now from the snapshot's", ty.name)),
         }
     }
-    Ok(Some(SchemaCommand::PutTable(Arc::new(Table { id: schema.next_table_id(), ..table.clone() }))))
+    Ok(Some(SchemaCommand::put_table(Arc::new(Table { id: schema.next_table_id(), ..table.clone() }))))
 }
 
 /// Whether rows that were stored for `saved` mean the same to `present`. However a table is altered, its own do.

@@ -54,11 +54,13 @@ impl Coordinator {
         }
         let failed = |why: &str| CqlError::new(ErrorKind::Truncate, format!("Error during truncate: {why}"));
         let change = self.change(|metadata| {
-            let current = metadata.schema.table(&table.keyspace, &table.name);
-            Ok(current.map(|current| {
-                let table = Arc::new(Table { id: metadata.schema.next_table_id(), ..Table::clone(current) });
-                Change::Schema(SchemaCommand::Truncate { old: current.id, table })
-            }))
+            let schema = &metadata.schema;
+            let Some(keyspace) = schema.keyspace(&table.keyspace) else { return Ok(None) };
+            let current = keyspace.table(&table.name).into_iter().chain(keyspace.views_of(&table.name));
+            let renew =
+                |(old, id): (&Arc<Table>, u32)| (old.id, Arc::new(Table { id: TableId(id), ..Table::clone(old) }));
+            let (old, tables): (Vec<_>, _) = current.zip(schema.next_table_id().0..).map(renew).unzip();
+            Ok((!old.is_empty()).then_some(Change::Schema(SchemaCommand::Truncate { old, tables })))
         });
         change.await.map_err(|error| failed(error.message()))?;
         if self.tell_others().await { Ok(()) } else { Err(failed("a node did not answer")) }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use model::key::Partitioner;
 use model::request::Event;
 use model::schema::{SchemaCommand, StorageSettings, Table, TableId};
 use openraft::EntryPayload;
@@ -15,12 +16,16 @@ use crate::{Coordinator, paxos, write};
 
 impl Metadata {
     /// All that the store has: the users' tables and the node's own.
-    pub fn stored_tables(&self) -> impl Iterator<Item = (TableId, StorageSettings)> {
-        self.schema.tables().flat_map(|table| self.stored_for(table)).chain(write::shelves())
+    pub fn stored_tables(&self, partitioner: Partitioner) -> impl Iterator<Item = (TableId, StorageSettings)> {
+        self.schema.tables().flat_map(move |table| self.stored_for(table, partitioner)).chain(write::shelves())
     }
 
-    fn stored_for(&self, table: &Table) -> impl Iterator<Item = (TableId, StorageSettings)> + use<> {
-        let (mut settings, has_peers) = (table.storage_settings(), self.members.len() > 1);
+    fn stored_for(
+        &self,
+        table: &Table,
+        partitioner: Partitioner,
+    ) -> impl Iterator<Item = (TableId, StorageSettings)> + use<> {
+        let (mut settings, has_peers) = (table.storage_settings(partitioner), self.members.len() > 1);
         if has_peers {
             // Only a repair could show that no replica, hint or batch still has what a tombstone hides.
             settings.gc_grace_seconds = u32::MAX;
@@ -54,11 +59,14 @@ impl Coordinator {
 
     fn publish(self: &Arc<Self>, old: &Metadata, new: Arc<Metadata>, commands: &[SchemaCommand]) {
         // Storage has a table from before any request can name it until after none can.
-        let changed = commands.iter().flat_map(SchemaCommand::changed_tables).flat_map(|table| new.stored_for(table));
+        let changed = commands
+            .iter()
+            .flat_map(SchemaCommand::changed_tables)
+            .flat_map(|table| new.stored_for(table, self.local().partitioner));
         changed.for_each(|(id, settings)| self.store.put_table(id, settings));
         let has_new_members = new.members != old.members;
         if has_new_members {
-            new.stored_tables().for_each(|(id, settings)| self.store.put_table(id, settings));
+            new.stored_tables(self.local().partitioner).for_each(|(id, settings)| self.store.put_table(id, settings));
             self.ring.store(Ring::new(&new.members, self.local(), self.env(), Some(&self.ring.load())).into());
             let has_moved =
                 |it: &&Member| old.members.get(&it.id).is_some_and(|old| old.storage_address != it.storage_address);

@@ -3,6 +3,7 @@
 use std::ops::Bound;
 
 use model::Consistency;
+use model::index::Lookup;
 use model::read::{Partitions, ReadCommand, Resume, Slices};
 use model::schema::TableId;
 use serde::de::DeserializeOwned;
@@ -131,6 +132,8 @@ pub struct Ask {
     pub resume: Option<Cut>,
     now: u32,
     pub rows: u32,
+    /// At most one. Each of two might hold on another replica, and both on none.
+    pub lookups: Vec<Lookup>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -147,7 +150,8 @@ impl Ask {
         };
         let resume = command.resume.map(|Resume { key, position }| Cut { key: key.into(), position: position.into() });
         let ReadCommand { table, reversed, now, .. } = *command;
-        Self { table, keys, slices: command.slices.clone(), reversed, resume, now, rows }
+        let lookups = command.lookups.iter().take(1).cloned().collect();
+        Self { table, keys, slices: command.slices.clone(), reversed, resume, now, rows, lookups }
     }
 
     pub fn command(&self) -> ReadCommand<'_> {
@@ -159,7 +163,7 @@ impl Ask {
         };
         let resume = self.resume.as_ref().map(|cut| Resume { key: &cut.key, position: &cut.position });
         let Self { table, reversed, now, .. } = *self;
-        ReadCommand { table, partitions, slices: &self.slices, reversed, resume, now }
+        ReadCommand { table, partitions, slices: &self.slices, reversed, resume, now, lookups: &self.lookups }
     }
 
     /// Goes on from `cut`, or else from the partition after it. False if there is nothing more to ask.

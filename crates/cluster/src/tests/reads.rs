@@ -135,6 +135,7 @@ fn a_quorum_of_stale_replicas_reads_as_one_node_with_all_the_writes() {
                     resume,
                     table: client.table.id,
                     now: 0,
+                    lookups: &[],
                 };
                 let mut expected =
                     Rows { left: random.u32(1..60), per_partition: (0, random.u32(1..20)), ..Rows::default() };

@@ -131,7 +131,7 @@ pub async fn create_schema(node: &Arc<Coordinator>, nodes: usize, replication: &
             kind: ColumnKind::PartitionKey { position: 0 },
         };
         let table = Table::new(schema.next_table_id(), Default::default(), "ks".into(), (*name).into(), vec![key]);
-        Some(SchemaCommand::PutTable(table.into()))
+        Some(SchemaCommand::put_table(table))
     };
     while next(&node.schema()).is_some() || node.nodes().iter().filter(|node| node.is_up).count() < nodes {
         if node.nodes().len() == nodes {

@@ -30,7 +30,7 @@ pub fn plan(old: &Table, change: &TableChange, context: &Context, warnings: &mut
             return Err(invalid!("DROP COMPACT STORAGE is disabled. Enable in cassandra.yaml to use."));
         }
     }
-    Ok((table != *old).then(|| SchemaCommand::PutTable(Arc::new(table))))
+    Ok((table != *old).then(|| SchemaCommand::put_table(Arc::new(table))))
 }
 
 fn add(table: &mut Table, definitions: &[ColumnDefinition], if_not_exists: bool, context: &Context) -> CqlResult<()> {

@@ -47,7 +47,7 @@ pub fn plan(statement: &CreateTable, keyspace: &Keyspace, context: &Context, war
         return Err(already_exists(&holder.keyspace, &holder.name));
     }
     table.options = options;
-    Ok(Some(SchemaCommand::PutTable(Arc::new(table))))
+    Ok(Some(SchemaCommand::put_table(Arc::new(table))))
 }
 
 /// The table that `statement` defines, for a keyspace that is built in. The caller gives it its ids and options.

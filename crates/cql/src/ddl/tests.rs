@@ -66,7 +66,7 @@ fn ids_of_tables_are_never_reused_and_those_of_columns_only_by_the_same_name() {
     assert!(table.id > first.id);
     assert_eq!(table.column("z").unwrap().id, z);
     assert!(table.column("a").unwrap().id > z);
-    assert_eq!(table.storage_settings().dropped, [(z, 1000)]);
+    assert_eq!(table.storage_settings(model::key::Partitioner::Murmur3).dropped, [(z, 1000)]);
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn storage_gets_the_options_that_it_honours() {
     let fixture = Fixture::new(&["CREATE TABLE t (k int PRIMARY KEY) WITH gc_grace_seconds = 5 \
          AND compression = {'class': 'ZstdCompressor', 'compression_level': 7} \
          AND compaction = {'class': 'LeveledCompactionStrategy', 'enabled': false, 'min_threshold': 2}"]);
-    let settings = fixture.schema.table("ks", "t").unwrap().storage_settings();
+    let settings = fixture.schema.table("ks", "t").unwrap().storage_settings(model::key::Partitioner::Murmur3);
     assert_eq!(
         (settings.codec, settings.gc_grace_seconds, settings.bloom_filter_fp_chance),
         (Codec::Zstd { level: 7 }, 5, 0.1)
@@ -86,7 +86,8 @@ fn storage_gets_the_options_that_it_honours() {
 fn each_compaction_class_becomes_its_policy() {
     let policy = |options: &str| {
         let fixture = Fixture::new(&[&format!("CREATE TABLE t (k int PRIMARY KEY) WITH compaction = {{{options}}}")]);
-        let policy = fixture.schema.table("ks", "t").unwrap().storage_settings().compaction;
+        let policy =
+            fixture.schema.table("ks", "t").unwrap().storage_settings(model::key::Partitioner::Murmur3).compaction;
         (policy.strategy, policy.file_bytes >> 20, policy.max_runs)
     };
     let levels = |levels: &[(u32, usize)], base_bytes| {

@@ -1,5 +1,6 @@
 //! The functions that take many types, and get their signature from the arguments of each call.
 
+use model::schema::Similarity;
 use model::{CqlResult, CqlType, invalid};
 
 use super::aggregate::Kind;
@@ -58,9 +59,21 @@ pub fn lookup(name: &str) -> Option<Generic> {
         "collection_max" => (&[SetOrList], 0, element, Pure(|call| collection::aggregate(Kind::Max, call))),
         "collection_sum" => (&[Numbers], 0, element, Pure(|call| collection::aggregate(Kind::Sum, call))),
         "collection_avg" => (&[Numbers], 0, element, Pure(|call| collection::aggregate(Kind::Average, call))),
-        "similarity_cosine" => (&[Floats, Floats], 0, Fixed(CqlType::Float), Pure(collection::cosine)),
-        "similarity_euclidean" => (&[Floats, Floats], 0, Fixed(CqlType::Float), Pure(collection::euclidean)),
-        "similarity_dot_product" => (&[Floats, Floats], 0, Fixed(CqlType::Float), Pure(collection::dot_product)),
+        "similarity_cosine" => {
+            (&[Floats, Floats], 0, Fixed(CqlType::Float), Pure(|call| collection::similarity(Similarity::Cosine, call)))
+        }
+        "similarity_euclidean" => (
+            &[Floats, Floats],
+            0,
+            Fixed(CqlType::Float),
+            Pure(|call| collection::similarity(Similarity::Euclidean, call)),
+        ),
+        "similarity_dot_product" => (
+            &[Floats, Floats],
+            0,
+            Fixed(CqlType::Float),
+            Pure(|call| collection::similarity(Similarity::DotProduct, call)),
+        ),
         "mask_null" => (&[Any], 0, same, Pure(|_| Ok(None))),
         "mask_default" => (&[Any], 0, same, Pure(mask::default)),
         "mask_replace" => (&[AnyOrReceiver, Same], 0, same, Pure(|call| Ok(call.bytes(1).map(Vec::from)))),

@@ -35,7 +35,7 @@ impl<'a> LiveRow<'a> {
     pub fn new(row: Row<'a>, mut shadow: Shadow<'a>, now: u32) -> Option<Self> {
         shadow.deletion.timestamp = shadow.deletion.timestamp.max(row.header.deletion.timestamp);
         let live = Self { row, shadow, now };
-        (live.liveness().is_some() || live.cells().next().is_some()).then_some(live)
+        (live.liveness().is_some() || (!row.header.is_anchored && live.cells().next().is_some())).then_some(live)
     }
 
     /// The stamp of the INSERT that keeps the row in being, if one does.
@@ -123,9 +123,10 @@ impl Purge {
         let header = RowHeader {
             liveness: liveness.map(|stamp| stamp.aged(self.now)),
             deletion: if row.header.deletion > outer { self.deletion(row.header.deletion) } else { Deletion::NONE },
-            spelling: row.header.spelling,
+            ..row.header
         };
-        let stays = |cell: &Cell| !shadow.hides(cell) && !self.removes(cell.stamp);
+        let is_void = header.is_anchored && !liveness.is_some_and(|stamp| stamp.is_live(self.now));
+        let stays = |cell: &Cell| !is_void && !shadow.hides(cell) && !self.removes(cell.stamp);
         // An expired cell goes on hiding older versions, for which it needs no value.
         let aged = |cell: Cell<'a>| match cell.stamp.aged(self.now) {
             stamp if stamp == cell.stamp => cell,

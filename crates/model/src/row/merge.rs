@@ -15,7 +15,11 @@ pub fn merge(a: &Row, b: &Row, out: &mut Vec<u8>) {
         liveness: a.header.liveness.into_iter().chain(b.header.liveness).max_by_key(|stamp| stamp.rank()),
         deletion: a.header.deletion.max(b.header.deletion),
         spelling: std::cmp::max_by(a.header.spelling, b.header.spelling, |a, b| compare(a, b)),
+        is_anchored: a.header.is_anchored || b.header.is_anchored,
     };
+    if header.is_anchored && a.header.liveness != b.header.liveness {
+        return write(header, if header.liveness == a.header.liveness { a } else { b }.cells(), out);
+    }
     let (mut rest_a, mut rest_b) = (a.cells(), b.cells());
     let (mut next_a, mut next_b) = (rest_a.next(), rest_b.next());
     let cells = iter::from_fn(|| {

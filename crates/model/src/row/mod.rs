@@ -25,6 +25,7 @@ const STAMP: u8 = 0b11;
 const SPELLING: u8 = 1 << 2;
 const ROW_LIVENESS: u8 = 1 << 3;
 const ROW_DELETION: u8 = 1 << 4;
+const ROW_ANCHORED: u8 = 1 << 5;
 const CELL_PATH: u8 = 1 << 3;
 
 /// What a row holds besides cells.
@@ -36,6 +37,9 @@ pub struct RowHeader<'a> {
     pub deletion: Deletion,
     /// The client's bytes of clustering values that the position does not give back exactly.
     pub spelling: &'a [u8],
+    /// Set in a view whose key has a regular column of its base. The liveness stands for that cell, and may be dead. The
+    /// row exists only while it is alive, and a version with a later one replaces all cells.
+    pub is_anchored: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +81,7 @@ impl<'a> Row<'a> {
             liveness: (flags & ROW_LIVENESS != 0).then_some(shared),
             deletion: if flags & ROW_DELETION != 0 { Deletion::take(input)? } else { Deletion::NONE },
             spelling: if flags & SPELLING != 0 { take_bytes(input)? } else { &[] },
+            is_anchored: flags & ROW_ANCHORED != 0,
         };
         Some(Self { header, cells: Cells { shared, column: 0, rest: bytes } })
     }

@@ -24,6 +24,7 @@ fn cells(row: &[u8]) -> Vec<Cell<'_>> {
 fn random_row(random: &mut fastrand::Rng) -> Vec<u8> {
     let stamp = |random: &mut fastrand::Rng| Stamp::write(random.i64(1..4), random.u32(0..3), random.u32(1..3));
     let header = RowHeader {
+        is_anchored: false,
         liveness: random.bool().then(|| stamp(random)),
         deletion: if random.u8(..5) == 0 { Deletion { timestamp: random.i64(1..4), at: 1 } } else { Deletion::NONE },
         spelling: &[],

@@ -1,7 +1,7 @@
 //! Encodes a row.
 
 use super::merge::normalise;
-use super::{CELL_PATH, Cell, ROW_DELETION, ROW_LIVENESS, RowHeader, SPELLING, Stamp};
+use super::{CELL_PATH, Cell, ROW_ANCHORED, ROW_DELETION, ROW_LIVENESS, RowHeader, SPELLING, Stamp};
 use crate::key::compare;
 use crate::schema::ColumnId;
 use crate::varint;
@@ -33,6 +33,7 @@ impl<'a> RowWriter<'a> {
             shared.map_or(0, Stamp::kind)
                 | flag(header.liveness.is_some(), ROW_LIVENESS)
                 | flag(!header.deletion.is_none(), ROW_DELETION)
+                | flag(header.is_anchored, ROW_ANCHORED)
                 | flag(!header.spelling.is_empty(), SPELLING),
         );
         if let Some(stamp) = shared {

@@ -20,17 +20,17 @@ pub enum SchemaCommand {
         name: String,
         tables: Vec<TableId>,
     },
-    /// Creates a table or replaces its definition.
-    PutTable(Arc<Table>),
+    /// Creates a table or replaces its definition, and then those of the views that change with it.
+    PutTables(Vec<Arc<Table>>),
     DropTable {
         keyspace: String,
         name: String,
         id: TableId,
     },
-    /// Empties a table by giving it a new id. What is on its way to the `old` one, as a hint or otherwise, goes nowhere.
+    /// Empties a table and its views by giving them new ids. What is on its way to the `old` ones, as a hint or otherwise, goes nowhere.
     Truncate {
-        old: TableId,
-        table: Arc<Table>,
+        old: Vec<TableId>,
+        tables: Vec<Arc<Table>>,
     },
     /// Creates or replaces the first of `types`. The other types, and the tables, are those that contain it.
     PutTypes {
@@ -45,6 +45,10 @@ pub enum SchemaCommand {
 }
 
 impl SchemaCommand {
+    pub fn put_table(table: impl Into<Arc<Table>>) -> Self {
+        Self::PutTables(vec![table.into()])
+    }
+
     /// What clients are told when this is applied to `before`. The first event is about what the statement named.
     pub fn events(&self, before: &Schema) -> Vec<SchemaEvent> {
         let event = |change, keyspace: &str, object| SchemaEvent { change, keyspace: keyspace.into(), object };
@@ -61,7 +65,7 @@ impl SchemaCommand {
                 let objects = [SchemaObject::Keyspace].into_iter().chain(contents);
                 objects.map(|object| event(Change::Dropped, name, object)).collect()
             }
-            Self::PutTable(_) => Vec::new(),
+            Self::PutTables(_) => Vec::new(),
             Self::Truncate { .. } => return Vec::new(),
             Self::DropTable { keyspace, name, .. } => {
                 vec![event(Change::Dropped, keyspace, SchemaObject::Table(name.clone()))]
@@ -86,16 +90,15 @@ impl SchemaCommand {
     /// The tables that this creates or redefines.
     pub fn changed_tables(&self) -> &[Arc<Table>] {
         match self {
-            Self::PutTable(table) | Self::Truncate { table, .. } => std::slice::from_ref(table),
-            Self::PutTypes { tables, .. } => tables,
+            Self::PutTables(tables) | Self::Truncate { tables, .. } | Self::PutTypes { tables, .. } => tables,
             _ => &[],
         }
     }
 
     pub fn dropped_tables(&self) -> &[TableId] {
         match self {
-            Self::DropKeyspace { tables, .. } => tables,
-            Self::DropTable { id, .. } | Self::Truncate { old: id, .. } => std::slice::from_ref(id),
+            Self::DropKeyspace { tables, .. } | Self::Truncate { old: tables, .. } => tables,
+            Self::DropTable { id, .. } => std::slice::from_ref(id),
             _ => &[],
         }
     }

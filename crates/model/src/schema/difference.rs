@@ -36,8 +36,8 @@ impl Keyspace {
         }
         for new in self.tables.values().filter(|&new| earlier.table(&new.name) != Some(new)) {
             commands.push(match earlier.table(&new.name).filter(|old| old.uuid == new.uuid && old.id != new.id) {
-                Some(old) => SchemaCommand::Truncate { old: old.id, table: new.clone() },
-                None => SchemaCommand::PutTable(new.clone()),
+                Some(old) => SchemaCommand::Truncate { old: vec![old.id], tables: vec![new.clone()] },
+                None => SchemaCommand::put_table(new.clone()),
             });
         }
     }

@@ -44,7 +44,7 @@ impl SchemaImage {
                 SchemaCommand::PutTypes { types: keyspace.types.values().cloned().collect(), tables: Vec::new() };
             [keyspace.command(), types]
         });
-        let commands = keyspaces.chain(tables.cloned().map(SchemaCommand::PutTable)).collect();
+        let commands = keyspaces.chain(tables.cloned().map(SchemaCommand::put_table)).collect();
         Self { epoch: schema.epoch, last_table_id: schema.last_table_id, commands }
     }
 

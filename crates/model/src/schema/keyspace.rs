@@ -13,6 +13,7 @@ pub struct Keyspace {
     pub name: String,
     pub replication: Replication,
     pub durable_writes: bool,
+    /// Materialized views among them.
     pub tables: ByName<Table>,
     pub types: ByName<UserType>,
 }
@@ -30,6 +31,11 @@ impl Keyspace {
 
     pub fn table(&self, name: &str) -> Option<&Arc<Table>> {
         self.tables.get(name)
+    }
+
+    /// The materialized views of the table called `base`, in order of name.
+    pub fn views_of(&self, base: &str) -> impl Iterator<Item = &Arc<Table>> {
+        self.tables.values().filter(move |table| table.view.as_ref().is_some_and(|view| view.base == base))
     }
 
     pub fn is_virtual(&self) -> bool {

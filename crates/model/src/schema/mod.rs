@@ -9,10 +9,12 @@ mod compaction;
 mod difference;
 mod flat_type;
 mod image;
+mod index;
 mod keyspace;
 mod name;
 mod options;
 mod table;
+mod view;
 
 use std::sync::Arc;
 
@@ -23,12 +25,14 @@ use uuid::Uuid;
 pub use command::{Change, SchemaCommand, SchemaEvent, SchemaObject};
 pub use compaction::{CompactionPolicy, Level, Strategy, Tiers};
 pub use image::SchemaImage;
+pub use index::{Index, IndexKind, IndexTarget, SasiMode, Similarity};
 pub use keyspace::{Keyspace, Replication};
 pub use name::Quoted;
 pub use options::{Compaction, Compression, OptionMap, TableOptions};
 pub use table::{
     Codec, Column, ColumnId, ColumnKind, DroppedColumn, Order, StorageSettings, Table, TableId, TableKind,
 };
+pub use view::{View, ViewTest};
 
 /// Things by their names, in order, in a map that is cheap to clone.
 pub type ByName<T> = RedBlackTreeMapSync<String, Arc<T>>;
@@ -100,7 +104,7 @@ impl Schema {
             SchemaCommand::DropKeyspace { name, .. } => {
                 next.keyspaces.remove_mut(name);
             }
-            SchemaCommand::PutTable(_) | SchemaCommand::Truncate { .. } => {}
+            SchemaCommand::PutTables(_) | SchemaCommand::Truncate { .. } => {}
             SchemaCommand::DropTable { keyspace, name, .. } => next.edit(keyspace, |keyspace| {
                 keyspace.tables.remove_mut(name);
             }),

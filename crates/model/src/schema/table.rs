@@ -6,9 +6,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::CompactionPolicy;
-use super::{Quoted, TableOptions, flat_type};
+use super::{CompactionPolicy, Index, Quoted, TableOptions, View, flat_type};
 use crate::CqlType;
+use crate::index::Indexer;
+use crate::key::Partitioner;
 
 /// Names a table in stored data. Never reused, so data of a dropped table cannot reach its successor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -108,6 +109,9 @@ pub struct Table {
     /// Whether the columns outside the key are counters.
     pub counter: bool,
     pub options: TableOptions,
+    /// In order of name.
+    pub indexes: Vec<Index>,
+    pub view: Option<View>,
 }
 
 impl Table {
@@ -128,6 +132,8 @@ impl Table {
             dropped: Vec::new(),
             compact: false,
             options: TableOptions::default(),
+            indexes: Vec::new(),
+            view: None,
         };
         table.sort_columns();
         (0..).zip(&mut table.columns).for_each(|(id, column)| column.id = ColumnId(id));
@@ -210,9 +216,13 @@ impl Table {
         (usize::from(stem == "column")..).map(name).find(|name| self.column(name).is_none()).unwrap_or_default()
     }
 
-    pub fn storage_settings(&self) -> StorageSettings {
+    pub fn storage_settings(&self, partitioner: Partitioner) -> StorageSettings {
         let options = &self.options;
+        let mut indexes = Vec::from_iter(self.indexes.iter().map(|index| Indexer::new(self, index, partitioner)));
+        indexes.sort_by_key(|index| index.id);
+        indexes.dedup_by_key(|index| index.id);
         StorageSettings {
+            indexes,
             codec: options.compression.codec,
             bloom_filter_fp_chance: options.bloom_filter_fp_chance,
             gc_grace_seconds: options.gc_grace_seconds,
@@ -253,6 +263,8 @@ pub struct StorageSettings {
     pub compaction: CompactionPolicy,
     /// For each column that was ever dropped, the write timestamp up to which its cells are gone.
     pub dropped: Vec<(ColumnId, i64)>,
+    /// In order of id.
+    pub indexes: Vec<Indexer>,
 }
 
 impl Default for StorageSettings {
@@ -263,6 +275,7 @@ impl Default for StorageSettings {
             gc_grace_seconds: 864_000,
             compaction: CompactionPolicy::default(),
             dropped: Vec::new(),
+            indexes: Vec::new(),
         }
     }
 }

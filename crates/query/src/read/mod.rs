@@ -143,6 +143,7 @@ async fn answer(
         reversed: plan.reversed,
         resume: resume.map(|PagingState { key, position, .. }| Resume { key, position }),
         now: context.now,
+        lookups: &[],
     };
     let stats = match (&ring, access.partitions.keys()) {
         (None, _) => ReadStats::default(),

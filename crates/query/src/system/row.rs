@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cluster::StaticRows;
 use model::key::{Partitioner, clustering, position, sortable};
 use model::mutation::Mutations;
-use model::row::{Cell, Deletion, RowHeader, Stamp};
+use model::row::{Cell, RowHeader, Stamp};
 use model::schema::{Order, Table};
 use model::types::composite::elements;
 use model::{CqlResult, CqlType};
@@ -36,7 +36,7 @@ impl<'a> Rows<'a> {
 
         let stamp = Stamp::write(0, 0, 0);
         self.mutations.partition(self.table.id, &partition);
-        let header = RowHeader { liveness: Some(stamp), deletion: Deletion::NONE, spelling: &[] };
+        let header = RowHeader { liveness: Some(stamp), ..RowHeader::default() };
         let mut row = self.mutations.row(&at, header, None);
         for (name, value) in cells {
             let column = self.table.column(name).expect("system rows are written with their tables' columns");

@@ -49,7 +49,7 @@ impl Snapshot {
     }
 
     fn copy(&mut self, position: &[u8], row: &LiveRow) {
-        let header = RowHeader { liveness: row.liveness(), deletion: Deletion::NONE, spelling: row.spelling() };
+        let header = RowHeader { liveness: row.liveness(), spelling: row.spelling(), ..RowHeader::default() };
         let mut writer = RowWriter::new(self.rows.entry(position.to_vec()).or_default(), header, None);
         row.cells().for_each(|cell| writer.cell(cell));
     }

@@ -119,7 +119,7 @@ impl Node {
             let range = Partitions::Range { start, end: query.range.1.as_ref().map(Vec::as_slice) };
             let partitions = query.one.as_deref().map_or(range, Partitions::One);
             let (table, reversed, now) = (TableId(query.table), query.reversed, self.sim.seconds());
-            let command = ReadCommand { table, partitions, slices: &slices, reversed, resume, now };
+            let command = ReadCommand { table, partitions, slices: &slices, reversed, resume, now, lookups: &[] };
             let run = |pace| {
                 let mut sink = Page { query, resumed: resume.map(|it| it.key), key: vec![], rows: vec![], left: page };
                 read(&command, pace, &mut sink).map(|_| (sink.rows, sink.left))

@@ -1,0 +1,54 @@
+//! The definition of a secondary index.
+
+use serde::{Deserialize, Serialize};
+
+use super::{ColumnId, OptionMap};
+use crate::index::Analyzer;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Index {
+    pub name: String,
+    pub column: ColumnId,
+    pub target: IndexTarget,
+    pub kind: IndexKind,
+    /// It applies to text, but not to that of a map's entries.
+    pub analyzer: Analyzer,
+    /// As `system_schema.indexes` gives them, but without the `target`.
+    pub options: OptionMap,
+}
+
+/// What of its column an index holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum IndexTarget {
+    /// The value of a column that is one cell or a part of the key.
+    Whole,
+    /// The keys of a map that is not frozen.
+    Keys,
+    /// The elements of such a list or set, or the values of such a map.
+    Values,
+    Entries,
+}
+
+/// One engine serves them all. They differ in what may be asked of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum IndexKind {
+    Legacy,
+    Sai,
+    /// SAI on a vector of floats.
+    Vector(Similarity),
+    Sasi(SasiMode),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SasiMode {
+    Prefix,
+    Contains,
+    Sparse,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Similarity {
+    Cosine,
+    DotProduct,
+    Euclidean,
+}
