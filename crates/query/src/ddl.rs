@@ -25,6 +25,7 @@ pub async fn execute(
         let context = ddl::Context {
             catalog: Catalog::new(schema, system),
             current,
+            partitioner: coordinator.local().partitioner,
             data_centers: &data_centers,
             table_uuid: uuid::Builder::from_random_bytes(coordinator.env().random.bytes()).into_uuid(),
             now_micros: coordinator.next_timestamp(),

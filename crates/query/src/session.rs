@@ -275,6 +275,9 @@ async fn run_unplanned(
     match statement {
         ast::Statement::Truncate(name) => match catalog.table(name, current)? {
             (_, table) if table.is_system() => Err(system::refuse("Truncation", table)),
+            (_, table) if table.view.is_some() => {
+                Err(invalid!("Cannot TRUNCATE materialized view directly; must truncate base table instead"))
+            }
             (_, table) => coordinator.truncate(table).await.map(|()| Outcome::Void),
         },
         ast::Statement::Ddl(statement) => {

@@ -3,34 +3,51 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use model::schema::{Column, ColumnId, ColumnKind, DroppedColumn, Quoted, SchemaCommand, Table};
+use model::schema::{Column, ColumnId, ColumnKind, DroppedColumn, Keyspace, Quoted, SchemaCommand, Table};
 use model::{CqlResult, CqlType, invalid};
 
 use super::create_table::STATIC_NEEDS_CLUSTERING;
-use super::{Context, Planned, column_type, config, options};
+use super::{Context, Planned, column_type, config, index, options, view};
 use crate::syntax::ast::{ColumnDefinition, Name, TableChange};
 
-pub fn plan(old: &Table, change: &TableChange, context: &Context, warnings: &mut Vec<String>) -> Planned {
+pub fn plan(
+    keyspace: &Keyspace,
+    old: &Table,
+    change: &TableChange,
+    context: &Context,
+    warnings: &mut Vec<String>,
+) -> Planned {
+    if old.view.is_some() {
+        return Err(invalid!("Cannot use ALTER TABLE on a materialized view; use ALTER MATERIALIZED VIEW instead"));
+    }
+    let has_views = keyspace.views_of(&old.name).next().is_some();
     let mut table = old.clone();
     match change {
         TableChange::Add { columns, if_not_exists } => add(&mut table, columns, *if_not_exists, context)?,
         TableChange::Drop { columns, if_exists, timestamp_micros } => {
-            drop(&mut table, columns, *if_exists, timestamp_micros.unwrap_or(context.now_micros))?;
+            drop(&mut table, columns, *if_exists, has_views, timestamp_micros.unwrap_or(context.now_micros))?;
         }
         TableChange::Rename(renames) => rename(&mut table, old, renames)?,
         TableChange::Options(properties) => {
-            options::apply(properties, &mut table.options, warnings)?;
-            if options::table_id(properties)?.is_some() {
-                return Err(config!("Cannot alter table id."));
-            }
+            options::alter(properties, &mut table.options, warnings)?;
             options::check_counter_ttl(old, &table.options)?;
+            if has_views && table.options.gc_grace_seconds == 0 {
+                let reason = view::GRACE;
+                return Err(invalid!(
+                    "Cannot alter gc_grace_seconds of the base table of a materialized view to 0, {reason}"
+                ));
+            }
         }
         TableChange::AlterColumnType => return Err(invalid!("Altering column types is no longer supported")),
         TableChange::DropCompactStorage => {
             return Err(invalid!("DROP COMPACT STORAGE is disabled. Enable in cassandra.yaml to use."));
         }
     }
-    Ok((table != *old).then(|| SchemaCommand::put_table(Arc::new(table))))
+    if table == *old {
+        return Ok(None);
+    }
+    let views = view::following(&table, keyspace)?;
+    Ok(Some(SchemaCommand::PutTables([Arc::new(table)].into_iter().chain(views).collect())))
 }
 
 fn add(table: &mut Table, definitions: &[ColumnDefinition], if_not_exists: bool, context: &Context) -> CqlResult<()> {
@@ -99,7 +116,7 @@ fn check_return(table: &Table, Column { name, ty, kind, .. }: &Column, earlier: 
     }
 }
 
-fn drop(table: &mut Table, names: &[Name], if_exists: bool, at_micros: i64) -> CqlResult<()> {
+fn drop(table: &mut Table, names: &[Name], if_exists: bool, has_views: bool, at_micros: i64) -> CqlResult<()> {
     let mut dropped: BTreeMap<_, _> = table.dropped.drain(..).map(|dropped| (dropped.column.id, dropped)).collect();
     let mut ids = HashSet::new();
     for name in names {
@@ -113,6 +130,10 @@ fn drop(table: &mut Table, names: &[Name], if_exists: bool, at_micros: i64) -> C
         }
         if let CqlType::User { frozen: false, .. } = column.ty {
             return Err(invalid!("Cannot drop non-frozen column {name} of user type {}", column.ty));
+        }
+        index::check_unindexed(table, column, "Cannot drop")?;
+        if has_views {
+            return Err(invalid!("Cannot drop column {name} on base table {} with materialized views", table.name));
         }
         if table.compact && !table.clustering().is_empty() {
             return Err(invalid!("Cannot drop the only value column {name} of a COMPACT STORAGE table"));
@@ -140,6 +161,7 @@ fn rename(table: &mut Table, old: &Table, renames: &[(Name, Name)]) -> CqlResult
                 "Cannot rename column {from} to {to} in table '{old}'; another column with that name already exists"
             ));
         }
+        index::check_unindexed(old, &old.columns[index], "Can't rename")?;
         table.columns[index].name = to.to_string();
     }
     Ok(())

@@ -11,7 +11,7 @@ use uuid::Uuid;
 
 use super::{Context, Planned, already_exists, column_type, config, is_word, options, unless};
 use crate::Catalog;
-use crate::syntax::ast::{CreateTable, Joined};
+use crate::syntax::ast::{CreateTable, Joined, Properties};
 
 /// Cassandra's limit, which comes from the length of its folder names.
 const MAX_TABLE_NAME_LEN: usize = 222;
@@ -32,8 +32,7 @@ pub fn plan(statement: &CreateTable, keyspace: &Keyspace, context: &Context, war
     mark_primary_key(statement, &keyspace.name, &mut columns)?;
     check_clustering_order(statement)?;
 
-    let chosen_uuid = options::table_id(&statement.properties)?;
-    let (id, uuid) = (context.catalog.user.next_table_id(), chosen_uuid.unwrap_or(context.table_uuid));
+    let (id, uuid) = (context.catalog.user.next_table_id(), context.table_uuid);
     let mut table = Table::new(id, uuid, keyspace.name.clone(), name.into(), columns.into_values().collect());
     table.compact = statement.compact_storage;
     if table.compact {
@@ -42,10 +41,7 @@ pub fn plan(statement: &CreateTable, keyspace: &Keyspace, context: &Context, war
         return Err(invalid!("{STATIC_NEEDS_CLUSTERING}"));
     }
     check_counters(&table, &options)?;
-    check_name(&table)?;
-    if let Some(holder) = chosen_uuid.and_then(|uuid| context.catalog.user.tables().find(|other| other.uuid == uuid)) {
-        return Err(already_exists(&holder.keyspace, &holder.name));
-    }
+    check_identity(&mut table, &statement.properties, context)?;
     table.options = options;
     Ok(Some(SchemaCommand::put_table(Arc::new(table))))
 }
@@ -156,6 +152,17 @@ fn check_counters(table: &Table, options: &TableOptions) -> CqlResult<()> {
         return Err(invalid!("Cannot mix counter and non counter columns in the same table"));
     }
     options::check_counter_ttl(table, options)
+}
+
+/// Checks the name of a new table or view, and gives it the id that its `properties` choose.
+pub fn check_identity(table: &mut Table, properties: &Properties, context: &Context) -> CqlResult<()> {
+    let chosen = options::table_id(properties)?;
+    check_name(table)?;
+    if let Some(holder) = chosen.and_then(|uuid| context.catalog.user.tables().find(|other| other.uuid == uuid)) {
+        return Err(already_exists(&holder.keyspace, &holder.name));
+    }
+    table.uuid = chosen.unwrap_or(table.uuid);
+    Ok(())
 }
 
 fn check_name(Table { keyspace, name, .. }: &Table) -> CqlResult<()> {

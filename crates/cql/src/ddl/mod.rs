@@ -6,17 +6,20 @@
 mod alter_table;
 mod column_type;
 mod create_table;
+mod index;
 mod keyspace;
 mod options;
 #[cfg(test)]
 mod tests;
 mod user_type;
+mod view;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use model::error::ErrorKind;
-use model::schema::{Keyspace, SchemaCommand};
+use model::key::Partitioner;
+use model::schema::{Keyspace, SchemaCommand, Table};
 use model::{CqlError, CqlResult, invalid};
 use uuid::Uuid;
 
@@ -42,6 +45,7 @@ pub struct Context<'a> {
     pub catalog: Catalog<'a>,
     /// The session's keyspace.
     pub current: Option<&'a str>,
+    pub partitioner: Partitioner,
     /// How many nodes each data center has.
     pub data_centers: &'a BTreeMap<String, u32>,
     /// For a new table that does not choose its id.
@@ -58,7 +62,18 @@ pub fn plan(statement: &Ddl, context: &Context, warnings: &mut Vec<String>) -> P
     let keyspace = match statement {
         Ddl::CreateKeyspace { name, .. } | Ddl::AlterKeyspace { name, .. } | Ddl::DropKeyspace { name, .. } => name,
         Ddl::CreateTable(table) => table.name.keyspace_or(context.current)?,
+        Ddl::CreateIndex(index) => index.table.keyspace_or(context.current)?,
+        Ddl::CreateView(view) => {
+            let keyspace = view.table.name.keyspace_or(context.current)?;
+            if view.base.keyspace.as_ref().is_some_and(|other| other != keyspace) {
+                return Err(invalid!("Cannot create a materialized view on a table in a different keyspace"));
+            }
+            keyspace
+        }
         Ddl::AlterTable { name, .. }
+        | Ddl::DropIndex { name, .. }
+        | Ddl::AlterView { name, .. }
+        | Ddl::DropView { name, .. }
         | Ddl::DropTable { name, .. }
         | Ddl::CreateType { name, .. }
         | Ddl::AlterType { name, .. }
@@ -68,7 +83,9 @@ pub fn plan(statement: &Ddl, context: &Context, warnings: &mut Vec<String>) -> P
     check_keyspace_name(keyspace, matches!(statement, Ddl::CreateKeyspace { .. }))?;
     let existing = context.catalog.user.keyspace(keyspace).map(Arc::as_ref);
     let no_keyspace = || invalid!("Keyspace '{keyspace}' doesn't exist");
-    let table = |name: &str| existing.and_then(|existing| existing.table(name));
+    let table = |name: &str| existing.and_then(|existing| Some((existing, existing.table(name)?)));
+    let view = |name: &str| table(name).map(|(_, table)| table).filter(|table| table.view.is_some());
+    let no_view = |name: &str| invalid!("Materialized view '{keyspace}.{name}' doesn't exist");
     let no_table = |name: &str| invalid!("Table '{keyspace}.{name}' doesn't exist");
     let user_type = |name: &str| existing.and_then(|existing| Some((existing, existing.user_type(name)?)));
     match statement {
@@ -87,13 +104,37 @@ pub fn plan(statement: &Ddl, context: &Context, warnings: &mut Vec<String>) -> P
         }
         Ddl::CreateTable(table) => create_table::plan(table, existing.ok_or_else(no_keyspace)?, context, warnings),
         Ddl::AlterTable { name, if_exists, change } => {
-            let Some(table) = table(&name.name) else { return unless(*if_exists, no_table(&name.name)) };
-            alter_table::plan(table, change, context, warnings)
+            let Some((existing, table)) = table(&name.name) else { return unless(*if_exists, no_table(&name.name)) };
+            alter_table::plan(existing, table, change, context, warnings)
         }
-        Ddl::DropTable { name, if_exists } => {
-            let Some(table) = table(&name.name) else { return unless(*if_exists, no_table(&name.name)) };
-            Ok(Some(SchemaCommand::DropTable { keyspace: keyspace.into(), name: table.name.clone(), id: table.id }))
+        Ddl::DropTable { name, if_exists } => match table(&name.name) {
+            None => unless(*if_exists, no_table(&name.name)),
+            Some((_, table)) if table.view.is_some() => Err(invalid!(
+                "Cannot use DROP TABLE on a materialized view. Please use DROP MATERIALIZED VIEW instead."
+            )),
+            // Cassandra names the keyspace here.
+            Some((existing, table)) if existing.views_of(&table.name).next().is_some() => {
+                Err(invalid!("Cannot drop a table when materialized views still depend on it ({keyspace})"))
+            }
+            Some((_, table)) => drop_table(table),
+        },
+        Ddl::CreateIndex(statement) => {
+            let options = index::options(statement)?;
+            index::create(statement, options, existing.ok_or_else(no_keyspace)?, context, warnings)
         }
+        Ddl::DropIndex { name, if_exists } => match existing.and_then(|existing| existing.index(&name.name)) {
+            Some((table, index)) => Ok(Some(index::drop(table, index))),
+            None => unless(*if_exists, invalid!("Index '{keyspace}.{}' doesn't exist'", name.name)),
+        },
+        Ddl::CreateView(statement) => view::create(statement, existing.ok_or_else(no_keyspace)?, context, warnings),
+        Ddl::AlterView { name, if_exists, properties } => match view(&name.name) {
+            Some(view) => view::alter(view, properties, warnings),
+            None => unless(*if_exists, no_view(&name.name)),
+        },
+        Ddl::DropView { name, if_exists } => match view(&name.name) {
+            Some(view) => drop_table(view),
+            None => unless(*if_exists, no_view(&name.name)),
+        },
         Ddl::CreateType { name, if_not_exists, fields } => {
             user_type::create(existing.ok_or_else(no_keyspace)?, &name.name, *if_not_exists, fields, context)
         }
@@ -107,6 +148,10 @@ pub fn plan(statement: &Ddl, context: &Context, warnings: &mut Vec<String>) -> P
             None => unless(*if_exists, invalid!("Type '{keyspace}.{}' doesn't exist", name.name)),
         },
     }
+}
+
+fn drop_table(Table { keyspace, name, id, .. }: &Table) -> Planned {
+    Ok(Some(SchemaCommand::DropTable { keyspace: keyspace.clone(), name: name.clone(), id: *id }))
 }
 
 /// Refuses a statement, unless its IF [NOT] EXISTS has `excused` it.

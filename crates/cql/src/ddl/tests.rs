@@ -29,6 +29,7 @@ impl Fixture {
     fn run(&mut self, text: &str) -> Result<(), String> {
         let Statement::Ddl(statement) = parse(text).unwrap().statement else { panic!("not DDL: {text}") };
         let context = Context {
+            partitioner: model::key::Partitioner::Murmur3,
             catalog: Catalog::new(&self.schema, &self.schema),
             current: Some("ks"),
             data_centers: &[("datacenter1".into(), 1)].into(),

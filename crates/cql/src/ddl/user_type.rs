@@ -172,23 +172,3 @@ fn first_repeated<'a>(mut names: impl Iterator<Item = &'a str>) -> Option<&'a st
     let mut seen = HashSet::new();
     names.find(|name| !seen.insert(*name))
 }
-
-impl<'a> TypeName<'a> {
-    /// This type with `keyspace` before each user type in it, as errors print one that has been resolved.
-    fn qualified(&self, keyspace: &'a str) -> Self {
-        let mut qualified = self.clone();
-        let mut pending = vec![&mut qualified];
-        while let Some(ty) = pending.pop() {
-            match ty {
-                Self::Native(_) => {}
-                Self::List { element, .. } | Self::Set { element, .. } | Self::Vector { element, .. } => {
-                    pending.push(element);
-                }
-                Self::Map { key, value, .. } => pending.extend([&mut **key, &mut **value]),
-                Self::Tuple(fields) => pending.extend(fields),
-                Self::User { name, .. } => name.keyspace = Some(keyspace.into()),
-            }
-        }
-        qualified
-    }
-}

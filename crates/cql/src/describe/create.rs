@@ -105,16 +105,15 @@ fn properties(table: &Table, internals: bool) -> Vec<String> {
 }
 
 fn options(options: &TableOptions) -> [(&'static str, String); 19] {
-    let map = |map: &OptionMap| format!("{{{}}}", Joined(entries(map)));
     [
         ("additional_write_policy", string(&options.additional_write_policy)),
         ("allow_auto_snapshot", options.allow_auto_snapshot.to_string()),
         ("bloom_filter_fp_chance", double(options.bloom_filter_fp_chance)),
-        ("caching", map(&options.caching)),
+        ("caching", text_map(&options.caching)),
         ("cdc", "false".into()),
         ("comment", string(&options.comment)),
-        ("compaction", map(&options.compaction.options)),
-        ("compression", map(&options.compression.options)),
+        ("compaction", text_map(&options.compaction.options)),
+        ("compression", text_map(&options.compression.options)),
         ("memtable", string(&options.memtable)),
         ("crc_check_chance", double(options.crc_check_chance)),
         ("default_time_to_live", options.default_time_to_live.to_string()),
@@ -127,6 +126,10 @@ fn options(options: &TableOptions) -> [(&'static str, String); 19] {
         ("read_repair", string(&options.read_repair)),
         ("speculative_retry", string(&options.speculative_retry)),
     ]
+}
+
+pub(crate) fn text_map(map: &OptionMap) -> String {
+    format!("{{{}}}", Joined(entries(map)))
 }
 
 fn entries(map: &OptionMap) -> impl Iterator<Item = String> + Clone {

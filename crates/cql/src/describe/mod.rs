@@ -6,6 +6,8 @@ use model::schema::{Keyspace, Quoted, Replication, Table};
 use model::types::UserType;
 use model::{CqlError, CqlResult, CqlType, invalid};
 
+pub(crate) use create::text_map;
+
 use crate::Catalog;
 use crate::syntax::ast::{DescribeTarget, QualifiedName};
 use crate::value::Text;

@@ -12,6 +12,7 @@ mod parser;
 mod tests;
 
 pub use parser::parse;
+pub(crate) use parser::parse_relations;
 
 /// The greatest height of a term, selector or type. Every operator of a chain counts as a level, so code that
 /// walks a tree may recurse freely.

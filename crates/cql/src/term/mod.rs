@@ -49,20 +49,7 @@ impl Scope<'_> {
 
     /// A type hint as column names and errors show it, with the keyspace of each user type.
     pub(crate) fn qualify<'t>(&self, hint: &TypeName<'t>) -> TypeName<'t> {
-        let mut hint = hint.clone();
-        let mut pending = vec![&mut hint];
-        while let Some(ty) = pending.pop() {
-            match ty {
-                TypeName::Native(_) => {}
-                TypeName::List { element, .. } | TypeName::Set { element, .. } | TypeName::Vector { element, .. } => {
-                    pending.push(element)
-                }
-                TypeName::Map { key, value, .. } => pending.extend([&mut **key, &mut **value]),
-                TypeName::Tuple(fields) => pending.extend(fields),
-                TypeName::User { name, .. } => name.keyspace = Some(self.table.keyspace.clone().into()),
-            }
-        }
-        hint
+        hint.qualified(&self.table.keyspace)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ColumnId, OptionMap};
+use super::{Column, ColumnId, OptionMap, Quoted};
 use crate::index::Analyzer;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +27,20 @@ pub enum IndexTarget {
     /// The elements of such a list or set, or the values of such a map.
     Values,
     Entries,
+}
+
+impl IndexTarget {
+    /// As CREATE INDEX names it.
+    pub fn cql(self, column: &Column) -> String {
+        let name = Quoted(&column.name);
+        match self {
+            Self::Whole if column.ty.is_collection() => format!("full({name})"),
+            Self::Whole => name.to_string(),
+            Self::Keys => format!("keys({name})"),
+            Self::Values => format!("values({name})"),
+            Self::Entries => format!("entries({name})"),
+        }
+    }
 }
 
 /// One engine serves them all. They differ in what may be asked of them.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ByName, OptionMap, SchemaCommand, Table, TableKind};
+use super::{ByName, Index, OptionMap, SchemaCommand, Table, TableKind};
 use crate::types::{CqlType, UserType};
 
 #[derive(Clone, Debug)]
@@ -36,6 +36,11 @@ impl Keyspace {
     /// The materialized views of the table called `base`, in order of name.
     pub fn views_of(&self, base: &str) -> impl Iterator<Item = &Arc<Table>> {
         self.tables.values().filter(move |table| table.view.as_ref().is_some_and(|view| view.base == base))
+    }
+
+    /// The index called `name`, with its table.
+    pub fn index(&self, name: &str) -> Option<(&Arc<Table>, &Index)> {
+        self.tables.values().find_map(|table| Some((table, table.indexes.iter().find(|index| index.name == name)?)))
     }
 
     pub fn is_virtual(&self) -> bool {

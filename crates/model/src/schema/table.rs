@@ -118,6 +118,13 @@ impl Table {
     /// A user table with default options. The columns may come in any order, and are numbered anew in the order of
     /// `columns`, so that rows written in that order need no sorting.
     pub fn new(id: TableId, uuid: Uuid, keyspace: String, name: String, columns: Vec<Column>) -> Self {
+        let mut table = Self::numbered(id, uuid, keyspace, name, columns);
+        (0..).zip(&mut table.columns).for_each(|(id, column)| column.id = ColumnId(id));
+        table
+    }
+
+    /// The same, but the columns keep their ids.
+    pub fn numbered(id: TableId, uuid: Uuid, keyspace: String, name: String, columns: Vec<Column>) -> Self {
         let count = |kind: fn(&ColumnKind) -> bool| columns.iter().filter(|column| kind(&column.kind)).count();
         let mut table = Self {
             id,
@@ -136,7 +143,6 @@ impl Table {
             view: None,
         };
         table.sort_columns();
-        (0..).zip(&mut table.columns).for_each(|(id, column)| column.id = ColumnId(id));
         table
     }
 

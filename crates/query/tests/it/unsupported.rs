@@ -8,25 +8,8 @@ use crate::client::{Client, refusal};
 fn each_missing_feature_is_named() {
     let mut client = Client::new(&["CREATE TABLE t (k int PRIMARY KEY, v int)"]);
     let before = client.run("DESCRIBE SCHEMA").cells;
-    let features: [(&str, &[&str]); 10] = [
-        (
-            "secondary indexes",
-            &[
-                "CREATE INDEX ON t (v)",
-                "CREATE INDEX IF NOT EXISTS i ON t (v) USING 'sai'",
-                "CREATE CUSTOM INDEX ON t (v) USING 'StorageAttachedIndex'",
-                "DROP INDEX i",
-            ],
-        ),
+    let features: [(&str, &[&str]); _] = [
         ("custom index expressions", &["SELECT * FROM t WHERE expr(i, 'x')"]),
-        (
-            "materialized views",
-            &[
-                "CREATE MATERIALIZED VIEW w AS SELECT * FROM t WHERE v IS NOT NULL AND k IS NOT NULL PRIMARY KEY (v, k)",
-                "ALTER MATERIALIZED VIEW w WITH comment = ''",
-                "DROP MATERIALIZED VIEW w",
-            ],
-        ),
         (
             "roles and permissions",
             &["CREATE ROLE r", "ALTER USER u NOSUPERUSER", "GRANT SELECT ON t TO r", "REVOKE r FROM s", "LIST ROLES"],

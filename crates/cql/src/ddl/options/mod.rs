@@ -56,8 +56,13 @@ pub fn for_new_table(properties: &Properties, warnings: &mut Vec<String>) -> Cql
     Ok(options)
 }
 
+pub fn alter(properties: &Properties, options: &mut TableOptions, warnings: &mut Vec<String>) -> CqlResult<()> {
+    apply(properties, options, warnings)?;
+    table_id(properties)?.map_or(Ok(()), |_| Err(config!("Cannot alter table id.")))
+}
+
 /// Replaces the options that `properties` names.
-pub fn apply(properties: &Properties, options: &mut TableOptions, warnings: &mut Vec<String>) -> CqlResult<()> {
+fn apply(properties: &Properties, options: &mut TableOptions, warnings: &mut Vec<String>) -> CqlResult<()> {
     fn set<T>(option: &mut T, value: Option<T>) {
         if let Some(value) = value {
             *option = value;

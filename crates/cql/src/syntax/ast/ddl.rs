@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use model::schema::Order;
 
-use super::{Name, QualifiedName, TypeName};
+use super::{Name, QualifiedName, Relation, TypeName};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ddl<'a> {
@@ -47,7 +47,22 @@ pub enum Ddl<'a> {
         name: QualifiedName<'a>,
         if_exists: bool,
     },
-    /// `DROP … IF EXISTS` of an index, view, function, aggregate or trigger, none of which can exist.
+    CreateIndex(CreateIndex<'a>),
+    DropIndex {
+        name: QualifiedName<'a>,
+        if_exists: bool,
+    },
+    CreateView(CreateView<'a>),
+    AlterView {
+        name: QualifiedName<'a>,
+        if_exists: bool,
+        properties: Properties<'a>,
+    },
+    DropView {
+        name: QualifiedName<'a>,
+        if_exists: bool,
+    },
+    /// `DROP … IF EXISTS` of a function, aggregate or trigger, none of which can exist.
     DropAbsent {
         name: QualifiedName<'a>,
     },
@@ -73,6 +88,22 @@ pub struct CreateTable<'a> {
     pub clustering_order: Vec<(Name<'a>, Order)>,
     pub compact_storage: bool,
     pub properties: Properties<'a>,
+}
+
+impl<'a> CreateTable<'a> {
+    /// With no columns, key or properties yet.
+    pub fn new(name: QualifiedName<'a>, if_not_exists: bool) -> Self {
+        Self {
+            name,
+            if_not_exists,
+            columns: Vec::new(),
+            partition_key: Vec::new(),
+            clustering: Vec::new(),
+            clustering_order: Vec::new(),
+            compact_storage: false,
+            properties: Properties::new(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -114,4 +145,56 @@ pub enum TypeChange<'a> {
         renames: Vec<(Name<'a>, Name<'a>)>,
         if_exists: bool,
     },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CreateIndex<'a> {
+    pub name: Option<Name<'a>>,
+    pub if_not_exists: bool,
+    pub table: QualifiedName<'a>,
+    pub targets: Vec<(Indexed, Name<'a>)>,
+    pub is_custom: bool,
+    /// `USING 'class'`
+    pub class: Option<Cow<'a, str>>,
+    pub properties: Properties<'a>,
+}
+
+/// What stands around a column in CREATE INDEX, as in `keys(column)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Indexed {
+    Plain,
+    Keys,
+    Values,
+    Entries,
+    Full,
+}
+
+impl Indexed {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Plain => "",
+            Self::Keys => "keys",
+            Self::Values => "values",
+            Self::Entries => "entries",
+            Self::Full => "full",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CreateView<'a> {
+    /// The view's name, key and properties. It declares no columns.
+    pub table: CreateTable<'a>,
+    pub base: QualifiedName<'a>,
+    /// Empty for `*`.
+    pub selection: Vec<Selected<'a>>,
+    pub relations: Vec<Relation<'a>>,
+}
+
+/// What a view selects. Any but a column is kept as it was written, for the refusal.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Selected<'a> {
+    Column(Name<'a>),
+    Aliased(&'a str),
+    Expression(&'a str),
 }

@@ -122,3 +122,27 @@ pub enum TypeName<'a> {
         frozen: bool,
     },
 }
+
+impl<'a> TypeName<'a> {
+    /// This type with `keyspace` before each user type in it, as errors print one that has been resolved.
+    pub(crate) fn qualified(&self, keyspace: &str) -> Self {
+        let mut qualified = self.clone();
+        qualified.for_each_user_type(|name| name.keyspace = Some(keyspace.to_owned().into()));
+        qualified
+    }
+
+    pub(crate) fn for_each_user_type(&mut self, mut visit: impl FnMut(&mut QualifiedName<'a>)) {
+        let mut pending = vec![self];
+        while let Some(ty) = pending.pop() {
+            match ty {
+                Self::Native(_) => {}
+                Self::List { element, .. } | Self::Set { element, .. } | Self::Vector { element, .. } => {
+                    pending.push(element);
+                }
+                Self::Map { key, value, .. } => pending.extend([&mut **key, &mut **value]),
+                Self::Tuple(fields) => pending.extend(fields),
+                Self::User { name, .. } => visit(name),
+            }
+        }
+    }
+}

@@ -16,6 +16,9 @@ impl<'a> Parser<'a> {
     pub(super) fn ddl(&mut self) -> CqlResult<Ddl<'a>> {
         let verb = self.token.kind;
         self.advance();
+        if let Some(derived) = self.derived(verb)? {
+            return Ok(derived);
+        }
         let (Kind::Keyword(verb), Kind::Keyword(object @ (K::Keyspace | K::Table | K::Type))) = (verb, self.token.kind)
         else {
             let refusal = self.other_object();
@@ -50,8 +53,8 @@ impl<'a> Parser<'a> {
     /// `None` unless it is the rest of a `DROP … IF EXISTS` that has nothing to do.
     fn drop_absent(&mut self) -> CqlResult<Option<Ddl<'a>>> {
         let object = self.token.kind;
-        let is_known = [K::Index, K::Function, K::Aggregate, K::Trigger].into_iter().any(|word| self.eat(word));
-        if !((is_known || self.phrase([K::Materialized, K::View])?) && self.if_exists()?) {
+        let is_known = [K::Function, K::Aggregate, K::Trigger].into_iter().any(|word| self.eat(word));
+        if !(is_known && self.if_exists()?) {
             return Ok(None);
         }
         if object == K::Trigger.into() {
@@ -67,12 +70,10 @@ impl<'a> Parser<'a> {
 
     fn other_object(&self) -> CqlError {
         CqlError::unsupported(match self.token.kind {
-            Kind::Keyword(K::Index | K::Custom) => "secondary indexes",
-            Kind::Keyword(K::Materialized) => "materialized views",
             Kind::Keyword(K::Role | K::User | K::Identity) => "roles and permissions",
             Kind::Keyword(K::Function | K::Aggregate | K::Or) => "user-defined functions and aggregates",
             Kind::Keyword(K::Trigger) => "triggers",
-            _ => return self.expected("KEYSPACE, TABLE or TYPE"),
+            _ => return self.expected("KEYSPACE, TABLE, TYPE, INDEX or MATERIALIZED VIEW"),
         })
     }
 
@@ -80,7 +81,7 @@ impl<'a> Parser<'a> {
         self.phrase([K::If, K::Not, K::Exists])
     }
 
-    fn if_exists(&mut self) -> CqlResult<bool> {
+    pub(super) fn if_exists(&mut self) -> CqlResult<bool> {
         self.phrase([K::If, K::Exists])
     }
 
@@ -117,34 +118,31 @@ impl<'a> Parser<'a> {
     }
 
     fn create_table(&mut self, if_not_exists: bool) -> CqlResult<CreateTable<'a>> {
-        let mut table = CreateTable {
-            name: self.table_name()?,
-            if_not_exists,
-            columns: Vec::new(),
-            partition_key: Vec::new(),
-            clustering: Vec::new(),
-            clustering_order: Vec::new(),
-            compact_storage: false,
-            properties: Properties::new(),
-        };
+        let mut table = CreateTable::new(self.table_name()?, if_not_exists);
         let (mut declared, mut ordered) = (HashSet::new(), HashSet::new());
         self.definitions(|parser| parser.table_element(&mut table, &mut declared))?;
         if self.eat(K::With) {
-            self.separated(K::And, |parser| parser.table_property(&mut table, &mut ordered))?;
+            self.separated(K::And, |parser| parser.table_property(&mut table, "table", &mut ordered))?;
         }
         Ok(table)
+    }
+
+    /// `((a, b), c)`: the partition key and the clustering columns.
+    pub(super) fn primary_key(&mut self) -> CqlResult<(Vec<Name<'a>>, Vec<Name<'a>>)> {
+        self.expect(b'(')?;
+        let (partition_key, mut clustering) = (self.one_or_more(Self::column_name)?, Vec::new());
+        while self.eat(b',') {
+            clustering.push(self.column_name()?);
+        }
+        self.expect(b')')?;
+        Ok((partition_key, clustering))
     }
 
     /// A column or the primary key. `declared` holds the names of the columns so far.
     fn table_element(&mut self, table: &mut CreateTable<'a>, declared: &mut HashSet<Name<'a>>) -> CqlResult<()> {
         let mut partition_key = Vec::new();
         if self.phrase([K::Primary, K::Key])? {
-            self.expect(b'(')?;
-            partition_key = self.one_or_more(Self::column_name)?;
-            while self.eat(b',') {
-                table.clustering.push(self.column_name()?);
-            }
-            self.expect(b')')?;
+            (partition_key, table.clustering) = self.primary_key()?;
         } else {
             let column = self.column_definition()?;
             if !declared.insert(column.name.clone()) {
@@ -162,8 +160,13 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// `ordered` holds the columns that have been given a clustering order.
-    fn table_property(&mut self, table: &mut CreateTable<'a>, ordered: &mut HashSet<Name<'a>>) -> CqlResult<()> {
+    /// `ordered` holds the columns that have been given a clustering order. `noun` is "table" or "view".
+    pub(super) fn table_property(
+        &mut self,
+        table: &mut CreateTable<'a>,
+        noun: &str,
+        ordered: &mut HashSet<Name<'a>>,
+    ) -> CqlResult<()> {
         if self.next_is(b'=') {
             self.property(&mut table.properties)
         } else if self.phrase([K::Compact, K::Storage])? {
@@ -176,7 +179,7 @@ impl<'a> Parser<'a> {
                 if !ordered.insert(column.clone()) {
                     let name = &table.name;
                     return Err(invalid!(
-                        "Duplicate column '{column}' in CLUSTERING ORDER BY clause for table '{name}'"
+                        "Duplicate column '{column}' in CLUSTERING ORDER BY clause for {noun} '{name}'"
                     ));
                 }
                 Ok((column, order))
@@ -245,7 +248,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn with(&mut self) -> CqlResult<Properties<'a>> {
+    pub(super) fn with(&mut self) -> CqlResult<Properties<'a>> {
         self.expect(K::With)?;
         let mut properties = Properties::new();
         self.separated(K::And, |parser| parser.property(&mut properties))?;

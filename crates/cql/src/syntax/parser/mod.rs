@@ -1,6 +1,7 @@
 //! The parser's cursor, and the words that every statement is made of. Its siblings hold the grammar's rules.
 
 mod ddl;
+mod derived;
 mod error;
 mod relation;
 mod select;
@@ -14,18 +15,24 @@ use std::borrow::Cow;
 use model::{CqlError, CqlResult};
 
 use super::MAX_DEPTH;
-use super::ast::{Name, Parsed, QualifiedName};
+use super::ast::{Name, Parsed, QualifiedName, Relation};
 use super::keyword::{Class, Keyword};
 use super::lexer::{self, Kind, Token};
 
 /// Parses one statement, with any number of semicolons after it.
 pub fn parse(text: &str) -> CqlResult<Parsed<'_>> {
-    let token = lexer::token_at(text.as_bytes(), 0);
-    let mut parser = Parser { text, token, marker_count: 0, depth: 0, height: 0 };
+    let mut parser = Parser::new(text);
     let statement = parser.statement()?;
     while parser.eat(b';') {}
     parser.expect(Kind::End)?;
     Ok(Parsed { statement, marker_count: parser.marker_count })
+}
+
+/// Parses what follows a WHERE.
+pub(crate) fn parse_relations(text: &str) -> CqlResult<Vec<Relation<'_>>> {
+    let mut parser = Parser::new(text);
+    let relations = parser.separated(Keyword::And, Parser::relation)?;
+    parser.expect(Kind::End).map(|()| relations)
 }
 
 struct Parser<'a> {
@@ -63,6 +70,10 @@ impl Kind {
 }
 
 impl<'a> Parser<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { text, token: lexer::token_at(text.as_bytes(), 0), marker_count: 0, depth: 0, height: 0 }
+    }
+
     fn after(&self, token: Token) -> Token {
         lexer::token_at(self.text.as_bytes(), token.end)
     }

@@ -11,7 +11,7 @@ impl<'a> Parser<'a> {
         self.separated(K::And, Self::relation)
     }
 
-    fn relation(&mut self) -> CqlResult<Relation<'a>> {
+    pub(super) fn relation(&mut self) -> CqlResult<Relation<'a>> {
         // Parentheses may surround one relation, and mean nothing. `(a, b)` and `(a)` are tuples of columns.
         let mut parentheses = 0_usize;
         while self.at(b'(') && !matches!(self.ahead(), [_, Kind::Symbol(b',' | b')')]) {

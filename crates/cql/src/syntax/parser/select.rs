@@ -64,7 +64,7 @@ impl<'a> Parser<'a> {
             && self.eat(modifier)
     }
 
-    fn selection(&mut self) -> CqlResult<Selection<'a>> {
+    pub(super) fn selection(&mut self) -> CqlResult<Selection<'a>> {
         let selector = self.selector()?;
         Ok(Selection { selector, alias: self.eat(K::As).then(|| self.name("an alias")).transpose()? })
     }

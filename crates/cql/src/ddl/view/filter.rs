@@ -1,0 +1,86 @@
+//! Checks a view's WHERE clause, and works out the values that it compares with.
+
+use std::collections::HashSet;
+use std::ops::Bound;
+use std::sync::Arc;
+
+use model::schema::{Column, Table, ViewTest};
+use model::{CqlError, CqlResult, invalid};
+
+use crate::ddl::Context;
+use crate::plan::{Planner, Verb};
+use crate::restriction::{Clause, End, Operand, Purpose, Restriction, Test};
+use crate::syntax::ast::{self, Joined, Operator, Relation};
+use crate::term::{Markers, Term};
+
+pub fn plan(relations: &[Relation], view: &Table, base: &Arc<Table>, context: &Context) -> CqlResult<Vec<ViewTest>> {
+    if relations.iter().any(|relation| matches!(relation, Relation::Token { .. })) {
+        return Err(invalid!("Cannot use token relation when defining a materialized view"));
+    }
+    let markers = &mut Markers::new(0);
+    let mut planner = Planner::new(base, context.catalog, context.partitioner, markers);
+    let (mut restricted, mut tests) = (HashSet::new(), Vec::new());
+    for relation in relations {
+        match relation {
+            Relation::Column { column, test: ast::Test::Compare(Operator::IsNot, _) } => {
+                let column = &base.columns[planner.column_index(column)?];
+                crate::restriction::check_whole(column, Operator::IsNot)?;
+                restricted.insert(column.id);
+            }
+            _ => tests.push(relation.clone()),
+        }
+    }
+    let purpose = Purpose { verb: Verb::Select, allow_filtering: true, only_statics: false };
+    let clause = Clause::new(&mut planner, &tests, purpose)?;
+    let columns = |restriction: &Restriction| &base.columns[restriction.columns.clone()];
+    let on_key = clause.on_partition_key().iter().chain(clause.on_clustering());
+    restricted.extend(on_key.clone().chain(clause.on_values()).flat_map(columns).map(|column| column.id));
+
+    let open: Vec<_> = view.primary_key().iter().filter(|column| !restricted.contains(&column.id)).collect();
+    if !open.is_empty() {
+        let names = Joined(open.iter().map(|column| &column.name));
+        return Err(invalid!("Primary key columns {names} must be restricted with 'IS NOT NULL' or otherwise"));
+    }
+    let illegal: Vec<_> = clause.on_values().iter().flat_map(columns).map(|column| column.name.as_str()).collect();
+    if !illegal.is_empty() {
+        return Err(invalid!(
+            "Non-primary key columns can only be restricted with 'IS NOT NULL' (got: {} restricted illegally)",
+            illegal.join(",")
+        ));
+    }
+    on_key.map(|restriction| test(&restriction.test, columns(restriction))).collect()
+}
+
+fn test(test: &Test, columns: &[Column]) -> CqlResult<ViewTest> {
+    let point =
+        |operand| values(operand, columns).map(|values| (Bound::Included(values.clone()), Bound::Included(values)));
+    let bound = |end: &Option<End<Operand>>| match end {
+        None => Ok(Bound::Unbounded),
+        Some(End { value, inclusive: true }) => values(value, columns).map(Bound::Included),
+        Some(End { value, inclusive: false }) => values(value, columns).map(Bound::Excluded),
+    };
+    let intervals = match test {
+        Test::Equal(operand) => vec![point(operand)?],
+        Test::In(operands) => operands.iter().map(point).collect::<CqlResult<_>>()?,
+        Test::Between(interval) => vec![(bound(&interval.lower)?, bound(&interval.upper)?)],
+        _ => return Err(CqlError::unsupported("CONTAINS or LIKE in the definition of a materialized view")),
+    };
+    Ok(ViewTest { columns: columns.iter().map(|column| column.id).collect(), intervals })
+}
+
+fn values(operand: &Operand, columns: &[Column]) -> CqlResult<Vec<Vec<u8>>> {
+    let terms = match operand {
+        Operand::Single(term) => std::slice::from_ref(term),
+        Operand::Tuple(terms) => terms,
+        Operand::TupleMarker(_) => unreachable!("the parser has refused markers"),
+    };
+    let value = |(term, Column { name, .. }): (&Term, &Column)| match term.as_constant() {
+        Some(Some(value)) => Ok(value.to_vec()),
+        Some(None) => Err(invalid!("Invalid null value in condition for column {name}")),
+        // Which rows the view has would depend on when each was last written.
+        None => {
+            Err(CqlError::unsupported(format!("a materialized view that compares {name} with what is not constant")))
+        }
+    };
+    terms.iter().zip(columns).map(value).collect()
+}
