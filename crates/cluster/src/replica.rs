@@ -30,6 +30,7 @@ impl Coordinator {
             }
             Call::Shards(shards) => return Box::pin(self.take_shards(shards.into_vec())).await,
             Call::KeepBatch(name, batch) => Box::pin(self.keep_batch(name, &batch)).await?,
+            Call::Nearest(nearest) => return Box::pin(self.nearest_here(nearest)).await,
             Call::ForgetBatch(name) => self.forget_batch(name),
             Call::Prepare(ballot, ask) => return Box::pin(self.promise(ballot, ask)).await,
             Call::Accept { table, key, ballot, value } => {

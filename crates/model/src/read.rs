@@ -117,15 +117,18 @@ impl Slices {
     /// The slices that hold just these rows, which are in order. The head needs none.
     pub fn of_rows<'a>(rows: impl IntoIterator<Item = &'a [u8]>) -> Self {
         let (mut slices, mut bounds) = (Self::default(), Vec::new());
-        for row in rows.into_iter().filter(|&row| row != position::HEAD) {
-            bounds.clear();
-            bounds.reserve(2 * row.len());
-            slices.bounds.reserve(2 * (row.len() + 2));
-            position::beside(row, position::BEFORE, &mut bounds);
-            position::beside(row, position::AFTER, &mut bounds);
-            slices.push(&bounds[..row.len()], &bounds[row.len()..]);
-        }
+        rows.into_iter().filter(|&row| row != position::HEAD).for_each(|row| slices.push_row(row, &mut bounds));
         slices
+    }
+
+    /// Adds a slice that holds just one row.
+    pub fn push_row(&mut self, row: &[u8], scratch: &mut Vec<u8>) {
+        scratch.clear();
+        scratch.reserve(2 * row.len());
+        self.bounds.reserve(2 * (row.len() + 2));
+        position::beside(row, position::BEFORE, scratch);
+        position::beside(row, position::AFTER, scratch);
+        self.push(&scratch[..row.len()], &scratch[row.len()..]);
     }
 }
 
@@ -150,6 +153,16 @@ pub struct Neighbour {
     pub position: Vec<u8>,
     /// That vector's [similarity](crate::schema::Similarity::score).
     pub score: f32,
+}
+
+impl Neighbour {
+    /// Leaves the best `count` in order, with each row once.
+    pub fn keep_best(all: &mut Vec<Self>, count: usize) {
+        all.sort_by(|a, b| (&a.key, &a.position).cmp(&(&b.key, &b.position)).then(b.score.total_cmp(&a.score)));
+        all.dedup_by(|a, b| (&a.key, &a.position) == (&b.key, &b.position));
+        all.sort_by(|a, b| b.score.total_cmp(&a.score));
+        all.truncate(count);
+    }
 }
 
 /// Where the work runs, and so whether it may wait.

@@ -3,11 +3,13 @@
 //! A mutation's bytes join the next record of the commit `log`. Once that is synced they are merged into the
 //! table's `memtable`, and only then is the writer told: what a reader can see is durable. When memtables or the
 //! log grow too large, `maintain` flushes a memtable to an `sstable`, and later merges SSTables of like size. The
-//! `manifest` records which files count. A `read` merges cursors over all of a table's memtables and SSTables.
+//! `manifest` records which files count. A `read` merges cursors over all of a table's memtables and SSTables,
+//! each of which carries its part of every `index`.
 //!
-//! Storage knows tables and columns only by id, and compares keys only as bytes.
+//! Storage knows tables and columns only by id, and compares keys only as bytes. An index comes with a way to find terms.
 
 mod error;
+mod index;
 mod layout;
 mod log;
 mod maintain;

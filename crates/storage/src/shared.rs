@@ -49,6 +49,8 @@ pub struct Limits {
     pub flush_bytes: usize,
     /// Past this in all memtables, writes wait.
     pub stall_bytes: usize,
+    /// How much of the indexes of a new SSTable is gathered before it is written.
+    pub index_bytes: usize,
     pub segment_bytes: u64,
     /// Tables with writes in segments older than this many are flushed.
     pub log_segments: u64,
@@ -61,6 +63,7 @@ impl Limits {
         Self {
             flush_bytes: memory / 2,
             stall_bytes: memory,
+            index_bytes: (memory / 12).min(256 << 20),
             segment_bytes,
             log_segments: memory as u64 / segment_bytes,
         }

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use env::Env;
-use model::read::{Pace, ReadCommand, ReadStats, RowSink};
+use model::index::IndexId;
+use model::read::{Nearest, Neighbour, Pace, ReadCommand, ReadStats, RowSink};
 use model::schema::{StorageSettings, TableId};
 use parking_lot::Mutex;
 
 use crate::error::{ReadError, Result};
+use crate::index;
 use crate::log::Commit;
 use crate::maintain;
 use crate::manifest::Edit;
@@ -17,6 +19,9 @@ use crate::recover::{self, DataFolder};
 use crate::shared::{Shared, Tables};
 use crate::sstable::Damage;
 use crate::table::{Part, TableStore, Version};
+
+/// How much of vectors a search may have to scan before they are flushed.
+const MAX_SCANNED_BYTES: usize = 256 << 10;
 
 /// The data of all of a node's tables. Ending without [`close`](Self::close) is a crash, and as safe as one.
 pub struct Store {
@@ -42,7 +47,11 @@ impl Store {
     pub fn put_table(&self, id: TableId, settings: StorageSettings) {
         match self.shared.table(id) {
             Some(table) => {
-                table.update(|version| version.settings = Arc::new(settings.clone()));
+                let mut memtables = self.shared.memtables.lock();
+                let old = table.update(|version| version.settings = Arc::new(settings.clone()));
+                if old.settings.indexes.iter().map(|it| it.id).ne(settings.indexes.iter().map(|it| it.id)) {
+                    memtables.freeze(&self.shared, id);
+                }
                 self.shared.backlog.consider(id);
             }
             None => {
@@ -112,6 +121,32 @@ impl Store {
     ) -> Result<Excerpt, ReadError> {
         let version = self.shared.tables.load().get(&command.table).map(|table| table.version.load());
         version.map_or_else(|| Ok(Excerpt::default()), |version| read::excerpt(&version, command, overlays, rows, pace))
+    }
+
+    /// The best first. The rows may have other vectors by now.
+    pub fn nearest(&self, nearest: &Nearest, now: u32, pace: Pace) -> Result<Vec<Neighbour>, ReadError> {
+        let version = self.version(nearest.table);
+        let (found, scanned_bytes) = index::nearest(&version, nearest, now, pace)?;
+        // Vectors get a graph when they are flushed. That is put off for as long as nobody searches them.
+        if scanned_bytes > MAX_SCANNED_BYTES
+            && version.memtables.len() == 1
+            && version.misindexed().is_none()
+            && let Some(mut memtables) = self.shared.memtables.try_lock()
+        {
+            memtables.freeze(&self.shared, nearest.table);
+        }
+        Ok(found)
+    }
+
+    /// How much of a table's data has an index, and how much there is, in bytes. A memtable counts as one.
+    pub fn index_progress(&self, table: TableId, index: IndexId) -> (u64, u64) {
+        let version = self.version(table);
+        let has_terms = version.settings.indexes.iter().any(|it| it.id == index && it.similarity.is_none());
+        let memtables = version.memtables.iter().map(|it| (!has_terms || it.index(index).is_some(), 1));
+        let files = version.sstables.iter().map(|it| (it.sstable.segments(index).is_some(), it.descriptor().bytes));
+        memtables
+            .chain(files)
+            .fold((0, 0), |(done, all), (has_it, bytes)| (done + u64::from(has_it) * bytes, all + bytes))
     }
 
     pub fn has_table(&self, id: TableId) -> bool {

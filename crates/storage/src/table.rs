@@ -82,6 +82,14 @@ impl Version {
         self.memtables.is_empty() && self.sstables.is_empty()
     }
 
+    /// A file that lacks one of the table's indexes, or has one that it no longer does.
+    pub fn misindexed(&self) -> Option<&Part> {
+        let wanted = || self.settings.indexes.iter().map(|index| index.id);
+        self.sstables
+            .iter()
+            .find(|it| !it.sstable.is_damaged() && it.descriptor().indexes.iter().map(|it| it.id).ne(wanted()))
+    }
+
     /// Whether everything in `some` is also in here.
     pub fn contains(&self, some: &Self) -> bool {
         let has = |part: &Part| {

@@ -7,6 +7,7 @@ mod status;
 use std::sync::Arc;
 
 use model::CqlResult;
+use model::index::IndexId;
 use model::schema::{Table, TableId};
 pub use snapshot::SavedTable;
 pub use status::NodeStatus;
@@ -25,6 +26,16 @@ impl Coordinator {
     /// Merges each table's SSTables into one run.
     pub fn compact(&self, tables: &[TableId]) -> CqlResult<()> {
         tables.iter().try_for_each(|&table| self.store.compact(table)).map_err(of_node)
+    }
+
+    /// Makes all indexes of a table anew, by rewriting its data.
+    pub fn rebuild_indexes(&self, table: TableId) -> CqlResult<()> {
+        self.flush(&[table]).and_then(|()| self.compact(&[table]))
+    }
+
+    /// How many bytes of a table's data have an index, and how many there are.
+    pub fn index_progress(&self, table: TableId, index: IndexId) -> (u64, u64) {
+        self.store.index_progress(table, index)
     }
 
     /// Checks every checksum of a table's SSTables.

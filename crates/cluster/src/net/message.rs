@@ -4,7 +4,7 @@ use std::ops::Bound;
 
 use model::Consistency;
 use model::index::Lookup;
-use model::read::{Partitions, ReadCommand, Resume, Slices};
+use model::read::{Nearest, Neighbour, Partitions, ReadCommand, Resume, Slices};
 use model::schema::TableId;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -47,6 +47,7 @@ pub enum Call {
         ballot: Ballot,
         value: Value,
     },
+    Nearest(Nearest),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -63,6 +64,7 @@ pub enum Reply {
         rows: Excerpt,
     },
     Outbid(Ballot),
+    Neighbours(Vec<Neighbour>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

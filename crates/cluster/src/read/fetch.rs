@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use model::key::position;
-use model::read::{Interrupt, Partitions, ReadCommand, ReadStats, RowSink};
+use model::mutation::{Change, Mutations, mutations};
+use model::read::{Interrupt, Partitions, ReadCommand, ReadStats, RowSink, Slices};
 use model::schema::Table;
 use model::{Consistency, CqlResult};
 use smallvec::SmallVec;
@@ -11,7 +13,7 @@ use storage::Excerpt;
 use tokio::time::Instant;
 
 use super::feed::Feed;
-use super::reconcile::{overlaid, reconcile};
+use super::reconcile::{Reconciled, clip, overlaid, reconcile};
 use crate::Coordinator;
 use crate::coordinator::{READ_TIMEOUT, SCAN_TIMEOUT};
 use crate::failure::Shortfall;
@@ -100,7 +102,9 @@ impl Fetch<'_> {
         let rows = |(peer, reply)| if let Reply::Rows(rows) = reply { Some((peer, rows)) } else { None };
         let (peers, excerpts): (Vec<_>, Vec<_>) = answers.into_iter().filter_map(rows).unzip();
         let reconciled = reconcile(&ask.command(), &excerpts);
-        if self.table.options.read_repair == "BLOCKING" {
+        if !ask.lookups.is_empty() {
+            return self.read_again(ask, &reconciled, deadline).await;
+        } else if self.table.options.read_repair == "BLOCKING" {
             let (mut round, mut shortfall) = (Round::default(), Shortfall::default());
             let mut quorum = self.node.quorum(self.replicas, self.level);
             for (peer, repair) in peers.iter().zip(reconciled.repairs()) {
@@ -118,6 +122,43 @@ impl Fetch<'_> {
             }
         }
         Ok(reconciled.merged)
+    }
+
+    /// With a lookup, a replica gives only the rows that pass it there. The one that has a row's latest value gives it if
+    /// that passes, but the others may have later cells or tombstones. So where they differ, each row is read as any is.
+    fn read_again<'a>(
+        self,
+        ask: &'a Ask,
+        reconciled: &'a Reconciled,
+        deadline: Instant,
+    ) -> BoxFuture<'a, CqlResult<Excerpt>>
+    where
+        Self: 'a,
+    {
+        Box::pin(async move {
+            let (command, mut out) = (ask.command(), Vec::new());
+            let Excerpt { mutations: merged, cut } = &reconciled.merged;
+            for (mutation, is_agreed) in mutations(merged).zip(reconciled.agreements()) {
+                if is_agreed {
+                    Mutations::from_iter([mutation]).put(&mut out);
+                    continue;
+                }
+                let rows = mutation
+                    .changes()
+                    .filter_map(|it| if let Change::Row(row) = it { Some(row.position) } else { None });
+                let slices = if ask.lookups[0].is_of_partitions { command.slices } else { &Slices::of_rows(rows) };
+                let one = ReadCommand { partitions: Partitions::One(mutation.key), slices, lookups: &[], ..command };
+                let whole = self.chunk(&Ask::new(&one, ask.rows.max(slices.iter().len() as u32)), deadline).await?;
+                clip(&whole.mutations, cut.as_ref(), false).put(&mut out);
+                if let Some(own) = whole
+                    .cut
+                    .filter(|own| cut.as_ref().is_none_or(|cut| (&own.key, &own.position) < (&cut.key, &cut.position)))
+                {
+                    return Ok(Excerpt { mutations: out, cut: Some(own) });
+                }
+            }
+            Ok(Excerpt { mutations: out, cut: cut.clone() })
+        })
     }
 
     /// Asks the nearest replica for rows, and as many `others` as the quorum needs. One more is asked for rows whenever

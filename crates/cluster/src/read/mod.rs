@@ -8,6 +8,7 @@
 mod feed;
 mod fetch;
 mod latency;
+mod nearest;
 mod reconcile;
 
 use std::ops::Bound;

@@ -41,11 +41,22 @@ pub fn overlaid(command: &ReadCommand, table: &Table, excerpt: Excerpt, overlay:
 impl Reconciled {
     /// For each excerpt, the partitions in which it differs from the merge, as they are there.
     pub fn repairs(&self) -> impl Iterator<Item = Vec<u8>> {
-        self.parts.iter().map(|part| {
-            let own: BTreeMap<_, Mutation> = part.iter().map(|mutation| (mutation.key, mutation)).collect();
+        self.parts().map(|own| {
             let lacking = mutations(&self.merged.mutations).filter(|merged| own.get(merged.key) != Some(merged));
             Mutations::from_iter(lacking).into_bytes()
         })
+    }
+
+    /// For each partition of the merge, whether every excerpt has it so.
+    pub fn agreements(&self) -> Vec<bool> {
+        let parts = Vec::from_iter(self.parts());
+        mutations(&self.merged.mutations)
+            .map(|merged| parts.iter().all(|own| own.get(merged.key) == Some(&merged)))
+            .collect()
+    }
+
+    fn parts(&self) -> impl Iterator<Item = BTreeMap<&[u8], Mutation<'_>>> {
+        self.parts.iter().map(|part| part.iter().map(|mutation| (mutation.key, mutation)).collect())
     }
 }
 
@@ -54,7 +65,7 @@ fn along(a: &[u8], b: &[u8], reversed: bool) -> Ordering {
 }
 
 /// What comes before `cut`.
-fn clip(encoded: &[u8], cut: Option<&Cut>, reversed: bool) -> Mutations {
+pub fn clip(encoded: &[u8], cut: Option<&Cut>, reversed: bool) -> Mutations {
     let mut out = Mutations::default();
     for mutation in mutations(encoded).filter(|mutation| cut.is_none_or(|cut| *mutation.key <= *cut.key)) {
         let Some(bound) = cut.filter(|cut| cut.key == mutation.key).map(|cut| &*cut.position) else {

@@ -105,8 +105,9 @@ impl Ring {
         self.layout.tokens().iter().map(|&(token, _)| token).zip(self.layout.place(replication).into_iter().map(ids))
     }
 
+    /// For each token, the replicas of the range that ends there.
     #[inline]
-    fn ranges(&self, replication: &Replication) -> &[Arc<Replicas>] {
+    pub fn ranges(&self, replication: &Replication) -> &[Arc<Replicas>] {
         let mut placements = &self.placements;
         loop {
             let placement = placements.get_or_init(|| self.place(replication));

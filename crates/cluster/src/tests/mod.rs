@@ -4,6 +4,7 @@
 mod checks;
 mod client;
 mod faults;
+mod lookups;
 mod network;
 mod placement;
 mod reads;

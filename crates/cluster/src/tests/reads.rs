@@ -21,7 +21,7 @@ use crate::net::{Call, Round};
 use crate::{Coordinator, StaticRows};
 
 /// Runs `test` on the first of some nodes that have three replicas of table `t`.
-fn on_a_ring(seed: u64, nodes: usize, test: impl AsyncFn(&Arc<Coordinator>) + 'static) {
+pub fn on_a_ring(seed: u64, nodes: usize, test: impl AsyncFn(&Arc<Coordinator>) + 'static) {
     let (mut world, is_done, test) = (World::new(seed, Duration::ZERO), Rc::new(Cell::new(false)), Rc::new(test));
     for at in 0..nodes {
         let (is_done, test) = (is_done.clone(), test.clone());
@@ -37,7 +37,7 @@ fn on_a_ring(seed: u64, nodes: usize, test: impl AsyncFn(&Arc<Coordinator>) + 's
 }
 
 /// Writes to only those of a partition's replicas that are `chosen`, by their place in the list.
-async fn write_to(client: &Client<'_>, mutations: &Mutations, chosen: impl Fn(usize) -> bool) {
+pub async fn write_to(client: &Client<'_>, mutations: &Mutations, chosen: impl Fn(usize) -> bool) {
     let (ring, mut round) = (client.node.ring.load_full(), Round::default());
     let replicas = ring.replicas(&client.keyspace.replication, mutations.only().unwrap().key);
     for (_, peer) in replicas.peers.iter().enumerate().filter(|&(at, _)| chosen(at)) {

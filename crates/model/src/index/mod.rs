@@ -30,6 +30,8 @@ pub struct Lookup {
     pub index: IndexId,
     /// The first and the last of each.
     pub ranges: Vec<(Term, Term)>,
+    /// See [`Indexer::is_of_partitions`].
+    pub is_of_partitions: bool,
 }
 
 impl Lookup {
@@ -70,10 +72,17 @@ impl Indexer {
         matches!(self.column.kind, ColumnKind::PartitionKey { .. } | ColumnKind::Static)
     }
 
+    /// Whether the row or head at `position` is of the kind that has terms.
+    #[inline]
+    pub fn covers(&self, position: &[u8]) -> bool {
+        self.is_of_partitions() == position.is_empty()
+    }
+
     /// Asks for the rows that have any of what is `wanted`. Text is given as the tokens that the analyzer makes of it.
     pub fn lookup<'a>(&self, wanted: impl IntoIterator<Item = Wanted<'a>>) -> Lookup {
         let ranges = wanted.into_iter().map(|wanted| self.scheme.range(self.value_type(), &self.column.ty, wanted));
-        Lookup { index: self.id, ranges: ranges.filter(|(first, last)| first <= last).collect() }
+        let ranges = ranges.filter(|(first, last)| first <= last).collect();
+        Lookup { index: self.id, ranges, is_of_partitions: self.is_of_partitions() }
     }
 
     /// Gives `take` the terms of a row or a head with these cells, dead or alive. Some may come twice.

@@ -1,4 +1,4 @@
-//! The job that merges SSTables, by itself or when asked.
+//! The job that merges SSTables, by itself or when asked, and rewrites those whose indexes are not the table's.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::ops::Bound::{Excluded, Unbounded};
@@ -72,10 +72,14 @@ impl Compactor {
         let Some(table) = self.shared.table(id) else { return Ok(()) };
         let (shared, version) = (&self.shared, table.version.load_full());
         let (policy, now) = (&version.settings.compaction, shared.env.clock.seconds());
-        if !policy.enabled && self.asker.is_none() {
+        let inputs = |sstables| Version { settings: version.settings.clone(), memtables: Vec::new(), sstables };
+        if let Some(part) = version.misindexed().filter(|_| self.asker.is_none()) {
+            self.current =
+                Some(Rewrite::start(shared, table, inputs(vec![part.clone()]), Some(part.descriptor().run))?);
+            return Ok(());
+        } else if !policy.enabled && self.asker.is_none() {
             return Ok(());
         }
-        let inputs = |sstables| Version { settings: version.settings.clone(), memtables: Vec::new(), sstables };
         let expired = purgeable::wholly(&version, now);
         if !expired.is_empty() {
             replace(shared, &table, &inputs(expired), None, None, LogPosition::default())?;

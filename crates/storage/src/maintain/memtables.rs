@@ -71,7 +71,8 @@ impl Memtables {
     /// Gives a table a memtable, unless it has been dropped.
     fn activate(&mut self, shared: &Shared, id: TableId, first_segment: u64) -> bool {
         let Some(table) = shared.table(id) else { return false };
-        let (memtable, bytes) = (Memtable::new(Some(&shared.env.memory.memtables)), size_of::<Memtable>());
+        let memtable = Memtable::new(Some(&shared.env.memory.memtables), &table.version.load().settings.indexes);
+        let bytes = size_of::<Memtable>();
         table.update(|version| version.memtables.push(memtable.clone()));
         self.active.insert(id, Unflushed { table, memtable, bytes, first_segment });
         self.active_bytes += bytes;

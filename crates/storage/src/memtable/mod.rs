@@ -16,6 +16,7 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use env::{Charge, Pool};
 use model::entry::Entry;
+use model::index::{IndexId, Indexer};
 use model::key::{compare, position};
 use model::mutation::{Change, Mutation};
 use model::row::Row;
@@ -25,6 +26,7 @@ use shard::Shard;
 pub use source::MemorySource;
 pub use wide::Wide;
 
+use crate::index::Recent;
 use crate::run::{fence, token};
 
 /// The top bits of a token choose the shard.
@@ -36,13 +38,19 @@ pub struct Memtable {
     shards: [RwLock<Shard>; 1 << SHARD_BITS],
     min_timestamp: AtomicI64,
     charge: Option<Mutex<Charge>>,
+    indexes: Box<[Recent]>,
 }
 
 impl Memtable {
     /// Its memory is charged to `pool`, if there is one.
-    pub fn new(pool: Option<&Pool>) -> Arc<Self> {
+    pub fn new(pool: Option<&Pool>, indexes: &[Indexer]) -> Arc<Self> {
+        let indexes = indexes.iter().filter(|it| it.similarity.is_none()).map(Recent::new).collect();
         let charge = pool.map(|pool| Mutex::new(pool.charge()));
-        Arc::new(Self { shards: Default::default(), min_timestamp: AtomicI64::new(i64::MAX), charge })
+        Arc::new(Self { shards: Default::default(), min_timestamp: AtomicI64::new(i64::MAX), charge, indexes })
+    }
+
+    pub fn index(&self, id: IndexId) -> Option<&Recent> {
+        self.indexes.iter().find(|it| it.indexer.id == id)
     }
 
     #[inline]
@@ -77,9 +85,11 @@ impl Memtable {
         if oldest < self.min_timestamp() {
             self.min_timestamp.fetch_min(oldest, Relaxed);
         }
+        // A row can be found from the moment that it can be read.
+        let indexed: usize = self.indexes.iter().map(|index| index.add(mutation, &mut scratch.place)).sum();
         let mut shard = self.shards[Self::shard_of(token(mutation.key))].write();
         shard.lowest_fence = Some(fence(lowest).min(shard.lowest_fence.unwrap_or(u128::MAX)));
-        shard.apply(mutation, scratch)
+        shard.apply(mutation, scratch) + indexed.cast_signed()
     }
 
     pub fn contains(&self, key: &[u8]) -> bool {

@@ -49,6 +49,7 @@ pub enum Partition<'a> {
 /// Buffers that one writer reuses.
 #[derive(Default)]
 pub struct Scratch {
+    pub(super) place: Vec<u8>,
     leaf: Leaf,
     row: Vec<u8>,
     pub(super) tokens: Vec<u64>,

@@ -1,10 +1,11 @@
 //! Copies out what a read finds, tombstones and all, so that it can be compared and merged with another replica's.
 
 use model::entry::Entry;
+use model::index::{Indexer, Lookup};
 use model::key::position::{self, AFTER, BEFORE};
 use model::mutation::{Change, Mutations};
 use model::read::{Flow, Interrupt, Pace, ReadCommand};
-use model::row::{Deletion, LiveRow, Purge, Shadow};
+use model::row::{Deletion, LiveRow, Purge, Row, Shadow};
 use model::schema::ColumnId;
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +43,11 @@ pub struct Copier<'a> {
     command: &'a ReadCommand<'a>,
     dropped: &'a [(ColumnId, i64)],
     pace: Pace,
+    /// With a lookup, it has just the rows or partitions that now have a term of it. Those are the same on replicas that
+    /// have the same data, whatever their indexes still hold.
+    pub only: Option<(&'a Indexer, &'a Lookup)>,
+    /// The head of the current partition, while it waits for such a row.
+    head: Vec<u8>,
     /// `None` if there is no limit of any kind.
     rows_left: Option<u32>,
     entries: usize,
@@ -57,8 +63,8 @@ pub struct Copier<'a> {
 
 impl<'a> Copier<'a> {
     pub fn new(command: &'a ReadCommand, dropped: &'a [(ColumnId, i64)], rows: Option<u32>, pace: Pace) -> Self {
-        let (entries, out, cut, key, partition, open, scratch) = Default::default();
-        Self { command, dropped, pace, rows_left: rows, entries, out, cut, key, partition, open, scratch }
+        let (only, head, entries, out, cut, key, partition, open, scratch) = Default::default();
+        Self { command, dropped, pace, only, head, rows_left: rows, entries, out, cut, key, partition, open, scratch }
     }
 
     pub fn finish(self) -> Excerpt {
@@ -101,6 +107,20 @@ impl<'a> Copier<'a> {
         }
     }
 
+    fn is_wanted(&self, position: &[u8], merged: Option<&Merged>, deletion: Deletion) -> bool {
+        let Some((indexer, lookup)) = self.only.filter(|(indexer, _)| indexer.covers(position)) else { return true };
+        let row =
+            merged.and_then(|it| LiveRow::new(it.row, Shadow { deletion, dropped: self.dropped }, self.command.now));
+        let mut is_wanted = false;
+        indexer
+            .terms((&self.key, position), row.iter().flat_map(LiveRow::cells), |term| is_wanted |= lookup.admits(term));
+        is_wanted && (row.is_some() || position == position::HEAD)
+    }
+
+    fn picks_rows(&self) -> bool {
+        self.only.is_some_and(|(indexer, _)| !indexer.is_of_partitions())
+    }
+
     fn copy(&mut self, position: &[u8], merged: &Merged, deletion: Deletion) {
         let shadow = Shadow { deletion, dropped: self.dropped };
         if let Some(body @ [_, ..]) = Purge::NOTHING.row(merged.body, shadow, &mut self.scratch) {
@@ -122,8 +142,12 @@ impl EntrySink for Copier<'_> {
         }
         key.clone_into(&mut self.key);
         self.partition = head.map_or(Deletion::NONE, |head| head.row.header.deletion);
-        if let Some(head) = head {
-            self.copy(position::HEAD, head, Deletion::NONE);
+        self.head.clear();
+        match head {
+            _ if !self.is_wanted(position::HEAD, head, Deletion::NONE) => return Ok(Flow::NextPartition),
+            Some(head) if self.picks_rows() => self.head.extend_from_slice(head.body),
+            Some(head) => self.copy(position::HEAD, head, Deletion::NONE),
+            None => {}
         }
         Ok(Flow::Next)
     }
@@ -132,7 +156,14 @@ impl EntrySink for Copier<'_> {
         if self.is_full()? && self.cut_at(self.beside(position, false)) {
             return Ok(Flow::Stop);
         }
-        self.copy(position, row, range.max(self.partition));
+        let deletion = range.max(self.partition);
+        if self.is_wanted(position, Some(row), deletion) {
+            let body = &std::mem::take(&mut self.head)[..];
+            Row::decode(body)
+                .into_iter()
+                .for_each(|row| self.copy(position::HEAD, &Merged { body, row }, Deletion::NONE));
+            self.copy(position, row, deletion);
+        }
         Ok(Flow::Next)
     }
 
@@ -148,7 +179,7 @@ impl EntrySink for Copier<'_> {
             return Ok(Flow::Stop);
         }
         self.close(&bound);
-        self.open = (range > self.partition).then_some((bound, range));
+        self.open = (range > self.partition && !self.picks_rows()).then_some((bound, range));
         Ok(Flow::Next)
     }
 

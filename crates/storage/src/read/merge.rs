@@ -111,7 +111,7 @@ impl Merge {
         Ok(())
     }
 
-    /// Reads the one partition that all sources stand on.
+    /// Reads the one partition that all sources stand on, and says whether the sink would take another.
     #[inline]
     pub(super) fn one(
         &mut self,
@@ -119,14 +119,15 @@ impl Merge {
         deferred: &mut [Deferred],
         selection: &Selection,
         sink: &mut impl EntrySink,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         deferred.sort_by(|a, b| if selection.reversed { compare(b.from, a.from) } else { compare(a.from, b.from) });
         deferred.iter().for_each(|_| self.cursors.push(Cursor::empty()));
-        if !self.cursors.is_empty() {
-            Partition { cursors: &mut self.cursors, deferred, deleted: Deletion::NONE, buffers: &mut self.buffers }
-                .read(Some(key), selection, sink)?;
+        if self.cursors.is_empty() {
+            return Ok(true);
         }
-        Ok(())
+        let partition =
+            Partition { cursors: &mut self.cursors, deferred, deleted: Deletion::NONE, buffers: &mut self.buffers };
+        Ok(partition.read(Some(key), selection, sink)?.is_some_and(|flow| flow != Flow::Stop))
     }
 
     /// Reads partitions up to `end`. If the sink stops at the end of one, another call goes on with the next.

@@ -27,6 +27,7 @@ pub use selection::Selection;
 use smallvec::SmallVec;
 
 use crate::error::ReadError;
+use crate::index;
 use crate::memtable::{MemorySource, Memtable, Scratch, Wide};
 use crate::run::token;
 use crate::sstable::FileSource;
@@ -48,7 +49,7 @@ pub struct StaticRows(Arc<Version>);
 
 impl StaticRows {
     pub fn new<'a>(rows: impl Iterator<Item = Mutation<'a>>) -> Self {
-        let (memtable, scratch) = (Memtable::new(None), &mut Scratch::default());
+        let (memtable, scratch) = (Memtable::new(None, &[]), &mut Scratch::default());
         rows.for_each(|mutation| _ = memtable.apply(&mutation, scratch));
         Self(Arc::new(Version { memtables: vec![memtable], ..Version::default() }))
     }
@@ -74,7 +75,12 @@ pub fn excerpt(
     pace: Pace,
 ) -> Result<Excerpt, ReadError> {
     let mut copier = Copier::new(command, &version.settings.dropped, rows, pace);
-    read(version, command, overlays, pace, &mut copier)?;
+    if let [lookup, ..] = command.lookups {
+        copier.only = version.settings.indexes.iter().find(|it| it.id == lookup.index).zip(Some(lookup));
+        index::read(version, command, rows.unwrap_or(u32::MAX), pace, &mut copier)?;
+    } else {
+        read(version, command, overlays, pace, &mut copier)?;
+    }
     Ok(copier.finish())
 }
 
@@ -94,8 +100,12 @@ pub fn live<V: Deref<Target = Arc<Version>>>(
         if let (Partitions::Range { start, .. }, Some(key)) = (&mut command.partitions, &paused_at) {
             *start = Bound::Included(key);
         }
+        let rows = (!command.lookups.is_empty()).then(|| sink.rows_wanted());
         let mut live = Live::new(sink, &version.settings.dropped, command.now, pace, &mut stats);
-        read(&version, &command, overlays, pace, &mut live)?;
+        match rows {
+            Some(rows) => index::read(&version, &command, rows, pace, &mut live)?,
+            None => _ = read(&version, &command, overlays, pace, &mut live)?,
+        }
         paused_at = live.paused_at;
         if paused_at.is_none() {
             break;
@@ -104,15 +114,16 @@ pub fn live<V: Deref<Target = Arc<Version>>>(
     Ok(stats)
 }
 
-/// Runs `command`. The `overlays` belong to its one partition.
+/// Runs `command` but for its lookups, and says whether the sink would take more. The `overlays` belong to its one
+/// partition.
 #[inline]
-fn read(
+pub fn read(
     version: &Version,
     command: &ReadCommand,
     overlays: &[Overlay],
     pace: Pace,
     sink: &mut impl EntrySink,
-) -> Result<(), ReadError> {
+) -> Result<bool, ReadError> {
     let selection = Selection { slices: command.slices, reversed: command.reversed, resume: command.resume };
     match command.partitions {
         Partitions::One(key) => {
@@ -139,7 +150,7 @@ fn read(
                     .into_iter()
                     .for_each(|it| merge.add(Source::File(it)));
             }
-            merge.one(key, &mut deferred, &selection, sink)?;
+            merge.one(key, &mut deferred, &selection, sink)
         }
         Partitions::Range { start, end } => {
             let start = match start {
@@ -147,10 +158,9 @@ fn read(
                 Bound::Excluded(key) => [key, &[0]].concat(),
                 Bound::Unbounded => Vec::new(),
             };
-            scan(version, &start, &selection, pace)?.scan(end, &selection, sink)?;
+            scan(version, &start, &selection, pace)?.scan(end, &selection, sink)
         }
     }
-    Ok(())
 }
 
 /// The partitions of `version` from `start` on.

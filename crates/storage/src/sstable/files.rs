@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 use env::{Charge, Disk, Env, File, Pool};
 use foldhash::fast::FixedState;
 use model::read::Pace;
+use parking_lot::Mutex;
 use quick_cache::sync::{Cache, DefaultLifecycle};
 use quick_cache::{OptionsBuilder, UnitWeighter, Weighter};
 
@@ -54,6 +55,8 @@ pub struct Files {
     capacity: u64,
     offered: AtomicU64,
     pub(super) large: Arc<LargeBlocks>,
+    /// Held while a graph is read that may find no room, so that only one such is in memory.
+    pub passing_graph: Mutex<()>,
     failed_sync: OnceLock<StorageError>,
 }
 
@@ -73,6 +76,7 @@ impl Files {
             capacity: cache_bytes as u64,
             offered: AtomicU64::new(0),
             large: LargeBlocks::new(&env.memory),
+            passing_graph: Mutex::default(),
             failed_sync: OnceLock::new(),
             open: Cache::with_options(open, UnitWeighter, FixedState::default(), DefaultLifecycle::default()),
             frames: Cache::with_options(frames, ByBytes, FixedState::default(), DefaultLifecycle::default()),
@@ -111,7 +115,7 @@ impl Files {
     }
 
     /// The same, if there is room for it.
-    pub(super) fn reserve(&self, bytes: usize) -> Option<Charge> {
+    pub fn reserve(&self, bytes: usize) -> Option<Charge> {
         let charge = self.charge(bytes);
         (!self.pages.is_full()).then_some(charge)
     }

@@ -25,7 +25,9 @@ pub use census::Census;
 use env::Charge;
 use files::Cached;
 pub use files::Files;
-use index::{Extent, Index, Start};
+pub use index::Extent;
+use index::{Index, Start};
+use model::index::IndexId;
 use model::key::position;
 use model::read::Pace;
 use model::varint::{take_array, take_bytes};
@@ -33,9 +35,10 @@ use serde::{Deserialize, Serialize};
 pub use source::FileSource;
 use span::Span;
 pub use walk::{Damage, Found};
-pub use writer::SsTableWriter;
+pub use writer::{Output, SsTableWriter};
 
 use crate::error::{ReadError, StorageError};
+use crate::index::{Attached, Segment, StoredGraph};
 use crate::layout::{FORMAT, check_format};
 use crate::run::token;
 
@@ -58,12 +61,16 @@ pub struct Descriptor {
     pub census: Census,
     /// If there is one, a read outside it needs nothing of the file.
     pub span: Option<Span>,
+    /// In order of id.
+    pub indexes: Vec<Attached>,
 }
 
 pub struct SsTable {
     pub descriptor: Descriptor,
     path: PathBuf,
-    files: Arc<Files>,
+    pub files: Arc<Files>,
+    /// The segments of each of the descriptor's indexes.
+    indexes: Box<[(Vec<Arc<Self>>, Vec<StoredGraph>)]>,
     summary: OnceLock<Summary>,
     obsolete: AtomicBool,
     is_damaged: AtomicBool,
@@ -87,7 +94,42 @@ struct Page {
 impl SsTable {
     pub fn new(descriptor: Descriptor, path: PathBuf, files: Arc<Files>) -> Arc<Self> {
         let (summary, obsolete, is_damaged) = Default::default();
-        Arc::new(Self { descriptor, path, files, summary, obsolete, is_damaged })
+        let open = |index: &Attached| {
+            let (mut terms, mut graphs) = (Vec::new(), Vec::new());
+            for &segment in &index.segments {
+                match segment {
+                    Segment::Terms { end, first, last } => {
+                        let nested = Descriptor {
+                            bytes: end,
+                            tokens: (first, last),
+                            span: None,
+                            indexes: Vec::new(),
+                            ..descriptor
+                        };
+                        terms.push(Self::new(nested, path.clone(), files.clone()));
+                    }
+                    Segment::Graph { offset, length } => graphs.push(StoredGraph::new(Extent { offset, length })),
+                }
+            }
+            (terms, graphs)
+        };
+        let indexes = descriptor.indexes.iter().map(open).collect();
+        Arc::new(Self { descriptor, path, files, indexes, summary, obsolete, is_damaged })
+    }
+
+    /// `None` if the file was written without that index.
+    #[inline]
+    pub fn segments(&self, id: IndexId) -> Option<&[Arc<Self>]> {
+        self.descriptor.indexes.iter().position(|it| it.id == id).map(|at| &self.indexes[at].0[..])
+    }
+
+    pub fn graphs(&self, id: IndexId) -> Option<&[StoredGraph]> {
+        self.descriptor.indexes.iter().position(|it| it.id == id).map(|at| &self.indexes[at].1[..])
+    }
+
+    /// A frame that was written without a dictionary. Blocks.
+    pub fn read_plain(&self, extent: Extent) -> Result<Vec<u8>, ReadError> {
+        self.unpack(extent, &self.read_frame(extent, Pace::Blocking)?, &[])
     }
 
     /// Has the file removed once its last reader is done.

@@ -25,12 +25,20 @@ pub enum Found<'a> {
 impl SsTable {
     pub fn verify(&self) -> Result<Vec<Damage>> {
         let mut all = Vec::new();
-        self.walk(&mut |found| {
+        let mut note = |found: Found| {
             if let Found::Damage(damage) = found {
                 all.push(damage);
             }
             Ok(())
-        })?;
+        };
+        self.walk(&mut note)?;
+        let tokens = self.descriptor.tokens;
+        for graph in self.indexes.iter().flat_map(|(_, graphs)| graphs) {
+            readable(self.read_plain(graph.extent), tokens, &mut note)?;
+        }
+        for segment in self.indexes.iter().flat_map(|(segments, _)| segments) {
+            all.extend(segment.verify()?.into_iter().map(|damage| Damage { tokens, ..damage }));
+        }
         Ok(all)
     }
 

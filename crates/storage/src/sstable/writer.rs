@@ -1,5 +1,6 @@
 //! Writes an SSTable from entries in order, in constant memory.
 
+use std::borrow::BorrowMut;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -17,6 +18,7 @@ use super::index::{Extent, IndexWriter};
 use super::span::SpanWriter;
 use super::{Census, Descriptor, Files, Footer, SsTable, bloom};
 use crate::error::{At, Result};
+use crate::index::Builder;
 use crate::run::{RunWriter, first_position, token};
 use crate::shared::Shared;
 
@@ -29,8 +31,12 @@ const WRITE_BYTES: usize = 2 << 20;
 /// The file is synced this often, so that no sync of the commit log waits behind a long write-back.
 const SYNC_BYTES: u64 = 16 << 20;
 
-pub struct SsTableWriter {
-    output: Output,
+/// With a borrowed output, it writes a segment of an index inside another's file.
+pub struct SsTableWriter<O = Output> {
+    output: O,
+    indexes: Vec<Builder>,
+    /// Whether the current partition has had a row or a head.
+    has_rows: bool,
     descriptor: Descriptor,
     span: SpanWriter,
     codec: Codec,
@@ -50,11 +56,12 @@ pub struct SsTableWriter {
 }
 
 /// The file being written. Unless it is finished, it is removed.
-struct Output {
+pub struct Output {
     file: Box<dyn File>,
     path: PathBuf,
     files: Arc<Files>,
     packer: Packer,
+    blank: Descriptor,
     buffer: Vec<u8>,
     written: u64,
     finished: bool,
@@ -66,23 +73,66 @@ impl SsTableWriter {
         let (number, salt) = (shared.next_sstable.fetch_add(1, Relaxed), shared.env.random.u64() as u32);
         let (files, path) = (shared.files.clone(), shared.layout.sstable(table, number));
         let (file, packer) = (files.disk.create(&path).at(&path)?, Packer::new(salt));
-        Ok(Self {
-            output: Output { file, path, files, packer, buffer: Vec::new(), written: 0, finished: false },
-            descriptor: Descriptor {
-                number,
-                salt,
-                bytes: 0,
-                partitions: 0,
-                largest_block: 0,
-                run: run.unwrap_or(number),
-                tokens: (u64::MAX, 0),
-                written_at: shared.env.clock.seconds(),
-                census: Census::EMPTY,
-                span: None,
-            },
+        let blank = Descriptor {
+            number,
+            salt,
+            bytes: 0,
+            partitions: 0,
+            largest_block: 0,
+            run: run.unwrap_or(number),
+            tokens: (u64::MAX, 0),
+            written_at: shared.env.clock.seconds(),
+            census: Census::EMPTY,
+            span: None,
+            indexes: Vec::new(),
+        };
+        let output = Output { file, path, files, packer, blank, buffer: Vec::new(), written: 0, finished: false };
+        let bytes_each = shared.limits.index_bytes / settings.indexes.len().max(1);
+        let indexes = settings.indexes.iter().map(|indexer| Builder::new(indexer, bytes_each)).collect();
+        Ok(Self { indexes, ..Self::new(output, settings.codec, settings.bloom_filter_fp_chance) })
+    }
+
+    /// The size so far.
+    pub fn bytes(&self) -> u64 {
+        self.output.end() + self.block.len() as u64
+    }
+
+    /// Adds a row, or the head, with its census.
+    #[inline]
+    pub fn row(&mut self, entry: Entry, census: Census) -> Result<()> {
+        let is_first = !std::mem::replace(&mut self.has_rows, true);
+        self.indexes.iter_mut().try_for_each(|index| index.add(&self.key, entry, is_first, &mut self.output))?;
+        self.entry(entry, census)
+    }
+
+    /// Makes the file durable. If it would be empty there is none.
+    pub fn finish(mut self) -> Result<Option<Arc<SsTable>>> {
+        if self.descriptor.partitions == 0 {
+            return Ok(None);
+        }
+        let indexes = self.indexes.drain(..).map(|index| index.finish(&mut self.output)).collect::<Result<_>>()?;
+        let descriptor = Descriptor { indexes, ..self.seal()? };
+        let output = &mut self.output;
+        output.write(output.buffer.len())?;
+        output.file.sync().at(&output.path)?;
+        let folder = output.path.parent().expect("a file is in a folder");
+        output.files.sync_folder(folder)?;
+        output.finished = true;
+        let descriptor = Descriptor { span: self.span.finish(), ..descriptor };
+        Ok(Some(SsTable::new(descriptor, output.path.clone(), output.files.clone())))
+    }
+}
+
+impl<O: BorrowMut<Output>> SsTableWriter<O> {
+    fn new(output: O, codec: Codec, false_positive_chance: f64) -> Self {
+        Self {
+            descriptor: output.borrow().blank.clone(),
+            output,
+            indexes: Vec::new(),
+            has_rows: false,
             span: SpanWriter::new(),
-            codec: settings.codec,
-            false_positive_chance: settings.bloom_filter_fp_chance,
+            codec,
+            false_positive_chance,
             key: Vec::new(),
             flags: 0,
             piece: RunWriter::default(),
@@ -93,7 +143,7 @@ impl SsTableWriter {
             page: IndexWriter::default(),
             page_tokens: Vec::new(),
             summary: IndexWriter::default(),
-        })
+        }
     }
 
     /// Starts a partition. If it gets no entry, nothing is written for it.
@@ -102,7 +152,7 @@ impl SsTableWriter {
         assert!(*self.key < *key && self.piece.run.is_empty(), "partitions are written in order");
         self.key.clear();
         self.key.extend_from_slice(key);
-        self.flags = 0;
+        (self.flags, self.has_rows) = (0, false);
     }
 
     /// The key of the current partition.
@@ -114,14 +164,9 @@ impl SsTableWriter {
         self.descriptor.run
     }
 
-    /// The size so far.
-    pub fn bytes(&self) -> u64 {
-        self.output.written + (self.output.buffer.len() + self.block.len()) as u64
-    }
-
-    /// Adds a row, or the head, with its census.
+    /// Adds a row that no index is told of.
     #[inline]
-    pub fn row(&mut self, entry: Entry, census: Census) -> Result<()> {
+    pub fn entry(&mut self, entry: Entry, census: Census) -> Result<()> {
         if entry.position == position::HEAD {
             self.flags |= HAS_HEAD;
         }
@@ -193,7 +238,7 @@ impl SsTableWriter {
         if self.dictionary.is_empty() && self.codec == Codec::Lz4 {
             self.dictionary.extend(self.block.iter().take(DICTIONARY_BYTES));
         }
-        let extent = self.output.frame(&self.block, self.codec, &self.dictionary)?;
+        let extent = self.output.borrow_mut().frame(&self.block, self.codec, &self.dictionary)?;
         self.descriptor.largest_block = self.descriptor.largest_block.max(self.block.len() as u32);
         self.block.clear();
         self.page.push((&self.block_start.0, &self.block_start.1), extent);
@@ -209,37 +254,42 @@ impl SsTableWriter {
             let mut bytes = page.encode();
             bloom::build(&self.page_tokens, self.false_positive_chance, &mut bytes);
             self.page_tokens.clear();
-            self.summary.push(start, self.output.frame(&bytes, self.codec, &[])?);
+            self.summary.push(start, self.output.borrow_mut().frame(&bytes, self.codec, &[])?);
         }
         Ok(())
     }
 
-    /// Makes the file durable. If it would be empty there is none.
-    pub fn finish(mut self) -> Result<Option<Arc<SsTable>>> {
-        if self.descriptor.partitions == 0 {
-            return Ok(None);
-        }
+    /// Writes all that is left, and the footer.
+    pub fn seal(&mut self) -> Result<Descriptor> {
         if !self.block.is_empty() {
             self.end_block()?;
         }
         self.end_page()?;
-        let output = &mut self.output;
-        let mut summary = Vec::new();
+        let (output, mut summary) = (self.output.borrow_mut(), Vec::new());
         varint::put_bytes(&mut summary, &self.dictionary);
         summary.extend(self.summary.encode());
         let summary = output.frame(&summary, self.codec, &[])?;
         output.buffer.extend(Footer::new(summary, self.descriptor.salt).encode());
-        output.write(output.buffer.len())?;
-        output.file.sync().at(&output.path)?;
-        let folder = output.path.parent().expect("a file is in a folder");
-        output.files.sync_folder(folder)?;
-        output.finished = true;
-        let descriptor = Descriptor { bytes: output.written, span: self.span.finish(), ..self.descriptor };
-        Ok(Some(SsTable::new(descriptor, output.path.clone(), output.files.clone())))
+        Ok(Descriptor { bytes: output.end(), ..self.descriptor.clone() })
     }
 }
 
 impl Output {
+    /// Starts a segment of an index here. Its places hardly compress.
+    pub fn nested(&mut self) -> SsTableWriter<&mut Self> {
+        SsTableWriter::new(self, Codec::None, 0.01)
+    }
+
+    pub fn plain_frame(&mut self, plain: &[u8]) -> Result<Extent> {
+        let extent = self.frame(plain, Codec::None, &[]);
+        self.buffer.shrink_to(2 * WRITE_BYTES);
+        extent
+    }
+
+    fn end(&self) -> u64 {
+        self.written + self.buffer.len() as u64
+    }
+
     fn frame(&mut self, plain: &[u8], codec: Codec, dictionary: &[u8]) -> Result<Extent> {
         let start = self.buffer.len();
         let offset = self.written + start as u64;
