@@ -9,8 +9,10 @@ mod counters;
 mod documents;
 mod lifecycle;
 mod members;
+mod orders;
 mod points;
 mod series;
+mod vectors;
 
 use anyhow::Result;
 use futures_util::future::LocalBoxFuture;
@@ -37,6 +39,11 @@ pub static WORKLOADS: &[&Workload] = &[
     &documents::READ,
     &members::WRITE,
     &members::READ,
+    &orders::INDEX_WRITE,
+    &orders::INDEX_READ,
+    &orders::VIEW_WRITE,
+    &orders::VIEW_READ,
+    &vectors::SEARCH,
     &lifecycle::CYCLE,
 ];
 
@@ -56,7 +63,7 @@ pub struct Workload {
 }
 
 /// How a workload stands to its table, which decides the numbers that its operations get.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     /// Fills the table, going on from the last write. Past the end it writes the same rows again.
     Loads,

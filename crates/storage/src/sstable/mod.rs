@@ -70,11 +70,14 @@ pub struct SsTable {
     path: PathBuf,
     pub files: Arc<Files>,
     /// The segments of each of the descriptor's indexes.
-    indexes: Box<[(Vec<Arc<Self>>, Vec<StoredGraph>)]>,
+    indexes: Box<[Segments]>,
     summary: OnceLock<Summary>,
     obsolete: AtomicBool,
     is_damaged: AtomicBool,
 }
+
+/// An index has those of one kind.
+type Segments = (Vec<Arc<SsTable>>, Vec<StoredGraph>);
 
 struct Summary {
     index: Index,
