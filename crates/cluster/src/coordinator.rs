@@ -22,6 +22,7 @@ use crate::net::{self, Failure};
 use crate::paxos::Turns;
 use crate::read::Latencies;
 use crate::ring::{Peer, Ring};
+use crate::view::Views;
 use crate::write::{self, Batches, UnderWay};
 use crate::{LocalNode, NodeConfig, OpenError, failure};
 
@@ -46,6 +47,7 @@ pub struct Coordinator {
     pub(crate) key_locks: KeyLocks,
     /// The path of this node's shards of counters.
     pub(crate) writer_id: RwLock<Uuid>,
+    pub(crate) views: Views,
     pub(crate) batches: Batches,
     pub(crate) spreads: UnderWay,
     pub(crate) turns: Turns,
@@ -69,6 +71,7 @@ impl Coordinator {
             store: Store::open(&env, folder, metadata.stored_tables(local.partitioner).collect())?,
             epoch: metadata.epoch().into(),
             ring: ArcSwap::from_pointee(Ring::new(&metadata.members, &local, &env, None)),
+            views: Views::new(&metadata.schema, local.partitioner),
             metadata: ArcSwap::new(metadata),
             writer_id: log.stored.identity.writer_id.into(),
             consensus: Consensus::new(log),
@@ -86,6 +89,7 @@ impl Coordinator {
         tokio::spawn(net::accept(node.clone(), listener));
         metadata::start(&node);
         write::start(&node);
+        tokio::spawn(node.clone().build_views());
         node.start_gossip(config.seeds).await;
         node.catch_up_with_peers().await;
         node.await_voters().await;
@@ -162,19 +166,16 @@ impl Coordinator {
     /// Does work with the store at once if it can, and else on another thread.
     pub(crate) async fn with_store<T: Send + 'static>(
         self: &Arc<Self>,
-        work: impl Fn(&Self, Pace) -> Result<T, ReadError> + Send + 'static,
+        work: impl Fn(&Arc<Self>, Pace) -> Result<T, ReadError> + Send + 'static,
     ) -> Result<T, Failure> {
         let done = match work(self, Pace::Awaiting) {
             Err(ReadError::Interrupted(_)) => self.blocking(move |node| work(node, Pace::Blocking)).await,
             done => done,
         };
-        done.map_err(|error| match error {
-            ReadError::Storage(error) => {
-                tracing::error!("a request failed: {error}");
-                error.into()
-            }
-            ReadError::Interrupted(_) => Failure::Silent,
-        })
+        if let Err(ReadError::Storage(error)) = &done {
+            tracing::error!("a request failed: {error}");
+        }
+        Ok(done?)
     }
 
     /// Tells the other nodes, refuses further writes, flushes and stops the store's background work. Blocks.

@@ -1,4 +1,4 @@
-//! Orders the writes that depend on a read: counters, conditions and Paxos.
+//! Orders the writes that depend on a read: counters, conditions, Paxos and those that views follow.
 //!
 //! Such a write holds its partition's lock from its read until it is in the log's queue, and not through the
 //! sync. The next one must still see it, so until it is visible it stays here as an overlay.
@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use model::mutation::{Mutation, Mutations};
+use model::mutation::Mutation;
 use model::read::{Interrupt, Pace};
 use model::schema::TableId;
 use parking_lot::{Mutex, MutexGuard};
@@ -25,6 +25,12 @@ type Writes = BTreeMap<Vec<u8>, SmallVec<(TableId, Overlay), 1>>;
 /// The writes of some keys, by the commit that they are part of, oldest first.
 #[derive(Default)]
 struct Stripe(VecDeque<(Commit, Writes)>);
+
+impl Stripe {
+    fn forget_finished(&mut self) {
+        self.0.retain(|(commit, _)| commit.outcome().is_none());
+    }
+}
 
 impl Default for KeyLocks {
     fn default() -> Self {
@@ -48,7 +54,7 @@ impl KeyLocks {
                 Pace::Blocking => self.0[number].lock(),
                 _ => self.0[number].try_lock_for(INLINE_WAIT).ok_or(Interrupt::WouldBlock)?,
             };
-            stripe.0.retain(|(commit, _)| commit.outcome().is_none());
+            stripe.forget_finished();
             Ok((number, stripe))
         };
         numbers.into_iter().map(lock).collect::<Result<_, _>>().map(|stripes| Locked(stripes, SmallVec::new()))
@@ -85,12 +91,26 @@ impl Locked<'_> {
         self.1.pop()
     }
 
-    /// Logs mutations of locked partitions, which fail if any that they were built on does. Gives their encoding.
-    pub fn write(mut self, store: &Store, mutations: Mutations) -> Result<(Vec<u8>, Commit), StorageError> {
-        let bytes = mutations.into_joined_bytes();
-        let commit = store.write(&bytes, &self.1[..])?;
-        model::mutation::mutations(&bytes).for_each(|mutation| self.remember(&commit, &mutation));
-        Ok((bytes, commit))
+    /// Logs encoded mutations, which fail if any that they were built on does. Those that are `kept` for others to build
+    /// on are of locked partitions.
+    pub fn write<'m>(
+        &mut self,
+        store: &Store,
+        encoded: &[u8],
+        kept: impl Iterator<Item = Mutation<'m>>,
+    ) -> Result<Commit, StorageError> {
+        let commit = store.write(encoded, &std::mem::take(&mut self.1)[..])?;
+        kept.for_each(|mutation| self.remember(&commit, &mutation));
+        Ok(commit)
+    }
+
+    /// Lets others have the locks during `work`. Blocks.
+    pub fn release_during<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let held = Vec::from_iter(self.0.drain(..).map(|(number, stripe)| (number, MutexGuard::mutex(&stripe))));
+        let done = work();
+        self.0.extend(held.into_iter().map(|(number, stripe)| (number, stripe.lock())));
+        self.0.iter_mut().for_each(|(_, stripe)| stripe.forget_finished());
+        done
     }
 
     /// The commits that the locked partitions' writes may still be waiting for.

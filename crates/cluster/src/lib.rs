@@ -8,6 +8,7 @@
 //! read       asks replicas for excerpts, and compares, merges and repairs them
 //! write      spreads mutations to replicas; hints, the batch log and counters
 //! paxos      conditional writes and serial reads
+//! view       keeps materialized views true to their bases, and builds them
 //! replica    answers all those calls, whether they come from this node or another
 //! ```
 //!
@@ -28,6 +29,7 @@ mod replica;
 mod ring;
 #[cfg(test)]
 mod tests;
+mod view;
 mod write;
 
 pub use admin::{NodeStatus, SavedTable};
@@ -40,6 +42,7 @@ use model::read::{Interrupt, ReadCommand, ReadStats, RowSink};
 pub use paxos::Proposer;
 pub use storage::Damage;
 use storage::ReadError;
+pub use view::ViewProgress;
 pub use write::{Conditional, Writer};
 
 /// Rows that are computed, not stored, and are read like those of any table.

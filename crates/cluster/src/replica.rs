@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use model::mutation::mutations;
+use model::read::Pace;
 use model::schema::TableId;
-use storage::Excerpt;
+use storage::{Excerpt, ReadError};
 use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
 use crate::Coordinator;
@@ -45,15 +46,18 @@ impl Coordinator {
         if self.store.has_table(table) { Ok(()) } else { Err(Failure::Silent) }
     }
 
-    pub(crate) async fn write_here(&self, bytes: &[u8]) -> Result<(), Failure> {
-        let commit = self.store.write(bytes, [])?;
+    pub(crate) async fn write_here(self: &Arc<Self>, bytes: &[u8]) -> Result<(), Failure> {
+        let logged = match self.log(bytes, Pace::Awaiting) {
+            Err(ReadError::Interrupted(_)) => Box::pin(self.log_on_worker(bytes.to_vec())).await?,
+            logged => logged?,
+        };
         let mut checked = None;
         for table in mutations(bytes).map(|mutation| mutation.table) {
             if checked.replace(table) != Some(table) {
                 self.require_table(table)?;
             }
         }
-        Ok(commit.done().await?)
+        Ok(logged.done().await?)
     }
 
     pub(crate) async fn read_here(self: &Arc<Self>, ask: Ask) -> Result<Excerpt, Failure> {

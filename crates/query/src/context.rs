@@ -71,6 +71,9 @@ impl<'a> Context<'a> {
             return self.database.system().rows(coordinator, table, command, self.pace)?.read(command, sink);
         }
         let level = self.parameters.consistency;
+        if table.is_unbuilt_view() {
+            Box::pin(coordinator.await_view(table, level, self.pace)).await?;
+        }
         match coordinator.read(keyspace, command, level, self.pace, sink) {
             Err(Interrupt::WouldWait) if self.pace != Pace::Inline => {}
             done => return done,

@@ -3,13 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use futures_util::future::join_all;
 use model::key::Token;
 use model::schema::Replication;
-use tokio::time::timeout;
 use uuid::Uuid;
 
-use crate::coordinator::WRITE_TIMEOUT;
 use crate::metadata::Control;
 use crate::ring::Layout;
 use crate::{Coordinator, Member};
@@ -65,13 +62,8 @@ impl Coordinator {
 
     /// The same for each node that answers.
     pub async fn loads(self: &Arc<Self>) -> BTreeMap<Uuid, u64> {
-        let ask = async |id| Some((id, timeout(WRITE_TIMEOUT, self.ask(id, &Control::Load)).await.ok()?.ok()?));
-        let others = Vec::from_iter(self.ring.load().others().filter(|peer| peer.is_up()).map(|peer| peer.id));
-        join_all(others.into_iter().map(ask))
-            .await
-            .into_iter()
-            .flatten()
-            .chain([(self.local().host_id, self.load())])
-            .collect()
+        let mut all = self.ask_others(&Control::Load).await;
+        all.insert(self.local().host_id, self.load());
+        all
     }
 }

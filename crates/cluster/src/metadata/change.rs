@@ -7,6 +7,7 @@ use std::time::Duration;
 use model::error::ErrorKind;
 use model::schema::{Replication, Schema, SchemaCommand, Table, TableId};
 use model::{Consistency, CqlError, CqlResult, invalid};
+use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::log::Record;
@@ -66,7 +67,7 @@ impl Coordinator {
         if self.tell_others().await { Ok(()) } else { Err(failed("a node did not answer")) }
     }
 
-    pub(super) async fn change(
+    pub(crate) async fn change(
         self: &Arc<Self>,
         mut decide: impl FnMut(&Metadata) -> CqlResult<Option<Change>>,
     ) -> CqlResult<()> {
@@ -139,7 +140,7 @@ impl Coordinator {
     }
 
     /// Waits for the nodes that are up to have this one's metadata, and says whether all nodes then do.
-    pub(super) async fn tell_others(self: &Arc<Self>) -> bool {
+    pub(crate) async fn tell_others(self: &Arc<Self>) -> bool {
         let (ring, epoch) = (self.ring.load_full(), self.epoch());
         let (mut round, deadline) = (Round::default(), Instant::now() + 2 * WRITE_TIMEOUT);
         ring.others().filter(|peer| peer.is_up()).for_each(|peer| round.send(self, peer, &Call::CatchUp));
@@ -147,9 +148,14 @@ impl Coordinator {
         ring.others().all(|peer| peer.epoch() >= epoch)
     }
 
+    /// Tells of each epoch that this node reaches from now on.
+    pub(crate) fn epochs(&self) -> watch::Receiver<u64> {
+        self.consensus.epochs.subscribe()
+    }
+
     /// Gets an epoch that the node at `source` has, and says whether that worked.
     pub(crate) async fn catch_up(self: &Arc<Self>, epoch: u64, source: SocketAddr) -> bool {
-        let mut epochs = self.consensus.epochs.subscribe();
+        let mut epochs = self.epochs();
         if timeout(RAFT_GRACE, epochs.wait_for(|&now| now >= epoch)).await.is_err() {
             let fetch = async {
                 let _turn = self.consensus.fetching.lock().await;
@@ -175,7 +181,7 @@ impl Coordinator {
     /// Lets nodes learn of each other's epochs, from which drivers tell that the schema is agreed. Also has the
     /// metadata follow if this node has come back at another address.
     pub(super) async fn keep_in_step(self: Arc<Self>) {
-        let mut epochs = self.consensus.epochs.subscribe();
+        let mut epochs = self.epochs();
         loop {
             self.catch_up_with_peers().await;
             let ring = self.ring.load_full();

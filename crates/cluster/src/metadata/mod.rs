@@ -24,7 +24,7 @@ pub use join::enter;
 pub use leader::{Consensus, start};
 pub use log::MetadataLog;
 use model::key::Token;
-use model::schema::{Keyspace, Schema, SchemaCommand, TableId};
+use model::schema::{Keyspace, Schema, SchemaCommand, Table, TableId};
 pub use raft_link::Control;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -71,6 +71,8 @@ pub enum Change {
     Schema(SchemaCommand),
     /// Adds a member, or gives one other addresses.
     Member(Member),
+    /// Lets a view be read. Clients are not told.
+    ViewBuilt(TableId),
 }
 
 impl fmt::Display for Proposal {
@@ -101,10 +103,18 @@ impl Metadata {
                 Arc::make_mut(&mut members).insert(member.id, member.clone());
                 Schema::clone(&self.schema)
             }
+            Change::ViewBuilt(id) => {
+                let built = self.unbuilt_view(*id).map(|table| Arc::new(table.with_view_built(true)));
+                self.schema.apply(&SchemaCommand::PutTables(built.into_iter().collect()))
+            }
         };
         schema.epoch = proposal.epoch;
         let recent = [proposal.id].into_iter().chain(self.recent.iter().copied()).take(RECENT).collect();
         Some(Self { cluster: self.cluster, schema: schema.into(), members, recent, keyspaces: OnceLock::new() })
+    }
+
+    pub fn unbuilt_view(&self, id: TableId) -> Option<&Arc<Table>> {
+        self.keyspace_of(id)?.tables.values().find(|table| table.id == id && table.is_unbuilt_view())
     }
 
     /// `None` if the table has been dropped or truncated.

@@ -12,7 +12,7 @@ use storage::StorageError;
 use super::log::{Record, random_id};
 use super::{Change, Member, Metadata, Proposal};
 use crate::ring::Ring;
-use crate::{Coordinator, paxos, write};
+use crate::{Coordinator, paxos, view, write};
 
 impl Metadata {
     /// All that the store has: the users' tables and the node's own.
@@ -31,7 +31,8 @@ impl Metadata {
             settings.gc_grace_seconds = u32::MAX;
         }
         let paxos = has_peers.then(|| (paxos::state_table(table.id), StorageSettings::default()));
-        [(table.id, settings)].into_iter().chain(paxos)
+        let queue = table.view.as_ref().map(|_| (view::queue_table(table.id), write::shelf_settings()));
+        [(table.id, settings)].into_iter().chain(paxos).chain(queue)
     }
 }
 
@@ -74,11 +75,14 @@ impl Coordinator {
                 self.peer(member.id).into_iter().for_each(|peer| peer.link.move_to(member.storage_address));
             }
         }
+        self.views.follow(&new.schema, self.local().partitioner, &self.store);
         self.metadata.store(new.clone());
         self.epoch.store(new.epoch(), Ordering::Release);
         self.consensus.epochs.send_replace(new.epoch());
-        let dropped =
-            commands.iter().flat_map(SchemaCommand::dropped_tables).flat_map(|&id| [id, paxos::state_table(id)]);
+        let dropped = commands
+            .iter()
+            .flat_map(SchemaCommand::dropped_tables)
+            .flat_map(|&id| [id, paxos::state_table(id), view::queue_table(id)]);
         if let dropped @ [_, ..] = &Vec::from_iter(dropped)[..] {
             self.store.drop_tables(dropped);
         }

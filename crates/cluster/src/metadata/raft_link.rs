@@ -1,8 +1,10 @@
 //! The calls about metadata, Raft's among them: making them and answering them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use model::schema::TableId;
 use openraft::errors::{RPCError, ReplicationClosed, StreamingError, Unreachable};
 use openraft::network::RPCOption;
@@ -17,6 +19,7 @@ use uuid::Uuid;
 
 use super::leader::Types;
 use super::{Metadata, Proposal};
+use crate::coordinator::WRITE_TIMEOUT;
 use crate::net::{Call, Failure, from_json, json};
 use crate::{Coordinator, LocalNode, Tokens};
 
@@ -39,6 +42,8 @@ pub enum Control {
     Load,
     /// Has the node flush tables that are about to be dropped, if it will take a snapshot of them.
     WillDrop(Vec<TableId>),
+    /// Gives how far the node has built a view.
+    ViewProgress(TableId),
 }
 
 /// An [`AppendResult`], which openraft leaves to the transport to encode.
@@ -75,6 +80,13 @@ impl Coordinator {
         from_json(timeout(PATIENCE, reply).await.ok().and_then(Result::ok).unwrap_or(Err(Failure::Silent)))
     }
 
+    /// The answers of the other nodes that are up and prompt.
+    pub(crate) async fn ask_others<T: DeserializeOwned>(self: &Arc<Self>, control: &Control) -> BTreeMap<Uuid, T> {
+        let ask = async |id| Some((id, timeout(WRITE_TIMEOUT, self.ask(id, control)).await.ok()?.ok()?));
+        let others = Vec::from_iter(self.ring.load().others().filter(|peer| peer.is_up()).map(|peer| peer.id));
+        join_all(others.into_iter().map(ask)).await.into_iter().flatten().collect()
+    }
+
     pub(crate) async fn control(self: &Arc<Self>, request: &[u8]) -> Result<ByteBuf, Failure> {
         fn reply(done: Result<impl Serialize, impl Sized>) -> Result<ByteBuf, Failure> {
             done.map(|value| json(&value)).map_err(|_| Failure::Silent)
@@ -93,6 +105,7 @@ impl Coordinator {
             Control::Image => Ok(json(&self.metadata())),
             Control::Join(node, tokens) => Ok(json(&self.admit(node, tokens).await?)),
             Control::Load => Ok(json(&self.load())),
+            Control::ViewProgress(view) => Ok(json(&self.own_view_progress(view))),
             Control::WillDrop(tables) => reply(self.flush_for_snapshot(tables).await),
         }
     }

@@ -9,7 +9,7 @@ use model::schema::TableId;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
-use storage::{Cause, Cut, Excerpt, StorageError};
+use storage::{Cause, Cut, Excerpt, ReadError, StorageError};
 
 use crate::failure::Shortfall;
 use crate::metadata::Control;
@@ -79,6 +79,15 @@ impl From<StorageError> for Failure {
         match error.cause() {
             Cause::Overloaded | Cause::Closed => Self::Silent,
             _ => Self::Failed(error.to_string()),
+        }
+    }
+}
+
+impl From<ReadError> for Failure {
+    fn from(error: ReadError) -> Self {
+        match error {
+            ReadError::Storage(error) => error.into(),
+            ReadError::Interrupted(_) => Self::Silent,
         }
     }
 }

@@ -72,7 +72,7 @@ impl Coordinator {
 
     /// Logs a promise, or else the acceptance of a value, unless the ballot is too low. Gives the state before.
     fn vote(
-        &self,
+        self: &Arc<Self>,
         table: TableId,
         key: &[u8],
         ballot: Ballot,
@@ -97,6 +97,6 @@ impl Coordinator {
             encoded.as_ref().map_or(Cell::whole(PROMISED, stamp, &[]), |value| Cell::whole(ACCEPTED, stamp, value));
         out.partition(table, key);
         out.row(position::HEAD, RowHeader::default(), Some(stamp)).cell(cell);
-        Ok((state, Some(locked.write(&self.store, out)?.1)))
+        Ok((state, Some(self.log_locked(locked, &out.into_joined_bytes(), pace)?.commit)))
     }
 }

@@ -9,7 +9,7 @@ use model::CqlResult;
 use model::error::WriteKind;
 use model::mutation::Mutations;
 use model::read::{Interrupt, Pace, Partitions, ReadCommand, ReadStats, RowSink};
-use storage::{Commit, StorageError};
+use storage::{Commit, ReadError, StorageError};
 use tokio::sync::{Mutex, MutexGuard};
 use tokio::time::{Instant, sleep, timeout_at};
 
@@ -68,7 +68,7 @@ fn promised(rows: Answers, value: &Value) -> Promised {
 impl Coordinator {
     /// A node with no peers needs only a lock. Gives what the answer must wait for, and the size of what was written.
     pub(crate) fn decide_alone(
-        &self,
+        self: &Arc<Self>,
         read: &ReadCommand,
         key: &[u8],
         serial: Consistency,
@@ -78,10 +78,12 @@ impl Coordinator {
         let mut locked = self.key_locks.lock([key].into_iter(), pace)?;
         let rows = self.store.read(read, &locked.overlays(read.table, key), pace, proposer);
         rows.map_err(|error| failure::of_read(error, self.local().address.ip(), serial))?;
-        Ok(match proposer.propose(self.next_timestamp())? {
-            Some(update) => (locked.write(&self.store, update.clone()).map(|(_, commit)| Some(commit)), update.len()),
-            None => (Ok(locked.last_seen()), 0),
-        })
+        let Some(update) = proposer.propose(self.next_timestamp())? else { return Ok((Ok(locked.last_seen()), 0)) };
+        match self.log_locked(locked, &update.clone().into_joined_bytes(), pace) {
+            Ok(logged) => Ok((Ok(Some(logged.commit)), update.len())),
+            Err(ReadError::Storage(error)) => Ok((Err(error), 0)),
+            Err(ReadError::Interrupted(interrupt)) => Err(interrupt),
+        }
     }
 
     /// Decides a conditional write, and commits it at the `commit` level.

@@ -19,8 +19,10 @@ pub struct Peer {
     /// Zero for this node, then its rack, its data center and the rest.
     pub distance: u8,
     pub link: Link,
-    /// Set if it may have hints waiting here.
+    /// Set if it may have hints or view updates waiting here.
     pub has_hints: AtomicBool,
+    /// Set if it was late to answer the last view updates. Clients are then not kept waiting for it.
+    pub is_slow_with_views: AtomicBool,
     /// Set until clients have been told that it has joined.
     pub is_new: AtomicBool,
     is_up: AtomicBool,
@@ -41,6 +43,7 @@ impl Peer {
             distance: [!is_me, is_far || member.rack != local.rack, is_far].into_iter().map(u8::from).sum(),
             link: Link::new(member.storage_address, &env.memory.requests),
             has_hints: (!is_new).into(),
+            is_slow_with_views: false.into(),
             is_new: is_new.into(),
             is_up: is_me.into(),
             since: env.clock.uptime().into(),

@@ -34,7 +34,9 @@ impl Coordinator {
             out.partition(table, key);
             increments.write(&Stored::new(mutations(&stored.mutations)), writer.as_bytes(), &mut out);
         }
-        Ok(locked.write(&self.store, out)?)
+        let shards = out.into_joined_bytes();
+        let commit = locked.write(&self.store, &shards, mutations(&shards))?;
+        Ok((shards, commit))
     }
 
     /// Has the nearest replica add `deltas`, which are all for one set of replicas.
@@ -112,7 +114,7 @@ impl Coordinator {
     }
 
     /// Stores the deletions that any replica tells of, so that the next shard outlives them.
-    async fn take_covering(&self, mut spread: Spread) -> Result<Vec<u8>, Failure> {
+    async fn take_covering(self: &Arc<Self>, mut spread: Spread) -> Result<Vec<u8>, Failure> {
         spread.hear_all().await;
         let covering = std::mem::take(&mut spread.covering);
         spread.detach();

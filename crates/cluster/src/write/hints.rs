@@ -1,4 +1,4 @@
-//! Keeps the writes that a replica has missed, and hands them over once it is up.
+//! Keeps the writes that a replica has missed, and hands them over once it is up, with the view updates that wait for it.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use model::mutation::{Mutations, mutations};
+use model::schema::TableId;
 use storage::StorageError;
 use tokio::time::{Instant, sleep};
 
@@ -43,34 +44,43 @@ impl Coordinator {
                 has_litter = true;
             }
             // Hints in SSTables and their tombstones are of such different sizes that no tier would merge them.
-            if !ring.peers.iter().any(|peer| peer.has_hints.load(Relaxed))
-                && std::mem::take(&mut has_litter)
-                && self.store.bytes(HINTS) > 0
-            {
-                let _ = self.blocking(|node| node.store.flush(&[HINTS]).and_then(|()| node.store.compact(HINTS))).await;
+            if !ring.peers.iter().any(|peer| peer.has_hints.load(Relaxed)) && std::mem::take(&mut has_litter) {
+                for id in self.outboxes().filter(|&id| self.store.bytes(id) > 0) {
+                    let _ =
+                        self.blocking(move |node| node.store.flush(&[id]).and_then(|()| node.store.compact(id))).await;
+                }
             }
         }
     }
 
+    /// The tables whose items are for other nodes.
+    fn outboxes(&self) -> impl Iterator<Item = TableId> + use<> {
+        [HINTS].into_iter().chain(self.views.queues())
+    }
+
     async fn deliver_to(self: &Arc<Self>, peer: Arc<Peer>) -> (Arc<Peer>, Result<(), Failure>) {
-        let shelf = Shelf(HINTS, peer.id);
-        let deliver = async {
-            let mut pages = shelf.pages(None);
-            while let Some(hints) = pages.next(self).await? {
-                let current =
-                    hints.iter().flat_map(|(_, hint)| mutations(hint)).filter(|it| self.store.has_table(it.table));
-                let (current, mut round) = (Mutations::from_iter(current).into_bytes(), Round::default());
-                if !current.is_empty() {
-                    round.send(self, &peer, &Call::Write(current.into()));
-                    round.next(Instant::now() + SCAN_TIMEOUT).await.ok_or(Failure::Silent)?.1?;
-                }
-                if !hints.is_empty() {
-                    shelf.remove(self, hints.iter().map(|&(name, _)| name))?.done().await?;
-                }
-            }
-            Ok(())
-        };
-        let delivered = deliver.await;
+        let mut delivered = Ok(());
+        for table in self.outboxes() {
+            delivered = delivered.and(self.deliver(Shelf(table, peer.id), &peer).await);
+        }
         (peer, delivered)
+    }
+
+    /// Hands over and removes all items of a shelf, which are mutations for `peer`.
+    pub(crate) async fn deliver(self: &Arc<Self>, shelf: Shelf, peer: &Arc<Peer>) -> Result<(), Failure> {
+        let mut pages = shelf.pages(None);
+        while let Some(items) = pages.next(self).await? {
+            let current =
+                items.iter().flat_map(|(_, item)| mutations(item)).filter(|it| self.store.has_table(it.table));
+            let (current, mut round) = (Mutations::from_iter(current).into_bytes(), Round::default());
+            if !current.is_empty() {
+                round.send(self, peer, &Call::Write(current.into()));
+                round.next(Instant::now() + SCAN_TIMEOUT).await.ok_or(Failure::Silent)?.1?;
+            }
+            if !items.is_empty() {
+                shelf.remove(self, items.iter().map(|&(name, _)| name))?.done().await?;
+            }
+        }
+        Ok(())
     }
 }

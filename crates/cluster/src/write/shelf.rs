@@ -18,9 +18,12 @@ pub const HINTS: TableId = TableId(u32::MAX);
 pub const BATCHES: TableId = TableId(u32::MAX - 1);
 
 pub fn shelves() -> [(TableId, StorageSettings); 2] {
+    [HINTS, BATCHES].map(|id| (id, shelf_settings()))
+}
+
+pub fn shelf_settings() -> StorageSettings {
     let compaction = CompactionPolicy { tombstone_interval: 60, ..CompactionPolicy::default() };
-    [HINTS, BATCHES]
-        .map(|id| (id, StorageSettings { gc_grace_seconds: 0, compaction: compaction.clone(), ..Default::default() }))
+    StorageSettings { gc_grace_seconds: 0, compaction, ..Default::default() }
 }
 
 /// An item's time, which is also its write timestamp, and something random. Items are in that order.
@@ -48,12 +51,22 @@ pub struct Shelf(pub TableId, pub Uuid);
 
 impl Shelf {
     pub async fn put(self, node: &Coordinator, name: Name, item: &[u8]) -> Result<(), StorageError> {
+        node.store.write(&self.item(name, item).into_bytes(), [])?.done().await
+    }
+
+    /// The mutation that puts an item here.
+    pub fn item(self, name: Name, item: &[u8]) -> Mutations {
         let (mut out, stamp) = (self.mutations(), Stamp::write(name.0, 0, 0));
         out.row(&name.position(), RowHeader::default(), Some(stamp)).cell(Cell::whole(ColumnId(0), stamp, item));
-        node.store.write(&out.into_bytes(), [])?.done().await
+        out
     }
 
     pub fn remove(self, node: &Coordinator, names: impl Iterator<Item = Name>) -> Result<Commit, StorageError> {
+        node.store.write(&self.removal(node, names).into_bytes(), [])
+    }
+
+    /// The mutation that takes items away.
+    pub fn removal(self, node: &Coordinator, names: impl Iterator<Item = Name>) -> Mutations {
         let (mut out, at) = (self.mutations(), node.env().clock.seconds());
         for name in names {
             out.row(
@@ -62,7 +75,7 @@ impl Shelf {
                 None,
             );
         }
-        node.store.write(&out.into_bytes(), [])
+        out
     }
 
     fn mutations(self) -> Mutations {

@@ -5,6 +5,7 @@
 //! or has failed.
 
 use std::collections::VecDeque;
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
@@ -36,7 +37,7 @@ pub struct Writer {
     writes: VecDeque<Write>,
     /// What the others wait for.
     waits: VecDeque<Wait>,
-    /// Writes that involve other nodes: those still to be sent, and those under way.
+    /// Writes that involve other nodes or threads: those still to be sent, and those under way.
     lanes: Vec<Lane>,
     sent: FuturesUnordered<BoxFuture<'static, Sent>>,
     /// The size of all but `gathered`.
@@ -48,6 +49,13 @@ struct Write {
     tag: u64,
     level: Consistency,
     kind: WriteKind,
+}
+
+impl Write {
+    #[inline]
+    fn outcome(self, stored: Result<(), &StorageError>, address: IpAddr) -> CqlResult<()> {
+        stored.map_err(|error| failure::of_write(error, address, self.level, self.kind))
+    }
 }
 
 struct Wait {
@@ -237,14 +245,34 @@ impl Writer {
 
     /// Hands the gathered writes to the log.
     fn submit(&mut self) {
-        if self.gathered_writes > 0 {
-            let commit = self.coordinator.store.write(&self.gathered, []).map(Some);
-            let (writes, bytes) = (std::mem::take(&mut self.gathered_writes), self.gathered.len());
-            self.pending_bytes += bytes;
-            self.gathered.clear();
-            self.gathered.shrink_to(KEPT_BUFFER);
-            self.waits.push_back(Wait { commit, writes, bytes });
+        if self.gathered_writes == 0 {
+            return;
         }
+        let (writes, bytes) = (std::mem::take(&mut self.gathered_writes), self.gathered.len());
+        match self.coordinator.log(&self.gathered, Pace::Awaiting) {
+            Ok(logged) if logged.is_local() => {
+                self.waits.push_back(Wait { commit: Ok(Some(logged.commit)), writes, bytes });
+            }
+            Ok(logged) => self.wait_apart(writes, logged.done()),
+            Err(ReadError::Storage(error)) => self.waits.push_back(Wait { commit: Err(error), writes, bytes }),
+            Err(ReadError::Interrupted(_)) => {
+                let (node, gathered) = (self.coordinator.clone(), self.gathered.clone());
+                self.wait_apart(writes, async move { node.log_on_worker(gathered).await?.done().await });
+            }
+        }
+        self.pending_bytes += bytes;
+        self.gathered.clear();
+        self.gathered.shrink_to(KEPT_BUFFER);
+    }
+
+    /// For the gathered writes, if their view updates need more than a sync. Later writes need not wait for that.
+    fn wait_apart(&mut self, count: usize, work: impl Future<Output = Result<(), StorageError>> + Send + 'static) {
+        let (writes, bytes) = (self.writes.split_off(self.writes.len() - count), self.gathered.len());
+        let address = self.coordinator.local().address.ip();
+        let outcomes = work.map(move |outcome| {
+            (writes.iter().map(|write| (write.tag, write.outcome(outcome.as_ref().copied(), address))).collect(), bytes)
+        });
+        self.sent.push(outcomes.boxed());
     }
 
     /// Sends new writes on their way and reports those that are over. The task is woken when the next is. Ready once
@@ -272,9 +300,7 @@ impl Writer {
                 Err(error) => Err(error),
             };
             let address = self.coordinator.local().address.ip();
-            for Write { tag, level, kind } in self.writes.drain(..wait.writes) {
-                report(tag, outcome.map_err(|error| failure::of_write(error, address, level, kind)));
-            }
+            self.writes.drain(..wait.writes).for_each(|write| report(write.tag, write.outcome(outcome, address)));
             self.pending_bytes -= wait.bytes;
             self.waits.pop_front();
         }

@@ -83,16 +83,32 @@ impl Partitioner {
     /// Checks the size of the key that runs from `start` to the end of `out`, and fills in its token.
     #[inline]
     pub fn finish(self, start: usize, out: &mut [u8]) -> CqlResult<()> {
-        let (token, raw) = out[start..].split_at_mut(self.token_len());
+        let raw = self.raw(&out[start..]);
         if raw.is_empty() {
             return Err(invalid!("Key may not be empty"));
         }
         check_length(raw.len())?;
+        self.fill_token(&mut out[start..]);
+        Ok(())
+    }
+
+    /// Like [`Self::encode`], for a view's key, which may be empty or too long. An empty one has the least token.
+    #[inline]
+    pub fn encode_any(self, values: &[&[u8]], out: &mut Vec<u8>) {
+        let start = self.begin(out);
+        values.iter().for_each(|value| push_component(value, values.len(), out));
+        if out.len() > start + self.token_len() {
+            self.fill_token(&mut out[start..]);
+        }
+    }
+
+    #[inline]
+    fn fill_token(self, key: &mut [u8]) {
+        let (token, raw) = key.split_at_mut(self.token_len());
         match self {
             Self::Murmur3 => token.copy_from_slice(&murmur3_prefix(raw)),
             Self::Random => token.copy_from_slice(&random_token(raw).saturating_mul(2).to_be_bytes()),
         }
-        Ok(())
     }
 
     /// The raw key inside `key`.

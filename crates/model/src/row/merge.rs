@@ -18,7 +18,8 @@ pub fn merge(a: &Row, b: &Row, out: &mut Vec<u8>) {
         is_anchored: a.header.is_anchored || b.header.is_anchored,
     };
     if header.is_anchored && a.header.liveness != b.header.liveness {
-        return write(header, if header.liveness == a.header.liveness { a } else { b }.cells(), out);
+        let winner = if header.liveness == a.header.liveness { a } else { b };
+        return write(RowHeader { spelling: winner.header.spelling, ..header }, winner.cells(), out);
     }
     let (mut rest_a, mut rest_b) = (a.cells(), b.cells());
     let (mut next_a, mut next_b) = (rest_a.next(), rest_b.next());

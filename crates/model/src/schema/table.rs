@@ -156,6 +156,18 @@ impl Table {
         self.kind != TableKind::User
     }
 
+    /// Whether it is a materialized view that may still lack rows.
+    #[inline]
+    pub fn is_unbuilt_view(&self) -> bool {
+        self.view.as_ref().is_some_and(|view| !view.is_built)
+    }
+
+    /// The same table, but if it is a view then one that is built or not.
+    #[must_use]
+    pub fn with_view_built(&self, is_built: bool) -> Self {
+        Self { view: self.view.clone().map(|view| View { is_built, ..view }), ..self.clone() }
+    }
+
     #[inline]
     pub fn partition_key(&self) -> &[Column] {
         &self.columns[..self.partition_key_len]

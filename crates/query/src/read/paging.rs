@@ -51,9 +51,10 @@ impl<'a> PagingState<'a> {
     fn has_key_of(&self, table: &Table, partitioner: Partitioner) -> bool {
         let values: Vec<_> = partitioner.components(self.key, table.partition_key_len).collect();
         let mut again = Vec::new();
+        partitioner.encode_any(&values, &mut again);
         values.len() == table.partition_key_len
             && table.partition_key().iter().zip(&values).all(|(column, value)| column.ty.validate(value).is_ok())
-            && partitioner.encode(&values, &mut again).is_ok_and(|()| again == self.key)
+            && again == self.key
     }
 }
 
