@@ -80,7 +80,7 @@ impl Prepared {
 
 /// Whether clients can go on using what they have prepared.
 fn is_alike(old: &Table, new: &Table) -> bool {
-    (old.uuid, &old.columns, old.compact) == (new.uuid, &new.columns, new.compact)
+    (old.uuid, &old.columns, &old.indexes, old.compact) == (new.uuid, &new.columns, &new.indexes, new.compact)
         && old.options.default_time_to_live == new.options.default_time_to_live
         && old.options.gc_grace_seconds == new.options.gc_grace_seconds
 }

@@ -56,14 +56,17 @@ impl Coordinator {
         format!("{reason}-{}-{}", self.next_timestamp(), table.name)
     }
 
-    /// Keeps each of the tables that are about to lose their data, unless that is switched off.
+    /// Keeps each of the tables that are about to lose their data, unless that is switched off. A view has none of its own.
     pub(crate) fn snapshot_before<'a>(
         &self,
         reason: &str,
         tables: impl IntoIterator<Item = &'a Arc<Table>>,
     ) -> Result<(), StorageError> {
         let is_kept = |table: &&Arc<Table>| {
-            self.auto_snapshot && table.options.allow_auto_snapshot && self.store.has_data(table.id)
+            self.auto_snapshot
+                && table.view.is_none()
+                && table.options.allow_auto_snapshot
+                && self.store.has_data(table.id)
         };
         let mut kept = tables.into_iter().filter(is_kept);
         kept.try_for_each(|table| self.keep(&self.tag(reason, table), std::slice::from_ref(table)))
@@ -74,7 +77,10 @@ impl Coordinator {
         let mut all = Vec::new();
         for tag in self.store.snapshot_tags().map_err(of_node)? {
             let snapshot: Snapshot<About> = self.store.snapshot(&tag).map_err(of_node)?;
-            all.extend(snapshot.about.schema.schema().tables().map(|table| SavedTable {
+            let schema = snapshot.about.schema.schema();
+            // Of most views it has only the definition.
+            let tables = schema.tables().filter(|table| table.view.is_none() || snapshot.bytes(table.id) > 0);
+            all.extend(tables.map(|table| SavedTable {
                 tag: tag.clone(),
                 table: table.clone(),
                 bytes: snapshot.bytes(table.id),
@@ -98,7 +104,8 @@ impl Coordinator {
     }
 
     /// Gives some tables of a snapshot the rows that they had then: those of a `keyspace`, or only those `named` in it.
-    /// What has been dropped since is created again. Other nodes keep their rows.
+    /// What has been dropped since is created again, with its indexes and views. Other nodes keep their rows.
+    /// A table's views are built anew, since other nodes hold rows of them that came from this one.
     pub async fn restore(self: &Arc<Self>, tag: &str, keyspace: Option<&str>, named: &[&str]) -> CqlResult<()> {
         self.require_snapshot(tag)?;
         let snapshot: Snapshot<About> = self.store.snapshot(tag).map_err(of_node)?;
@@ -125,6 +132,12 @@ impl Coordinator {
                 self.store.restore(files)
             };
             self.with_no_write_under_way(replace).map_err(of_node)?;
+            if restore::rebuild_views(&self.schema(), &into).is_some() {
+                let rebuilt = self.alter_schema(|schema| Ok(restore::rebuild_views(schema, &into))).await;
+                rebuilt.map_err(|error| {
+                    invalid!("{into} is restored, but its views are not. Restore it again. {error}")
+                })?;
+            }
         }
         Ok(())
     }

@@ -80,7 +80,12 @@ pub fn plan(statement: &Ddl, context: &Context, warnings: &mut Vec<String>) -> P
         | Ddl::DropType { name, .. }
         | Ddl::DropAbsent { name } => name.keyspace_or(context.current)?,
     };
-    check_keyspace_name(keyspace, matches!(statement, Ddl::CreateKeyspace { .. }))?;
+    // Cassandra checks permissions first, but for these statements only on what exists.
+    let is_permitted = matches!(
+        statement,
+        Ddl::CreateKeyspace { .. } | Ddl::DropIndex { .. } | Ddl::AlterView { .. } | Ddl::DropView { .. }
+    );
+    check_keyspace_name(keyspace, is_permitted)?;
     let existing = context.catalog.user.keyspace(keyspace).map(Arc::as_ref);
     let no_keyspace = || invalid!("Keyspace '{keyspace}' doesn't exist");
     let table = |name: &str| existing.and_then(|existing| Some((existing, existing.table(name)?)));
@@ -159,9 +164,9 @@ fn unless(excused: bool, error: CqlError) -> Planned {
     if excused { Ok(None) } else { Err(error) }
 }
 
-fn check_keyspace_name(name: &str, is_new: bool) -> CqlResult<()> {
+fn check_keyspace_name(name: &str, is_permitted: bool) -> CqlResult<()> {
     if SYSTEM_KEYSPACES.iter().any(|system| system.eq_ignore_ascii_case(name)) {
-        return Err(if is_new {
+        return Err(if is_permitted {
             invalid!("System keyspace '{name}' is not user-modifiable")
         } else {
             CqlError::new(ErrorKind::Unauthorized, format!("{name} keyspace is not user-modifiable."))

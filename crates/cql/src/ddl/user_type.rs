@@ -74,7 +74,7 @@ pub fn drop(keyspace: &Keyspace, name: &str) -> Planned {
         )),
     };
     used_by("user types", keyspace.types.values().filter(|ty| has_field_of(ty, name)).map(|ty| &ty.name).collect())?;
-    let tables = keyspace.tables.values().filter(|table| has_column_of(&table.columns, name));
+    let tables = keyspace.tables.values().filter(|table| table.view.is_none() && has_column_of(&table.columns, name));
     used_by("tables", tables.map(|table| &table.name).collect())?;
     Ok(Some(SchemaCommand::DropType { keyspace: keyspace.name.clone(), name: name.into() }))
 }

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use model::schema::{Column, DroppedColumn, Keyspace, OptionMap, Order, Quoted, Table, TableKind, TableOptions};
+use model::schema::{
+    Column, DroppedColumn, Index, Keyspace, OptionMap, Order, Quoted, Table, TableKind, TableOptions, View,
+};
 use model::types::UserType;
 
 use super::double;
@@ -61,6 +63,27 @@ pub fn table(table: &Table, internals: bool) -> String {
     }
 }
 
+pub fn index(table: &Table, index: &Index) -> String {
+    let (name, target, mut options) = (Quoted(&index.name), index.target_cql(table), index.options.clone());
+    let Some(class) = options.remove(Index::CLASS_OPTION) else {
+        return format!("CREATE INDEX {name} ON {table} ({target});");
+    };
+    let options = if options.is_empty() { String::new() } else { format!(" WITH OPTIONS = {}", text_map(&options)) };
+    format!("CREATE CUSTOM INDEX {name} ON {table} ({target}) USING {}{options};", string(&class))
+}
+
+pub fn view(table: &Table, view: &View, internals: bool) -> String {
+    format!(
+        "CREATE MATERIALIZED VIEW {table} AS\n    SELECT {}\n    FROM {}.{}\n    WHERE {}\n    {}\n WITH {};",
+        if view.includes_all_columns { "*".into() } else { names(&table.columns) },
+        Quoted(&table.keyspace),
+        Quoted(&view.base),
+        view.where_clause,
+        primary_key(table),
+        properties(table, internals).join("\n    AND ")
+    )
+}
+
 /// The columns and the primary key. A column among `dropped` is defined as it was when it was dropped.
 fn definitions(table: &Table, dropped: &[DroppedColumn]) -> Vec<String> {
     let dropped_ids: HashSet<_> = dropped.iter().map(|dropped| dropped.column.id).collect();
@@ -69,14 +92,23 @@ fn definitions(table: &Table, dropped: &[DroppedColumn]) -> Vec<String> {
     columns[table.primary_key().len()..].sort_by_key(|column| (!column.is_static(), column.ty.is_multi_cell()));
     let mut lines: Vec<_> =
         columns.into_iter().chain(dropped.iter().map(|dropped| &dropped.column)).map(definition).collect();
-    let names = |columns: &[Column]| Joined(columns.iter().map(|column| Quoted(&column.name))).to_string();
-    match (table.partition_key(), table.clustering()) {
-        ([_], []) if !table.compact => lines[0] += " PRIMARY KEY",
-        ([_], _) => lines.push(format!("PRIMARY KEY ({})", names(table.primary_key()))),
-        (key, []) => lines.push(format!("PRIMARY KEY (({}))", names(key))),
-        (key, clustering) => lines.push(format!("PRIMARY KEY (({}), {})", names(key), names(clustering))),
+    match table.primary_key() {
+        [_] if !table.compact => lines[0] += " PRIMARY KEY",
+        _ => lines.push(primary_key(table)),
     }
     lines
+}
+
+fn primary_key(table: &Table) -> String {
+    match (table.partition_key(), table.clustering()) {
+        ([_], _) => format!("PRIMARY KEY ({})", names(table.primary_key())),
+        (key, []) => format!("PRIMARY KEY (({}))", names(key)),
+        (key, clustering) => format!("PRIMARY KEY (({}), {})", names(key), names(clustering)),
+    }
+}
+
+fn names(columns: &[Column]) -> String {
+    Joined(columns.iter().map(|column| Quoted(&column.name))).to_string()
 }
 
 fn definition(column: &Column) -> String {
@@ -98,7 +130,10 @@ fn properties(table: &Table, internals: bool) -> Vec<String> {
     if orders.clone().next().is_some() {
         properties.push(format!("CLUSTERING ORDER BY ({})", Joined(orders)));
     }
-    let printed = |name: &str| table.kind != TableKind::Virtual || name == "comment";
+    let printed = |name: &str| match table.kind {
+        TableKind::Virtual => name == "comment",
+        _ => table.view.is_none() || name != "default_time_to_live",
+    };
     let options = options(&table.options).into_iter().filter(|(name, _)| printed(name));
     properties.extend(options.map(|(name, value)| format!("{name} = {value}")));
     properties

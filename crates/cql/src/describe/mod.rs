@@ -2,7 +2,7 @@
 
 mod create;
 
-use model::schema::{Keyspace, Quoted, Replication, Table};
+use model::schema::{Index, Keyspace, Quoted, Replication, Table};
 use model::types::UserType;
 use model::{CqlError, CqlResult, CqlType, invalid};
 
@@ -25,7 +25,9 @@ pub enum Description<'a> {
 pub enum Item<'a> {
     Keyspace(&'a Keyspace),
     Type(&'a UserType),
+    /// Or a materialized view.
     Table(&'a Table),
+    Index(&'a Table, &'a Index),
 }
 
 impl<'a> Item<'a> {
@@ -34,7 +36,8 @@ impl<'a> Item<'a> {
         let (keyspace, kind) = match self {
             Self::Keyspace(keyspace) => (&keyspace.name, "keyspace"),
             Self::Type(ty) => (&ty.keyspace, "type"),
-            Self::Table(table) => (&table.keyspace, "table"),
+            Self::Table(table) => (&table.keyspace, if table.view.is_some() { "materialized_view" } else { "table" }),
+            Self::Index(table, _) => (&table.keyspace, "index"),
         };
         [Quoted(keyspace).to_string(), kind.into(), Quoted(self.name()).to_string()]
     }
@@ -44,7 +47,9 @@ impl<'a> Item<'a> {
         match self {
             Self::Keyspace(keyspace) => create::keyspace(keyspace),
             Self::Type(ty) => create::user_type(ty),
+            Self::Table(table @ Table { view: Some(view), .. }) => create::view(table, view, internals),
             Self::Table(table) => create::table(table, internals),
+            Self::Index(table, index) => create::index(table, index),
         }
     }
 
@@ -52,6 +57,7 @@ impl<'a> Item<'a> {
         match self {
             Self::Keyspace(Keyspace { name, .. })
             | Self::Type(UserType { name, .. })
+            | Self::Index(_, Index { name, .. })
             | Self::Table(Table { name, .. }) => name,
         }
     }
@@ -78,9 +84,9 @@ pub fn describe<'a>(
     let missing = |what: &str, name: &QualifiedName| -> CqlResult<CqlError> {
         Ok(invalid!("{what} '{}' not found in '{}'", name.name, find(name.keyspace.as_deref())?.name))
     };
-    let table = |keyspace: &'a Keyspace, name: &str, what: &str| match keyspace.table(name) {
-        Some(table) => Ok(vec![Item::Table(table)]),
-        None => Err(invalid!("{what}'{name}' not found in keyspace '{}'", keyspace.name)),
+    let element = |name: &QualifiedName, what: &str, items: fn(&'a Keyspace, &str) -> Option<Vec<Item<'a>>>| {
+        let (keyspace, name) = (find(name.keyspace.as_deref())?, &name.name);
+        items(keyspace, name).ok_or_else(|| invalid!("{what}'{name}' not found in keyspace '{}'", keyspace.name))
     };
     Ok(Description::Statements(match target {
         DescribeTarget::Cluster => return Ok(Description::Cluster),
@@ -94,13 +100,19 @@ pub fn describe<'a>(
         }
         DescribeTarget::Keyspace { name, only: true } => vec![Item::Keyspace(find(name.as_deref())?)],
         DescribeTarget::Keyspace { name, only: false } => contents(find(name.as_deref())?),
-        DescribeTarget::Table(name) => table(find(name.keyspace.as_deref())?, &name.name, "Table ")?,
+        DescribeTarget::Table(name) => element(name, "Table ", table)?,
         DescribeTarget::Type(name) => match find(name.keyspace.as_deref())?.user_type(&name.name) {
             Some(ty) => vec![Item::Type(ty)],
             None => return Err(missing("User defined type", name)?),
         },
-        DescribeTarget::Index(name) => return Err(missing("Table for existing index", name)?),
-        DescribeTarget::View(name) => return Err(missing("Materialized view", name)?),
+        DescribeTarget::Index(name) => match index(find(name.keyspace.as_deref())?, &name.name) {
+            Some(items) => items,
+            None => return Err(missing("Table for existing index", name)?),
+        },
+        DescribeTarget::View(name) => match view(find(name.keyspace.as_deref())?, &name.name) {
+            Some(items) => items,
+            None => return Err(missing("Materialized view", name)?),
+        },
         DescribeTarget::Function(name) => return Err(missing("User defined function", name)?),
         DescribeTarget::Aggregate(name) => return Err(missing("User defined aggregate", name)?),
         DescribeTarget::Any(QualifiedName { keyspace: None, name })
@@ -108,18 +120,37 @@ pub fn describe<'a>(
         {
             contents(find(Some(name))?)
         }
-        DescribeTarget::Any(name) => table(find(name.keyspace.as_deref())?, &name.name, "")?,
+        DescribeTarget::Any(name) => {
+            element(name, "", |keyspace, name| [table, index, view].iter().find_map(|kind| kind(keyspace, name)))?
+        }
     }))
 }
 
 /// The keyspace and all that is in it, in an order in which they can be created.
 fn contents(keyspace: &Keyspace) -> Vec<Item<'_>> {
     let types = keyspace.types_in_dependency_order().into_iter().map(Item::Type);
-    [Item::Keyspace(keyspace)].into_iter().chain(types).chain(tables(keyspace)).collect()
+    let tables = tables(keyspace).into_iter().filter_map(|item| table(keyspace, item.name())).flatten();
+    [Item::Keyspace(keyspace)].into_iter().chain(types).chain(tables).collect()
+}
+
+/// A table, and then its indexes and views.
+fn table<'a>(keyspace: &'a Keyspace, name: &str) -> Option<Vec<Item<'a>>> {
+    let table = keyspace.table(name).filter(|table| table.view.is_none())?;
+    let indexes = by_name(table.indexes.iter().map(|index| Item::Index(table, index)));
+    let views = by_name(keyspace.views_of(name).map(|view| Item::Table(view)));
+    Some([vec![Item::Table(table)], indexes, views].concat())
+}
+
+fn index<'a>(keyspace: &'a Keyspace, name: &str) -> Option<Vec<Item<'a>>> {
+    keyspace.index(name).map(|(table, index)| vec![Item::Index(table, index)])
+}
+
+fn view<'a>(keyspace: &'a Keyspace, name: &str) -> Option<Vec<Item<'a>>> {
+    keyspace.table(name).filter(|table| table.view.is_some()).map(|view| vec![Item::Table(view)])
 }
 
 fn tables(keyspace: &Keyspace) -> Vec<Item<'_>> {
-    by_name(keyspace.tables.values().map(|table| Item::Table(table)))
+    by_name(keyspace.tables.values().filter(|table| table.view.is_none()).map(|table| Item::Table(table)))
 }
 
 fn by_name<'a>(items: impl Iterator<Item = Item<'a>>) -> Vec<Item<'a>> {

@@ -17,7 +17,6 @@ pub(crate) use clause::{Clause, Purpose};
 pub(crate) use predicate::duration_holder;
 pub use predicate::{Comparison, Operands, Part, Predicate, collection_types};
 pub use refusal::{FilteringCause, Refusal};
-pub(crate) use relation::check_whole;
 
 use crate::term::Term;
 

@@ -115,7 +115,7 @@ fn check_ordered(ty: &CqlType, operator: Operator) -> CqlResult<()> {
 }
 
 /// Only what is stored as one cell can be compared as a whole.
-pub(crate) fn check_whole(Column { name, ty, .. }: &Column, operator: impl std::fmt::Display) -> CqlResult<()> {
+fn check_whole(Column { name, ty, .. }: &Column, operator: impl std::fmt::Display) -> CqlResult<()> {
     match collection_types(ty) {
         _ if !ty.is_multi_cell() => Ok(()),
         Some(_) => Err(invalid!("Collection column '{name}' ({ty}) cannot be restricted by a '{operator}' relation")),

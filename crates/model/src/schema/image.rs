@@ -27,11 +27,12 @@ impl From<SchemaImage> for Schema {
 }
 
 impl SchemaImage {
-    /// Some tables, with their keyspaces and the types of those.
+    /// Some tables, with their views, their keyspaces and the types of those.
     pub fn of_tables(schema: &Schema, tables: &[Arc<Table>]) -> Self {
         let keyspaces =
             schema.keyspaces().filter(|keyspace| tables.iter().any(|table| table.keyspace == keyspace.name));
-        Self::of_parts(schema, keyspaces, tables.iter())
+        let views = tables.iter().filter_map(|table| Some(schema.keyspace(&table.keyspace)?.views_of(&table.name)));
+        Self::of_parts(schema, keyspaces, views.flatten().chain(tables))
     }
 
     fn of_parts<'a>(

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Column, ColumnId, OptionMap, Quoted};
+use super::{Column, ColumnId, OptionMap, Quoted, Table};
 use crate::index::Analyzer;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,6 +15,16 @@ pub struct Index {
     pub analyzer: Analyzer,
     /// As `system_schema.indexes` gives them, but without the `target`.
     pub options: OptionMap,
+}
+
+impl Index {
+    /// The option that names the class of any but a legacy index.
+    pub const CLASS_OPTION: &str = "class_name";
+
+    /// What stands between the parentheses of its CREATE INDEX.
+    pub fn target_cql(&self, table: &Table) -> String {
+        self.target.cql(table.columns.iter().find(|it| it.id == self.column).expect("an indexed column stays"))
+    }
 }
 
 /// What of its column an index holds.

@@ -1,6 +1,6 @@
 //! A keyspace: its replication, tables and user types.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -16,11 +16,20 @@ pub struct Keyspace {
     /// Materialized views among them.
     pub tables: ByName<Table>,
     pub types: ByName<UserType>,
+    /// The names of views, by the name of their base.
+    views: ByName<BTreeSet<String>>,
 }
 
 impl Keyspace {
     pub fn new(name: String, replication: Replication) -> Self {
-        Self { name, replication, durable_writes: true, tables: ByName::default(), types: ByName::default() }
+        Self {
+            name,
+            replication,
+            durable_writes: true,
+            tables: ByName::default(),
+            types: ByName::default(),
+            views: ByName::default(),
+        }
     }
 
     /// The command that creates it, empty.
@@ -35,7 +44,7 @@ impl Keyspace {
 
     /// The materialized views of the table called `base`, in order of name.
     pub fn views_of(&self, base: &str) -> impl Iterator<Item = &Arc<Table>> {
-        self.tables.values().filter(move |table| table.view.as_ref().is_some_and(|view| view.base == base))
+        self.views.get(base).into_iter().flat_map(|names| names.iter()).filter_map(|name| self.table(name))
     }
 
     /// The index called `name`, with its table.
@@ -72,7 +81,32 @@ impl Keyspace {
     }
 
     pub fn put_table(&mut self, table: Arc<Table>) {
+        self.forget_view(&table.name);
+        if let Some(view) = &table.view {
+            self.edit_views(&view.base, |names| names.insert(table.name.clone()));
+        }
         self.tables.insert_mut(table.name.clone(), table);
+    }
+
+    pub(super) fn remove_table(&mut self, name: &str) {
+        self.forget_view(name);
+        self.tables.remove_mut(name);
+    }
+
+    fn forget_view(&mut self, name: &str) {
+        if let Some(base) = self.table(name).and_then(|table| Some(table.view.as_ref()?.base.clone())) {
+            self.edit_views(&base, |names| names.remove(name));
+        }
+    }
+
+    fn edit_views(&mut self, base: &str, edit: impl FnOnce(&mut BTreeSet<String>) -> bool) {
+        let mut names = self.views.get(base).map(|names| BTreeSet::clone(names)).unwrap_or_default();
+        edit(&mut names);
+        if names.is_empty() {
+            self.views.remove_mut(base);
+        } else {
+            self.views.insert_mut(base.into(), Arc::new(names));
+        }
     }
 }
 

@@ -94,20 +94,18 @@ impl Schema {
         next.epoch += 1;
         match command {
             SchemaCommand::PutKeyspace { name, replication, durable_writes } => {
-                let mut keyspace = Keyspace::new(name.clone(), replication.clone());
-                keyspace.durable_writes = *durable_writes;
-                if let Some(old) = self.keyspace(name) {
-                    (keyspace.tables, keyspace.types) = (old.tables.clone(), old.types.clone());
-                }
+                let empty = || Keyspace::new(name.clone(), replication.clone());
+                let mut keyspace = self.keyspace(name).map_or_else(empty, |old| Keyspace::clone(old));
+                (keyspace.replication, keyspace.durable_writes) = (replication.clone(), *durable_writes);
                 next.keyspaces.insert_mut(name.clone(), Arc::new(keyspace));
             }
             SchemaCommand::DropKeyspace { name, .. } => {
                 next.keyspaces.remove_mut(name);
             }
             SchemaCommand::PutTables(_) | SchemaCommand::Truncate { .. } => {}
-            SchemaCommand::DropTable { keyspace, name, .. } => next.edit(keyspace, |keyspace| {
-                keyspace.tables.remove_mut(name);
-            }),
+            SchemaCommand::DropTable { keyspace, name, .. } => {
+                next.edit(keyspace, |keyspace| keyspace.remove_table(name))
+            }
             SchemaCommand::PutTypes { types, .. } => {
                 for ty in types {
                     next.edit(&ty.keyspace, |keyspace| keyspace.types.insert_mut(ty.name.clone(), ty.clone()));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cql::syntax::ast::{Ddl, Statement};
 use md5::{Digest, Md5};
-use model::schema::{Keyspace, Replication, Schema, Table, TableId, TableKind};
+use model::schema::{Keyspace, Quoted, Replication, Schema, Table, TableId, TableKind};
 
 /// A table's name, its comment, and what stands between the parentheses of its CREATE TABLE.
 type Definition = (&'static str, &'static str, &'static [&'static str]);
@@ -13,6 +13,16 @@ const PEER: &str = "peer inet, data_center text, host_id uuid, preferred_ip inet
     schema_version uuid, tokens set<text>";
 
 const SYSTEM: &[Definition] = &[
+    (
+        "IndexInfo",
+        "built column indexes",
+        &["table_name text, index_name text, value blob, PRIMARY KEY (table_name, index_name)"],
+    ),
+    (
+        "built_views",
+        "built views",
+        &["keyspace_name text, view_name text, status_replicated boolean, PRIMARY KEY (keyspace_name, view_name)"],
+    ),
     (
         "local",
         "information about the local node",
@@ -139,7 +149,7 @@ pub fn schema() -> Schema {
 }
 
 fn table(keyspace: &str, (name, comment, columns): &Definition) -> Table {
-    let text = format!("CREATE TABLE {name} ({})", columns.join(", "));
+    let text = format!("CREATE TABLE {} ({})", Quoted(name), columns.join(", "));
     let mut table = match cql::syntax::parse(&text).map(|parsed| parsed.statement) {
         Ok(Statement::Ddl(Ddl::CreateTable(statement))) => cql::ddl::built_in_table(&statement, keyspace).ok(),
         _ => None,

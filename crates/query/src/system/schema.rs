@@ -1,6 +1,8 @@
 //! The rows of `system_schema` and `system_virtual_schema`, each of which lists only its own kind of keyspace.
 
-use model::schema::{ByName, Column, ColumnKind, DroppedColumn, Keyspace, OptionMap, Order, Table, TableKind};
+use model::schema::{
+    ByName, Column, ColumnKind, DroppedColumn, IndexKind, Keyspace, OptionMap, Order, Table, TableKind,
+};
 use model::types::UserType;
 use model::types::composite::{build_list, build_map, build_set};
 use model::{CqlResult, CqlType};
@@ -13,16 +15,18 @@ pub fn put_rows(rows: &mut Rows, keyspace: &Keyspace, names: Option<&[String]>) 
     if keyspace.is_virtual() != is_virtual {
         return Ok(());
     }
-    let put_table: fn(&mut Rows, &Table) -> CqlResult<()> = match &*rows.table.name {
+    let put_table: &dyn Fn(&mut Rows, &Table) -> CqlResult<()> = match &*rows.table.name {
         "keyspaces" if is_virtual => return rows.put(&[&keyspace.name], []),
         "keyspaces" => return put_keyspace(rows, keyspace),
         "types" => return chosen(&keyspace.types, names).into_iter().try_for_each(|ty| put_type(rows, ty)),
         "tables" if is_virtual => {
-            |rows, table| rows.put(&[&table.keyspace, &table.name], [("comment", table.options.comment.as_bytes())])
+            &|rows, table| rows.put(&[&table.keyspace, &table.name], [("comment", table.options.comment.as_bytes())])
         }
-        "tables" => put_table,
-        "columns" => put_columns,
-        "dropped_columns" => put_dropped_columns,
+        "tables" => &put_table,
+        "views" => &|rows, table| put_view(rows, keyspace, table),
+        "indexes" => &put_indexes,
+        "columns" => &put_columns,
+        "dropped_columns" => &put_dropped_columns,
         // The others list things that Helenus does not have.
         _ => return Ok(()),
     };
@@ -51,13 +55,34 @@ fn put_type(rows: &mut Rows, UserType { keyspace, name, fields }: &UserType) -> 
 }
 
 fn put_table(rows: &mut Rows, table: &Table) -> CqlResult<()> {
-    let options = &table.options;
+    if table.view.is_some() {
+        return Ok(());
+    }
     let flags = [
         ("compound", !table.compact || table.clustering_len > 1),
         ("counter", table.counter),
         ("dense", table.compact && table.clustering_len > 0),
     ];
     let flags = build_set(&CqlType::Text, flags.into_iter().filter_map(|(flag, is_set)| is_set.then_some(flag)));
+    put_options(rows, table, &[("flags", &flags)])
+}
+
+fn put_view(rows: &mut Rows, keyspace: &Keyspace, table: &Table) -> CqlResult<()> {
+    let Some((view, base)) = table.view.as_ref().and_then(|view| Some((view, keyspace.table(&view.base)?))) else {
+        return Ok(());
+    };
+    let cells: [(_, &[u8]); _] = [
+        ("base_table_id", base.uuid.as_bytes()),
+        ("base_table_name", base.name.as_bytes()),
+        ("include_all_columns", &[view.includes_all_columns.into()]),
+        ("where_clause", view.where_clause.as_bytes()),
+    ];
+    put_options(rows, table, &cells)
+}
+
+/// Adds the row of a table or view, which has its `own` cells besides.
+fn put_options(rows: &mut Rows, table: &Table, own: &[(&str, &[u8])]) -> CqlResult<()> {
+    let options = &table.options;
     let cells: [(_, &[u8]); _] = [
         ("additional_write_policy", options.additional_write_policy.as_bytes()),
         ("bloom_filter_fp_chance", &options.bloom_filter_fp_chance.to_be_bytes()),
@@ -69,7 +94,6 @@ fn put_table(rows: &mut Rows, table: &Table) -> CqlResult<()> {
         ("dclocal_read_repair_chance", &0.0_f64.to_be_bytes()),
         ("default_time_to_live", &options.default_time_to_live.to_be_bytes()),
         ("extensions", &map(&OptionMap::new())),
-        ("flags", &flags),
         ("gc_grace_seconds", &options.gc_grace_seconds.to_be_bytes()),
         ("id", table.uuid.as_bytes()),
         ("max_index_interval", &options.max_index_interval.to_be_bytes()),
@@ -85,7 +109,19 @@ fn put_table(rows: &mut Rows, table: &Table) -> CqlResult<()> {
         (!options.incremental_backups).then_some(("incremental_backups", &[0][..])),
         (options.memtable != "default").then_some(("memtable", options.memtable.as_bytes())),
     ];
-    rows.put(&[&table.keyspace, &table.name], cells.into_iter().chain(chosen.into_iter().flatten()))
+    rows.put(
+        &[&table.keyspace, &table.name],
+        cells.into_iter().chain(chosen.into_iter().flatten()).chain(own.iter().copied()),
+    )
+}
+
+fn put_indexes(rows: &mut Rows, table: &Table) -> CqlResult<()> {
+    table.indexes.iter().try_for_each(|index| {
+        let mut options = index.options.clone();
+        options.insert("target".into(), index.target_cql(table));
+        let kind = if index.kind == IndexKind::Legacy { "COMPOSITES" } else { "CUSTOM" };
+        rows.put(&[&table.keyspace, &table.name, &index.name], [("kind", kind.as_bytes()), ("options", &map(&options))])
+    })
 }
 
 fn put_columns(rows: &mut Rows, table: &Table) -> CqlResult<()> {
@@ -116,7 +152,8 @@ fn put_columns(rows: &mut Rows, table: &Table) -> CqlResult<()> {
 }
 
 fn put_dropped_columns(rows: &mut Rows, table: &Table) -> CqlResult<()> {
-    table.dropped.iter().try_for_each(|DroppedColumn { column, dropped_at_micros }| {
+    // Those of a view are its base's.
+    table.dropped.iter().filter(|_| table.view.is_none()).try_for_each(|DroppedColumn { column, dropped_at_micros }| {
         let (millis, ty) = ((dropped_at_micros / 1000).to_be_bytes(), column.ty.to_string());
         let kind = kind_name(if table.compact { ColumnKind::Static } else { column.kind });
         let cells = [("dropped_time", &millis[..]), ("kind", kind), ("type", ty.as_bytes())];

@@ -13,7 +13,6 @@ use super::options::Reader;
 use super::{Context, Planned, config, is_word, unless};
 use crate::syntax::ast::{CreateIndex, Indexed, Joined};
 
-const CLASS_OPTION: &str = "class_name";
 const LEGACY_CLASS: &str = "legacy_local_table";
 const MAX_CUSTOM_TARGET_LEN: usize = 48;
 
@@ -68,10 +67,10 @@ pub fn options(statement: &CreateIndex) -> CqlResult<OptionMap> {
         };
     }
     let mut options = reader.map("options")?.cloned().unwrap_or_default();
-    if let Some(reserved) = [CLASS_OPTION, "target"].into_iter().find(|name| options.contains_key(*name)) {
+    if let Some(reserved) = [Index::CLASS_OPTION, "target"].into_iter().find(|name| options.contains_key(*name)) {
         return Err(invalid!("Cannot specify {reserved} as a CUSTOM option"));
     }
-    options.insert(CLASS_OPTION.into(), class.into());
+    options.insert(Index::CLASS_OPTION.into(), class.into());
     Ok(options)
 }
 
@@ -106,7 +105,7 @@ pub fn create(
     }
 
     let custom = Custom { table, targets: &targets, options: &options, context };
-    let (kind, analyzer) = match custom.option(CLASS_OPTION) {
+    let (kind, analyzer) = match custom.option(Index::CLASS_OPTION) {
         None => (IndexKind::Legacy, Analyzer::default()),
         Some(class) if sai::is_called(class) => sai::define(&custom, warnings)?,
         Some(sasi::CLASS) => sasi::define(&custom, warnings)?,

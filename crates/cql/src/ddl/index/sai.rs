@@ -2,13 +2,13 @@
 
 use model::index::{Analyzer, Case};
 use model::key::Partitioner;
-use model::schema::{IndexKind, Similarity};
+use model::schema::{Index, IndexKind, Similarity};
 use model::{CqlError, CqlResult, CqlType, invalid};
 
-use super::{CLASS_OPTION, Custom, Target, indexes_of};
+use super::{Custom, Target, indexes_of};
 use crate::ddl::config;
 use crate::describe::text_map;
-use crate::syntax::ast::{Indexed, Joined};
+use crate::syntax::ast::{Indexed, Joined, options_in_hash_order};
 
 const TEXT_OPTIONS: [&str; 3] = ["ascii", "case_sensitive", "normalize"];
 const VECTOR_OPTIONS: [&str; 4] =
@@ -31,8 +31,10 @@ pub fn is_called(class: &str) -> bool {
 }
 
 pub fn define(index: &Custom, warnings: &mut Vec<String>) -> CqlResult<(IndexKind, Analyzer)> {
-    let is_known = |name: &str| name == CLASS_OPTION || TEXT_OPTIONS.contains(&name) || VECTOR_OPTIONS.contains(&name);
-    let unknown: Vec<_> = index.options.keys().filter(|name| !is_known(name)).collect();
+    let is_known =
+        |name: &str| name == Index::CLASS_OPTION || TEXT_OPTIONS.contains(&name) || VECTOR_OPTIONS.contains(&name);
+    let unknown =
+        options_in_hash_order(index.options.keys().map(String::as_str).filter(|name| !is_known(name)).collect());
     if !unknown.is_empty() {
         return Err(config!("Properties specified [{}] are not understood by StorageAttachedIndex", Joined(&unknown)));
     }

@@ -110,19 +110,21 @@ fn delimited(index: &Custom) -> CqlResult<Analyzer> {
 
 fn standard(index: &Custom) -> CqlResult<Analyzer> {
     // The first two letters of the locale count. With no locale, Cassandra neither stems nor skips.
-    let locale = index.option("tokenization_locale").map(|locale| locale.to_lowercase().chars().take(2).collect());
-    let language = |option: &str| match locale.clone().filter(|_| flag(index, option) == Some(true)) {
-        Some(language) if language != "en" => {
-            Err(CqlError::unsupported(format!("{option} in the locale '{language}'")))
-        }
-        language => CqlResult::<Option<String>>::Ok(language),
+    let locale =
+        index.option("tokenization_locale").map(|locale| locale.to_lowercase().chars().take(2).collect::<String>());
+    let language = |option: &str, is_known: fn(&str) -> bool| match &locale {
+        Some(language) if flag(index, option) == Some(true) => match is_known(language) {
+            true => Ok(Some(language.clone())),
+            false => Err(CqlError::unsupported(format!("{option} in the locale '{language}'"))),
+        },
+        _ => Ok(None),
     };
     Ok(Analyzer {
         split: Split::Words,
         case: case(index, "tokenization_")?,
         normalizes: true,
         folds_to_ascii: false,
-        stop_words: language("tokenization_skip_stop_words")?,
-        stemming: language("tokenization_enable_stemming")?,
+        stop_words: language("tokenization_skip_stop_words", Analyzer::has_stop_words)?,
+        stemming: language("tokenization_enable_stemming", Analyzer::can_stem)?,
     })
 }

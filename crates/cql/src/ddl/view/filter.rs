@@ -10,7 +10,7 @@ use model::{CqlError, CqlResult, invalid};
 use crate::ddl::Context;
 use crate::plan::{Planner, Verb};
 use crate::restriction::{Clause, End, Operand, Purpose, Restriction, Test};
-use crate::syntax::ast::{self, Joined, Operator, Relation};
+use crate::syntax::ast::{self, Joined, Operator, Relation, in_hash_order};
 use crate::term::{Markers, Term};
 
 pub fn plan(relations: &[Relation], view: &Table, base: &Arc<Table>, context: &Context) -> CqlResult<Vec<ViewTest>> {
@@ -23,9 +23,7 @@ pub fn plan(relations: &[Relation], view: &Table, base: &Arc<Table>, context: &C
     for relation in relations {
         match relation {
             Relation::Column { column, test: ast::Test::Compare(Operator::IsNot, _) } => {
-                let column = &base.columns[planner.column_index(column)?];
-                crate::restriction::check_whole(column, Operator::IsNot)?;
-                restricted.insert(column.id);
+                restricted.insert(base.columns[planner.column_index(column)?].id);
             }
             _ => tests.push(relation.clone()),
         }
@@ -36,7 +34,8 @@ pub fn plan(relations: &[Relation], view: &Table, base: &Arc<Table>, context: &C
     let on_key = clause.on_partition_key().iter().chain(clause.on_clustering());
     restricted.extend(on_key.clone().chain(clause.on_values()).flat_map(columns).map(|column| column.id));
 
-    let open: Vec<_> = view.primary_key().iter().filter(|column| !restricted.contains(&column.id)).collect();
+    let open = view.primary_key().iter().filter(|column| !restricted.contains(&column.id));
+    let open = in_hash_order(open.collect(), |column| &column.name);
     if !open.is_empty() {
         let names = Joined(open.iter().map(|column| &column.name));
         return Err(invalid!("Primary key columns {names} must be restricted with 'IS NOT NULL' or otherwise"));

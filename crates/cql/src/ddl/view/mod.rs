@@ -10,7 +10,7 @@ use model::schema::{Column, ColumnKind, Keyspace, Quoted, SchemaCommand, Table, 
 use model::{CqlResult, invalid};
 
 use super::{Context, Planned, already_exists, create_table, options, unless};
-use crate::syntax::ast::{CreateTable, CreateView, Joined, Properties, Selected};
+use crate::syntax::ast::{CreateTable, CreateView, Joined, Properties, Selected, in_hash_order};
 
 pub fn create(statement: &CreateView, keyspace: &Keyspace, context: &Context, warnings: &mut Vec<String>) -> Planned {
     let CreateView { table: definition, base, selection, relations } = statement;
@@ -126,7 +126,10 @@ fn selected(selection: &[Selected], base: &Table, view: &str) -> CqlResult<BTree
     });
     let columns =
         if selection.is_empty() { base.columns.iter().collect() } else { named.collect::<CqlResult<Vec<_>>>()? };
-    if let Some(Column { name, .. }) = columns.iter().find(|column| column.is_static()) {
+    let stored = base.thrift_columns();
+    let statics: HashSet<_> = stored.iter().filter(|column| column.is_static()).map(|column| column.id).collect();
+    let statics = columns.iter().filter(|column| statics.contains(&column.id)).collect();
+    if let Some(Column { name, .. }) = in_hash_order(statics, |column| &column.name).first() {
         return Err(invalid!("Cannot include static column '{name}' in materialized view '{view}'"));
     }
     Ok(columns.into_iter().map(|column| (column.name.clone(), column.clone())).collect())
@@ -169,15 +172,15 @@ fn mark_primary_key(definition: &CreateTable, columns: &mut BTreeMap<String, Col
 
 /// A row of the view must come from one row of the base, and live and die by one cell at most.
 fn check_primary_key(view: &Table, base: &Table) -> CqlResult<()> {
-    fn keyed_only_in<'a>(table: &'a Table, other: &Table) -> Vec<&'a str> {
-        let names = table.primary_key().iter().map(|column| column.name.as_str());
+    fn keyed_only_in<'a>(columns: &'a [Column], other: &Table) -> Vec<&'a str> {
+        let names = columns.iter().filter(|column| column.is_primary_key()).map(|column| column.name.as_str());
         names.filter(|name| !other.column(name).is_some_and(Column::is_primary_key)).collect()
     }
-    match (&keyed_only_in(base, view)[..], &keyed_only_in(view, base)[..]) {
+    match (&keyed_only_in(&base.thrift_columns(), view)[..], &keyed_only_in(&view.columns, base)[..]) {
         ([], [] | [_]) => Ok(()),
         ([], extra) => Err(invalid!(
             "Cannot include more than one non-primary key column in materialized view primary key (got {})",
-            Joined(extra)
+            Joined(in_hash_order(extra.to_vec(), |name| name))
         )),
         (missing, _) => Err(invalid!(
             "Cannot create materialized view '{}' without primary key columns {} from base table '{}'",

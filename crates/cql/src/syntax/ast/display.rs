@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 pub use model::schema::Quoted;
 
-use super::{Arithmetic, CellMetadata, ConstantKind, Name, Operator, QualifiedName, Relation, Term, Test, TypeName};
+use super::{Arithmetic, CellMetadata, ConstantKind, Operator, QualifiedName, Relation, Term, Test, TypeName};
 
 /// Displays the items of an iterator with ", " between them.
 pub struct Joined<I>(pub I);
@@ -25,16 +25,26 @@ fn entries<K: Display, V: Display>(f: &mut Formatter<'_>, entries: &[(K, V)]) ->
     write!(f, "{{{}}}", Joined(entries.iter().map(|(key, value)| fmt::from_fn(move |f| write!(f, "{key}: {value}")))))
 }
 
-/// Cassandra keeps a literal's fields in a Java hash table, whose order then shows in column names and errors.
-fn in_hash_order<'a>(fields: &'a [(Name, Term<'a>)]) -> Vec<(&'a str, &'a Term<'a>)> {
-    let buckets = (fields.len() * 4).div_ceil(3).next_power_of_two().max(16);
-    let mut ordered: Vec<_> = fields.iter().map(|(name, term)| (&**name, term)).collect();
-    ordered.sort_by_key(|(name, _)| {
-        let step = |hash: i32, byte: u8| hash.wrapping_mul(31).wrapping_add(byte.cast_signed().into());
-        let hash = name.bytes().rev().fold(1, step).cast_unsigned();
-        (hash ^ (hash >> 16)) as usize % buckets
-    });
-    ordered
+/// Cassandra keeps columns and fields in Java hash tables, whose order then shows in column names and errors.
+pub(crate) fn in_hash_order<T>(mut items: Vec<T>, name: impl Fn(&T) -> &str) -> Vec<T> {
+    let step = |hash: i32, byte: u8| hash.wrapping_mul(31).wrapping_add(byte.cast_signed().into());
+    let count = items.len();
+    items.sort_by_key(|item| bucket(name(item).bytes().rev().fold(1, step), count, 16));
+    items
+}
+
+/// The same for the names of options, in a table that starts with two buckets.
+pub(crate) fn options_in_hash_order(mut names: Vec<&str>) -> Vec<&str> {
+    let step = |hash: i32, unit: u16| hash.wrapping_mul(31).wrapping_add(unit.into());
+    let count = names.len();
+    names.sort_by_key(|name| [2, 16].map(|least| bucket(name.encode_utf16().fold(0, step), count, least)));
+    names
+}
+
+/// Where `hash` goes in a table that has grown from `least` buckets to hold `count` items.
+fn bucket(hash: i32, count: usize, least: usize) -> usize {
+    let hash = hash.cast_unsigned();
+    (hash ^ (hash >> 16)) as usize % (count * 4).div_ceil(3).next_power_of_two().max(least)
 }
 
 /// Without quotes.
@@ -58,7 +68,9 @@ impl Display for Term<'_> {
             Self::Set(items) => write!(f, "{{{}}}", Joined(items)),
             Self::Map(pairs) => entries(f, pairs),
             Self::Tuple(items) => write!(f, "({})", Joined(items)),
-            Self::UserType(fields) => entries(f, &in_hash_order(fields)),
+            Self::UserType(fields) => {
+                entries(f, &in_hash_order(fields.iter().map(|(name, term)| (name, term)).collect(), |(name, _)| name))
+            }
             Self::TypeHint { ty, term } => write!(f, "({ty}){term}"),
             Self::Cast { term, ty } => write!(f, "system.cast_as_{ty}({term})"),
             Self::Call { function, arguments } => {

@@ -11,6 +11,7 @@ use std::borrow::Cow;
 
 pub use ddl::*;
 pub use display::{Joined, Quoted};
+pub(crate) use display::{in_hash_order, options_in_hash_order};
 pub use dml::*;
 pub use term::*;
 
@@ -111,6 +112,6 @@ pub enum DescribeTarget<'a> {
     Function(QualifiedName<'a>),
     Aggregates,
     Aggregate(QualifiedName<'a>),
-    /// A bare name: a keyspace, or else a table.
+    /// A bare name: a keyspace, or else a table, an index or a view.
     Any(QualifiedName<'a>),
 }
