@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use model::key::Partitioner;
-use model::read::{Interrupt, Pace, ReadCommand, ReadStats, RowSink};
+use model::read::{Interrupt, Nearest, Neighbour, Pace, ReadCommand, ReadStats, RowSink};
 use model::request::Parameters;
 use model::schema::{Keyspace, Table};
 use model::{Consistency, CqlResult, invalid};
@@ -55,6 +55,10 @@ impl<'a> Context<'a> {
             Consistency::Any => Err(invalid!("ANY ConsistencyLevel is only supported for writes")),
             _ => Ok(()),
         }
+    }
+
+    pub(crate) async fn nearest(&self, nearest: &Nearest) -> Result<Vec<Neighbour>, Interrupt> {
+        Err(model::CqlError::unsupported(format!("searching for {} neighbours", nearest.count)).into())
     }
 
     /// `table` is in `keyspace`.

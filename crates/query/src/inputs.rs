@@ -36,6 +36,11 @@ impl Held {
         self.spans.len()
     }
 
+    /// The bytes of all its values.
+    pub(crate) fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
     #[inline]
     pub(crate) fn push(&mut self, value: Option<&[u8]>) {
         self.push_with(|out| value.map(|value| out.extend_from_slice(value)));

@@ -15,6 +15,7 @@ mod context;
 mod database;
 mod ddl;
 mod describe;
+mod indexed;
 mod inputs;
 mod nodetool;
 mod prepared;

@@ -6,9 +6,10 @@ use model::schema::Table;
 use model::{CqlError, CqlResult, invalid};
 
 use super::relation::{self, Checked};
-use super::{Interval, Refusal, Restriction, Test, Tokens};
+use super::{Interval, Operand, Refusal, Restriction, Test, Tokens};
 use crate::plan::{PlanResult, Planner, Verb};
 use crate::syntax::ast::{self, Joined, Operator, Relation};
+use crate::term::Term;
 
 /// The statement that a clause belongs to, as far as the key rules care.
 #[derive(Clone, Copy)]
@@ -25,12 +26,18 @@ pub(crate) struct Clause<'a> {
     /// Disjoint, and in the order of the table's columns.
     pub(super) restrictions: Vec<Restriction>,
     pub(super) tokens: Option<Tokens>,
+    /// The place of the column of an `ANN OF`, which the rules count among the restricted ones.
+    pub(super) ranked_by: Option<usize>,
 }
 
 impl<'a> Clause<'a> {
     pub(crate) fn new(planner: &mut Planner<'a>, relations: &[Relation], purpose: Purpose) -> PlanResult<Self> {
+        if purpose.verb != Verb::Select && relations.iter().any(Relation::is_expression) {
+            let refusal = "Custom index expressions cannot be used in WHERE clauses for UPDATE or DELETE statements";
+            return Err(CqlError::invalid(refusal).into());
+        }
         let restrictions = Vec::with_capacity(relations.len());
-        let mut clause = Self { table: planner.table, purpose, restrictions, tokens: None };
+        let mut clause = Self { table: planner.table, purpose, restrictions, tokens: None, ranked_by: None };
         for relation in relations {
             if let Relation::Column { column, test: ast::Test::Compare(operator, _) } = relation
                 && matches!(operator, Operator::Contains | Operator::ContainsKey)
@@ -40,11 +47,26 @@ impl<'a> Clause<'a> {
                 return Err(Refusal::WriteByContains { verb, operator, column }.into());
             }
             match relation::check(planner, relation)? {
+                Checked::Columns(like @ Restriction { test: Test::Like(_), .. }) if !clause.is_indexed(&like) => {
+                    return Err(Refusal::LikeWithoutIndex { relation: relation.to_string() }.into());
+                }
                 Checked::Columns(restriction) => clause.add(restriction)?,
+                Checked::Expression => {}
                 Checked::Token(tokens) => clause.add_tokens(tokens)?,
             }
         }
         Ok(clause)
+    }
+
+    /// Notes that rows are to be ordered by their likeness in `column` to `vector`.
+    pub(crate) fn rank_by(&mut self, column: usize, vector: &Term) -> PlanResult<()> {
+        self.ranked_by = Some(column);
+        // It clashes with a restriction as an equality would.
+        if self.on_values().iter().any(|restriction| restriction.columns.start == column) {
+            let test = Test::Equal(Operand::Single(vector.clone()));
+            self.add(Restriction { columns: column..column + 1, tuple: false, test })?;
+        }
+        Ok(())
     }
 
     pub(crate) fn add(&mut self, new: Restriction) -> PlanResult<()> {
@@ -58,9 +80,10 @@ impl<'a> Clause<'a> {
                     let grown = self.restrictions.remove(place);
                     join(self.table, &mut self.restrictions[place], grown)?;
                 }
+                self.check_range_is_last(&self.restrictions[place], None, self.restrictions.get(place + 1))?;
             }
             None => {
-                self.check_range_is_last(&new, place)?;
+                self.check_range_is_last(&new, self.restrictions[..place].last(), self.restrictions.get(place))?;
                 self.restrictions.insert(place, new);
             }
         }
@@ -68,14 +91,18 @@ impl<'a> Clause<'a> {
     }
 
     /// Rows that match a range on one clustering column and a test on a later one do not lie together.
-    fn check_range_is_last(&self, new: &Restriction, place: usize) -> Result<(), Refusal> {
+    fn check_range_is_last(
+        &self,
+        new: &Restriction,
+        previous: Option<&Restriction>,
+        next: Option<&Restriction>,
+    ) -> Result<(), Refusal> {
         let clustering = self.table.partition_key_len..self.table.primary_key().len();
         let on_clustering = |restriction: &&Restriction| clustering.contains(&restriction.columns.start);
-        if self.purpose.allow_filtering || !on_clustering(&new) {
+        if self.purpose.allow_filtering || !on_clustering(&new) || self.is_indexed(new) {
             return Ok(());
         }
-        let (before, after) = self.restrictions.split_at(place);
-        let (range, later, range_came_first) = match (before.last().filter(on_clustering), after.first()) {
+        let (range, later, range_came_first) = match (previous.filter(on_clustering), next) {
             (_, Some(next)) if on_clustering(&next) => (new, next, false),
             (Some(previous), _) => (previous, new, true),
             _ => return Ok(()),
@@ -110,6 +137,7 @@ fn join(table: &Table, old: &mut Restriction, new: Restriction) -> CqlResult<()>
     match (&mut old.test, new.test) {
         (Test::Equal(_), _) => return Err(restricted_twice(names, "an Equal")),
         (Test::In(_) | Test::InMarker(_), _) => return Err(restricted_twice(names, "a IN")),
+        (Test::Like(_), _) => return Err(restricted_twice(names, "a LIKE")),
         (Test::Contains(predicates), Test::Contains(more)) => predicates.extend(more),
         (Test::Contains(_), _) => {
             return Err(invalid!(

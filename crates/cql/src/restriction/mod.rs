@@ -1,11 +1,14 @@
 //! From a WHERE clause to a way of reaching its rows, or to the rule that forbids it.
 //!
 //! `relation` type-checks each relation into a [`Restriction`]. `clause` gathers them, joining those that meet on a
-//! column. `access` then applies the key rules, in Cassandra's order, and sorts what is left into the partitions to
-//! visit, the rows to seek in each, and the [`Predicate`]s that can only be tried on rows once they are read.
+//! column. `keys` says how much of the key they name, and has the rules for a write. `access` applies those for a read,
+//! in Cassandra's order, and sorts what is left into the partitions to visit, the rows to seek in each, and the
+//! [`Predicate`]s that are tried on rows once they are read. `indexes` knows which of these an index can help with.
 
 mod access;
 mod clause;
+mod indexes;
+mod keys;
 mod predicate;
 mod refusal;
 mod relation;
@@ -14,6 +17,8 @@ use std::ops::Range;
 
 pub use access::{Access, Partitions};
 pub(crate) use clause::{Clause, Purpose};
+pub use indexes::{IndexUse, Pattern};
+pub(crate) use indexes::{refuse_expressions, vector_index};
 pub(crate) use predicate::duration_holder;
 pub use predicate::{Comparison, Operands, Part, Predicate, collection_types};
 pub use refusal::{FilteringCause, Refusal};
@@ -39,10 +44,11 @@ pub enum Test {
     Between(Interval<Operand>),
     /// Tests on the contents of a collection, which no key order helps with.
     Contains(Vec<Predicate>),
+    Like(Term),
 }
 
 /// The right-hand side of a relation.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Operand {
     Single(Term),
     /// `(a, b)`
@@ -52,13 +58,13 @@ pub enum Operand {
 }
 
 /// A range of values, in their own order whatever the clustering order.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Interval<T> {
     pub lower: Option<End<T>>,
     pub upper: Option<End<T>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct End<T> {
     pub value: T,
     pub inclusive: bool,
@@ -78,6 +84,11 @@ impl Restriction {
 
     pub fn is_range(&self) -> bool {
         matches!(self.test, Test::Between(_))
+    }
+
+    /// Whether the values that it admits lie together in their order, in one run or a few.
+    pub(super) fn follows_order(&self) -> bool {
+        !matches!(self.test, Test::Contains(_) | Test::Like(_))
     }
 
     /// The values that `=` or `IN (…)` lists for a single column.

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use model::schema::Column;
 use model::{CqlResult, CqlType, invalid};
 
+use super::IndexUse;
 use crate::plan::Planner;
 use crate::syntax::ast::{self, Operator};
 use crate::term::Term;
@@ -16,6 +17,8 @@ pub struct Predicate {
     pub part: Part,
     pub comparison: Comparison,
     pub operands: Operands,
+    /// Those that can find the rows that may pass, the best first.
+    pub indexes: Vec<IndexUse>,
 }
 
 /// The part of a column that is tested.
@@ -41,13 +44,23 @@ pub enum Operands {
 pub enum Comparison {
     Equal,
     NotEqual,
-    Less { or_equal: bool },
-    Greater { or_equal: bool },
+    Less {
+        or_equal: bool,
+    },
+    Greater {
+        or_equal: bool,
+    },
     Contains,
     ContainsKey,
+    /// Its operand has a [`Pattern`](super::Pattern).
+    Like,
 }
 
 impl Predicate {
+    pub(crate) fn new(column: usize, part: Part, comparison: Comparison, operands: Operands) -> Self {
+        Self { column, part, comparison, operands, indexes: Vec::new() }
+    }
+
     /// The values that the whole column is compared with, one by one.
     pub(crate) fn compared_terms(&self) -> &[Term] {
         match (&self.part, &self.operands) {
@@ -67,7 +80,8 @@ impl Comparison {
             Operator::Gt | Operator::GtEq => Self::Greater { or_equal: operator == Operator::GtEq },
             Operator::Contains => Self::Contains,
             Operator::ContainsKey => Self::ContainsKey,
-            Operator::Like | Operator::IsNot => return None,
+            Operator::Like => Self::Like,
+            Operator::IsNot => return None,
         })
     }
 
@@ -81,6 +95,7 @@ impl Comparison {
             Self::Greater { or_equal: true } => Operator::GtEq,
             Self::Contains => Operator::Contains,
             Self::ContainsKey => Operator::ContainsKey,
+            Self::Like => Operator::Like,
         }
     }
 
@@ -96,7 +111,7 @@ impl Comparison {
     #[inline]
     pub fn accepts(self, order: Ordering) -> bool {
         match self {
-            Self::Equal | Self::Contains | Self::ContainsKey => order.is_eq(),
+            Self::Equal | Self::Contains | Self::ContainsKey | Self::Like => order.is_eq(),
             Self::NotEqual => order.is_ne(),
             Self::Less { or_equal } => order.is_lt() || (or_equal && order.is_eq()),
             Self::Greater { or_equal } => order.is_gt() || (or_equal && order.is_eq()),

@@ -1,4 +1,5 @@
-//! The key rules: every reason for which a well-typed statement is refused because of how its table is keyed.
+//! The key rules: every reason for which a well-typed statement is refused because of how its table is keyed
+//! and indexed.
 //!
 //! Each variant names a rule and the columns that broke it, and displays as Cassandra's message.
 
@@ -25,6 +26,24 @@ pub enum Refusal {
 
     #[error("Clustering columns can only be restricted with CONTAINS with a secondary index or filtering")]
     ContainsOnClustering { column: String },
+
+    #[error("LIKE restriction is only supported on properly indexed columns. {relation} is not valid.")]
+    LikeWithoutIndex { relation: String },
+
+    #[error("Select on indexed columns and with IN clause for the PRIMARY KEY are not supported")]
+    IndexOfManyKeys { column: String },
+
+    #[error("Vector indexes only support ANN queries")]
+    FilterByIndexedVector { column: String },
+
+    #[error("ANN ordering is only supported on float vector indexes")]
+    RankByOtherType { column: String },
+
+    #[error("ANN ordering by vector requires the column to be indexed")]
+    RankWithoutIndex { column: String },
+
+    #[error("ANN ordering by vector requires all restricted column(s) to be indexed")]
+    RankWithFiltering { column: String },
 
     #[error("Multi-column slice restrictions cannot be used for filtering.")]
     FilterByTupleRange { first_column: String },
@@ -74,6 +93,9 @@ pub enum Refusal {
     #[error("ORDER BY is only supported when the partition key is restricted by an EQ or an IN.")]
     OrderAcrossScan,
 
+    #[error("ORDER BY with 2ndary indexes is not supported, except for ANN queries.")]
+    OrderWithIndex,
+
     #[error("Order by is currently only supported on the clustered columns of the PRIMARY KEY, got {column}")]
     OrderByValue { column: String },
 
@@ -105,4 +127,6 @@ pub enum FilteringCause {
     ClusteringOfScan,
     /// The column is not in the primary key.
     OutsideKey,
+    /// An index answers another restriction, and neither it nor any that works with it answers that on the column.
+    BesideIndex,
 }

@@ -13,6 +13,8 @@ use crate::syntax::ast::{self, Joined, Name, Operator, Relation};
 pub(super) enum Checked {
     Columns(Restriction),
     Token(Tokens),
+    /// It restricts no column, and is refused later.
+    Expression,
 }
 
 pub(super) fn check(planner: &mut Planner, relation: &Relation) -> CqlResult<Checked> {
@@ -22,6 +24,7 @@ pub(super) fn check(planner: &mut Planner, relation: &Relation) -> CqlResult<Che
             ast::Test::In(_) | ast::Test::InMarker(_) => None,
         },
         Relation::Element { operator, .. } | Relation::Token { operator, .. } => Some(*operator),
+        Relation::Expression { .. } => None,
     };
     match operator {
         Some(Operator::NotEq) => return Err(invalid!("Unsupported \"!=\" relation: {relation}")),
@@ -31,7 +34,7 @@ pub(super) fn check(planner: &mut Planner, relation: &Relation) -> CqlResult<Che
     match relation {
         Relation::Column { column, test } => {
             let index = planner.column_index(column)?;
-            let test = on_column(planner, index, test, relation)?;
+            let test = on_column(planner, index, test)?;
             Ok(Checked::Columns(Restriction { columns: index..index + 1, tuple: false, test }))
         }
         Relation::Element { column, key, operator, value } => {
@@ -49,6 +52,7 @@ pub(super) fn check(planner: &mut Planner, relation: &Relation) -> CqlResult<Che
             let value = planner.term(value, "partition key token", &planner.scope.partitioner.token_type())?;
             Ok(Checked::Token(interval(*operator, value).map_or_else(Tokens::Equal, Tokens::Between)))
         }
+        Relation::Expression { .. } => Ok(Checked::Expression),
     }
 }
 
@@ -74,7 +78,7 @@ fn one_of(operands: Vec<Operand>) -> Test {
     <[Operand; 1]>::try_from(operands).map_or_else(Test::In, |[only]| Test::Equal(only))
 }
 
-fn on_column(planner: &mut Planner, index: usize, test: &ast::Test, relation: &Relation) -> CqlResult<Test> {
+fn on_column(planner: &mut Planner, index: usize, test: &ast::Test) -> CqlResult<Test> {
     let column = &planner.table.columns[index];
     let Column { name, ty, .. } = column;
     match test {
@@ -82,17 +86,12 @@ fn on_column(planner: &mut Planner, index: usize, test: &ast::Test, relation: &R
             let comparison = Comparison::of(*operator);
             if let Some(comparison) = comparison.filter(|comparison| comparison.is_containment()) {
                 let operands = Operands::One(planner.contained(value, comparison, name, ty)?);
-                return Ok(Test::Contains(vec![Predicate { column: index, part: Part::Whole, comparison, operands }]));
+                return Ok(Test::Contains(vec![Predicate::new(index, Part::Whole, comparison, operands)]));
             }
             check_ordered(ty, *operator)?;
             check_whole(column, operator)?;
             let value = planner.term(value, name, ty)?;
-            if *operator == Operator::Like {
-                return Err(invalid!(
-                    "LIKE restriction is only supported on properly indexed columns. {relation} is not valid."
-                ));
-            }
-            Ok(compare(*operator, Operand::Single(value)))
+            Ok(if *operator == Operator::Like { Test::Like(value) } else { compare(*operator, Operand::Single(value)) })
         }
         ast::Test::In(values) => {
             check_whole(column, "IN")?;
@@ -143,12 +142,11 @@ fn on_entry(
         CqlType::Map { .. } if operator != Operator::Eq => {
             Err(invalid!("Only EQ relations are supported on map entries"))
         }
-        CqlType::Map { .. } => Ok(Predicate {
-            column: index,
-            part: Part::Element(planner.subscript(key, column)?),
-            comparison: Comparison::Equal,
-            operands: Operands::One(planner.contained(value, Comparison::Contains, name, ty)?),
-        }),
+        CqlType::Map { .. } => {
+            let key = Part::Element(planner.subscript(key, column)?);
+            let value = Operands::One(planner.contained(value, Comparison::Contains, name, ty)?);
+            Ok(Predicate::new(index, key, Comparison::Equal, value))
+        }
         _ => Err(invalid!("Column {name} cannot be used as a map")),
     }
 }

@@ -9,10 +9,10 @@ pub use layout::{Layout, Source};
 use model::request::ColumnSpec;
 use model::schema::{Column, ColumnKind, Table};
 use model::{CqlResult, CqlType, invalid};
-pub use order::{Bucket, Grouping};
+pub use order::{Bucket, Grouping, Ranking};
 
 use crate::plan::{PlanResult, Planner, Verb};
-use crate::restriction::{Access, Clause, Predicate, Purpose, Restriction};
+use crate::restriction::{Access, Clause, Predicate, Purpose, Restriction, refuse_expressions};
 use crate::selector::{AggregateCall, Selected, Selection, Typed};
 use crate::syntax::ast;
 use crate::term::Term;
@@ -26,6 +26,7 @@ pub struct SelectPlan {
     /// The same for `access.row_filter`.
     pub row_filter_layout: Layout,
     pub reversed: bool,
+    pub ranking: Option<Box<Ranking>>,
     /// Whether only the first row of each partition counts.
     pub distinct: bool,
     /// Whether a partition that has static cells and no row stands for one row.
@@ -53,17 +54,22 @@ pub(crate) fn plan(planner: &mut Planner, select: &ast::Select) -> PlanResult<Se
     // The steps are in Cassandra's order, which decides the error of a statement that has two.
     let (table, scope) = (planner.table, planner.scope);
     let typed = select.selection.iter().map(|it| Typed::new(&it.selector, &scope)).collect::<CqlResult<Vec<_>>>()?;
-    let order_columns = order::order_columns(planner, &select.order_by)?;
+    let (order_columns, vectors) = order::order_columns(planner, &select.order_by)?;
 
     let reads = |test: &dyn Fn(&Column) -> bool| typed.iter().any(|selector| selector.reads(test));
     let only_statics = table.columns.iter().any(Column::is_static) && reads(&Column::is_static) && !reads(&is_of_rows);
     let purpose = Purpose { verb: Verb::Select, allow_filtering: select.allow_filtering, only_statics };
-    let clause = Clause::new(planner, &select.relations, purpose)?;
-    order::refuse_ann(planner, &select.order_by)?;
+    let mut clause = Clause::new(planner, &select.relations, purpose)?;
+    let vector = order::only_vector(&select.order_by, vectors)?;
+    if let Some(vector) = &vector {
+        clause.rank_by(order_columns[0], vector)?;
+    }
+    refuse_expressions(table, &select.relations)?;
     clause.check_read()?;
+    let ranking = vector.and_then(|vector| Ranking::new(planner, order_columns[0], vector)).map(Box::new);
     let mut selection = Selection::default();
     let selected = select_all(planner, select, &typed, &mut selection)?;
-    let many_keys = clause.on_partition_key().iter().any(Restriction::is_in);
+    let many_keys = clause.on_partition_key().iter().any(Restriction::is_in) && ranking.is_none();
     if select.distinct {
         // The columns by which partitions are merged count as selected.
         let sorted_by = order_columns.iter().copied().filter(|_| many_keys);
@@ -87,13 +93,15 @@ pub(crate) fn plan(planner: &mut Planner, select: &ast::Select) -> PlanResult<Se
         }
         _ => {}
     }
-    let reversed = !order_columns.is_empty() && order::is_reversed(planner, &clause, &select.order_by, &order_columns)?;
+    let reversed = !order_columns.is_empty()
+        && ranking.is_none()
+        && order::is_reversed(planner, &clause, &select.order_by, &order_columns)?;
 
     let names_no_key = clause.on_partition_key().is_empty();
     let shows_bare_partitions = clause.takes_whole_partitions();
     let checked_if_empty = selection.inputs.iter().any(|input| table.columns[input.column].is_static())
         && (!clause.names_partitions() || clause.names_rows());
-    let access = clause.into_access()?;
+    let access = clause.into_access(scope.partitioner)?;
     let warning = match grouping {
         Some(_) if names_no_key && access.tokens.is_none() => Some("Aggregation query used without partition key"),
         Some(_) if many_keys => Some("Aggregation query used on multiple partition keys (IN restriction)"),
@@ -113,6 +121,7 @@ pub(crate) fn plan(planner: &mut Planner, select: &ast::Select) -> PlanResult<Se
         row_filter_layout: filter_layout(&access.row_filter),
         access,
         reversed,
+        ranking,
         distinct: select.distinct,
         shows_bare_partitions,
         checked_if_empty,

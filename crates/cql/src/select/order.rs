@@ -1,11 +1,12 @@
-//! ORDER BY and GROUP BY. Both can only follow the order in which rows are stored.
+//! ORDER BY and GROUP BY. Both can only follow the order in which rows are stored, unless a vector ranks them.
 
-use model::schema::{ColumnKind, Quoted};
-use model::{CqlError, CqlResult, CqlType, invalid};
+use model::index::{IndexId, Indexer};
+use model::schema::{ColumnKind, Order, Quoted, Similarity};
+use model::{CqlError, CqlResult, invalid};
 
 use super::Layout;
 use crate::plan::{PlanResult, Planner};
-use crate::restriction::{Clause, Refusal};
+use crate::restriction::{Clause, Refusal, vector_index};
 use crate::selector::Selection;
 use crate::syntax::ast::{self, Selector};
 use crate::term::Term;
@@ -26,25 +27,47 @@ pub struct Bucket {
     pub layout: Layout,
 }
 
-/// The places of the ORDER BY columns.
-pub(super) fn order_columns(planner: &Planner, order_by: &[ast::Ordering]) -> CqlResult<Vec<usize>> {
-    order_by.iter().map(|ordering| planner.column_index(&ordering.column)).collect()
+/// `ORDER BY column ANN OF vector`
+#[derive(Debug)]
+pub struct Ranking {
+    /// A place in the table's `columns`, and the one input of `layout`.
+    pub column: usize,
+    pub layout: Layout,
+    pub vector: Term,
+    pub index: IndexId,
+    pub similarity: Similarity,
 }
 
-/// No index exists that could order by nearness.
-pub(super) fn refuse_ann(planner: &mut Planner, order_by: &[ast::Ordering]) -> CqlResult<()> {
-    let mut by_nearness = order_by.iter().filter_map(|ordering| Some((ordering, ordering.ann_of.as_ref()?)));
-    let Some((ordering, vector)) = by_nearness.next() else { return Ok(()) };
-    let column = &planner.table.columns[planner.column_index(&ordering.column)?];
-    planner.term(vector, &column.name, &column.ty)?;
-    Err(CqlError::invalid(match &column.ty {
-        _ if by_nearness.next().is_some() => "Cannot specify more than one ANN ordering",
-        _ if order_by.len() > 1 => "ANN ordering does not support any other ordering",
-        _ if ordering.order == model::schema::Order::Descending => "Descending ANN ordering is not supported",
-        CqlType::Vector { element, .. } if **element == CqlType::Float => {
-            "ANN ordering by vector requires the column to be indexed"
-        }
-        _ => "ANN ordering is only supported on float vector indexes",
+impl Ranking {
+    /// `None` unless the column has an index of vectors.
+    pub(super) fn new(planner: &Planner, column: usize, vector: Term) -> Option<Self> {
+        let table = planner.table;
+        let indexer = Indexer::new(table, vector_index(table, column)?, planner.scope.partitioner);
+        let layout = Layout::of_columns(table, [column].into_iter());
+        Some(Self { column, layout, vector, index: indexer.id, similarity: indexer.similarity? })
+    }
+}
+
+/// The places of the ORDER BY columns, and the vector of each `ANN OF` among them.
+pub(super) fn order_columns(planner: &mut Planner, order_by: &[ast::Ordering]) -> CqlResult<(Vec<usize>, Vec<Term>)> {
+    let (mut places, mut vectors) = (Vec::new(), Vec::new());
+    for ordering in order_by {
+        let place = planner.column_index(&ordering.column)?;
+        let column = &planner.table.columns[place];
+        vectors.extend(planner.optional_term(&ordering.ann_of, &column.name, &column.ty)?);
+        places.push(place);
+    }
+    Ok((places, vectors))
+}
+
+/// The one of `vectors` that ranks the rows, if there are any.
+pub(super) fn only_vector(order_by: &[ast::Ordering], mut vectors: Vec<Term>) -> CqlResult<Option<Term>> {
+    let Some(vector) = vectors.pop() else { return Ok(None) };
+    Err(CqlError::invalid(match order_by {
+        _ if !vectors.is_empty() => "Cannot specify more than one ANN ordering",
+        [only] if only.order == Order::Ascending => return Ok(Some(vector)),
+        [_] => "Descending ANN ordering is not supported",
+        _ => "ANN ordering does not support any other ordering",
     }))
 }
 
@@ -55,7 +78,9 @@ pub(super) fn is_reversed(
     order_by: &[ast::Ordering],
     columns: &[usize],
 ) -> Result<bool, Refusal> {
-    if !clause.names_partitions() {
+    if clause.takes_index() {
+        return Err(Refusal::OrderWithIndex);
+    } else if !clause.names_partitions() {
         return Err(Refusal::OrderAcrossScan);
     }
     let mut next = planner.table.partition_key_len;

@@ -73,7 +73,7 @@ fn condition(planner: &mut Planner, ast::Condition { target, test }: &ast::Condi
     if column.is_primary_key() {
         return Err(invalid!("PRIMARY KEY column '{}' cannot have IF conditions", column.name));
     }
-    Ok(Predicate { column: index, part, comparison, operands })
+    Ok(Predicate::new(index, part, comparison, operands))
 }
 
 /// The tested part of `column`, with its name and type.

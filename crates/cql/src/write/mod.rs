@@ -12,6 +12,7 @@ use std::sync::Arc;
 pub use batch::{BatchPlan, check_batch};
 pub use change::{Action, Change};
 pub use condition::Precondition;
+use model::index::Indexer;
 use model::schema::Table;
 use model::{CqlResult, CqlType, invalid};
 
@@ -39,6 +40,8 @@ pub struct WritePlan {
     pub precondition: Option<Precondition>,
     /// If present, the terms of the key and the changes are markers, numbered by column, for this document's values.
     pub json: Option<JsonRow>,
+    /// One for each of the table's indexes, which limit what may be written.
+    pub indexers: Vec<Indexer>,
 }
 
 /// What a write does in each partition, besides changing static columns.
@@ -127,12 +130,31 @@ pub(crate) fn plan(planner: &mut Planner, write: &ast::Write) -> PlanResult<Writ
         return Err(invalid!("Cannot provide custom {what} for counter updates").into());
     }
 
+    if table.view.is_some() {
+        return Err(invalid!("Cannot directly modify a materialized view").into());
+    }
+
     let target = target(table, verb, &clause, &regular, &statics)?;
     // It deletes nothing even if its range is empty, and so does not fail.
     let statics = if target == Target::ColumnsOfRange { Vec::new() } else { statics };
     let (key, tokens) = clause.into_key();
+    let indexers = table.indexes.iter().map(|index| Indexer::new(table, index, planner.scope.partitioner)).collect();
     let table = table.clone();
-    Ok(WritePlan { table, verb, key, tokens, target, regular, statics, reads, timestamp, ttl, precondition, json })
+    Ok(WritePlan {
+        table,
+        verb,
+        key,
+        tokens,
+        target,
+        regular,
+        statics,
+        reads,
+        timestamp,
+        ttl,
+        precondition,
+        json,
+        indexers,
+    })
 }
 
 fn target(table: &Table, verb: Verb, clause: &Clause, regular: &[Change], statics: &[Change]) -> PlanResult<Target> {

@@ -151,7 +151,7 @@ pub(super) fn accept<'a>(ty: &CqlType, value: Option<&'a [u8]>) -> CqlResult<Val
 
 /// The refusal of a value that is null or unset.
 #[cold]
-pub(super) fn no_value(value: &Value, Column { name, .. }: &Column, role: Role) -> CqlError {
+pub(crate) fn no_value(value: &Value, Column { name, .. }: &Column, role: Role) -> CqlError {
     match (role, matches!(value, Value::Unset)) {
         (Role::Key, false) => invalid!("Invalid null value in condition for column {name}"),
         (Role::Key, true) => invalid!("Invalid unset value for column {name}"),

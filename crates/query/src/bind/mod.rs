@@ -5,11 +5,15 @@
 
 mod keys;
 mod listed;
+mod lookups;
 mod predicate;
 mod spans;
+mod text;
 mod tokens;
 
 pub(crate) use keys::Product;
+pub(crate) use listed::no_value;
+pub(crate) use lookups::Lookups;
 pub(crate) use predicate::BoundPredicate;
 pub(crate) use spans::Spans;
 pub(crate) use tokens::KeyRange;

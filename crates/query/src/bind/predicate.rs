@@ -2,26 +2,32 @@
 
 use std::borrow::Cow;
 
-use cql::restriction::{Comparison, Operands, Part, Predicate};
+use cql::restriction::{Comparison, IndexUse, Operands, Part, Pattern, Predicate};
 use cql::term::{Bindings, Value};
-use model::schema::{Column, Table};
+use model::schema::{Column, IndexKind, Table};
 use model::types::{Bound, composite, number};
 use model::{CqlResult, CqlType, invalid};
 
+use super::text::TextTest;
 use super::{Role, listed};
+use crate::indexed::{ENTRY_OVERHEAD, MAX_LEGACY_BYTES};
 
 pub(crate) struct BoundPredicate<'a> {
-    part: BoundPart<'a>,
+    pub(super) part: BoundPart<'a>,
     /// The type of that part.
-    ty: &'a CqlType,
-    comparison: Comparison,
+    pub(super) ty: &'a CqlType,
+    pub(super) comparison: Comparison,
     /// The operands that are not null. Several are in order.
-    operands: Vec<Cow<'a, [u8]>>,
+    pub(super) operands: Vec<Cow<'a, [u8]>>,
+    /// The one that finds the rows that may pass.
+    pub(super) index: Option<&'a IndexUse>,
+    /// If present, it is tried in place of a comparison.
+    pub(super) text: Option<Box<TextTest<'a>>>,
     /// Whether it holds where there is no value.
     if_null: bool,
 }
 
-enum BoundPart<'a> {
+pub(super) enum BoundPart<'a> {
     Whole,
     Key(&'a CqlType, Cow<'a, [u8]>),
     Index(usize),
@@ -48,7 +54,25 @@ impl<'a> BoundPredicate<'a> {
                 (value, ..) => return Err(listed::no_value(&value, column, Role::Filter)),
             }
         }
+        bound.choose_index(predicate, name)?;
         Ok(bound.sorted())
+    }
+
+    fn choose_index(&mut self, predicate: &'a Predicate, column: &str) -> CqlResult<()> {
+        self.index = predicate.indexes.first();
+        let (Some(index), Operands::One(_), [operand]) = (self.index, &predicate.operands, &self.operands[..]) else {
+            return Ok(());
+        };
+        let key_bytes = if let BoundPart::Key(_, key) = &self.part { key.len() + ENTRY_OVERHEAD } else { 0 };
+        if self.comparison == Comparison::Like {
+            let (text, index) = TextTest::like(column, operand, &predicate.indexes)?;
+            (self.text, self.index) = (Some(Box::new(text)), Some(index));
+        } else if !index.analyzer.is_plain() {
+            self.text = Some(Box::new(TextTest::new(&index.analyzer, Pattern::Exact, operand)));
+        } else if index.kind == IndexKind::Legacy && key_bytes + operand.len() > MAX_LEGACY_BYTES {
+            return Err(invalid!("Index expression values may not be larger than 64K"));
+        }
+        Ok(())
     }
 
     /// A test in an IF clause, where null equals null and differs from every value.
@@ -108,7 +132,15 @@ impl<'a> BoundPredicate<'a> {
                 (missing, _) => return Err(no_key(&missing)),
             },
         };
-        Ok(Self { part, ty, comparison: predicate.comparison, operands: Vec::new(), if_null: false })
+        Ok(Self {
+            part,
+            ty,
+            comparison: predicate.comparison,
+            operands: Vec::new(),
+            index: None,
+            text: None,
+            if_null: false,
+        })
     }
 
     /// `no_list` words the refusal of an `IN ?` that is null or unset.
@@ -140,9 +172,17 @@ impl<'a> BoundPredicate<'a> {
         let Some(value) = column.and_then(|column| self.part_of(column)) else { return self.if_null };
         match (self.comparison, &self.operands[..]) {
             (Comparison::Contains | Comparison::ContainsKey, [wanted]) => self.contains(value, wanted),
-            (comparison, [operand]) => comparison.accepts(self.ty.compare(value, operand)),
+            (_, [operand]) => self.accepts(self.ty, value, operand),
             (comparison, []) => comparison == Comparison::NotEqual,
             (_, operands) => operands.binary_search_by(|operand| self.ty.compare(operand, value)).is_ok(),
+        }
+    }
+
+    #[inline]
+    fn accepts(&self, ty: &CqlType, value: &[u8], operand: &[u8]) -> bool {
+        match &self.text {
+            Some(text) => text.holds(value),
+            None => self.comparison.accepts(ty.compare(value, operand)),
         }
     }
 
@@ -164,7 +204,7 @@ impl<'a> BoundPredicate<'a> {
             _ => (0, 1),
         };
         let mut candidates = composite::parts(self.ty, collection).skip(skip).step_by(step);
-        candidates.any(|(ty, candidate)| candidate.is_some_and(|candidate| ty.compare(candidate, wanted).is_eq()))
+        candidates.any(|(ty, candidate)| candidate.is_some_and(|candidate| self.accepts(ty, candidate, wanted)))
     }
 }
 

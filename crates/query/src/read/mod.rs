@@ -3,10 +3,11 @@
 //! This file binds the plan and walks its partitions: the named keys one by one, or a stretch of the ring. The
 //! coordinator feeds each partition's live rows to a `reader`, which has `seek` skip and the filters reject what is
 //! not wanted, `group` fold what is, and `page` write cells from where they lie into the response. When the page is
-//! full, `paging` says where the next one starts.
+//! full, `paging` says where the next one starts. Rows that are ordered by a vector are gathered by `nearest` instead.
 
 mod deadline;
 mod group;
+mod nearest;
 mod page;
 mod paging;
 mod reader;
@@ -27,7 +28,7 @@ use self::page::Page;
 use self::paging::PagingState;
 use self::reader::{Limits, Progress, Reader};
 use self::seek::Seeker;
-use crate::bind::{BoundPredicate, Integer, KeyRange, Product, Spans};
+use crate::bind::{BoundPredicate, Integer, KeyRange, Lookups, Product, Spans};
 use crate::context::Context;
 
 /// Cassandra's `tombstone_warn_threshold`.
@@ -91,17 +92,25 @@ async fn answer(
     let one_row = matches!(plan.grouping, Some(Grouping::Everything));
     let paging_state = parameters.paging_state.map(|bytes| PagingState::decode(bytes, table, shape.partitioner));
     let resume = paging_state.transpose()?.filter(|_| !one_row && plan.sort_len.is_none());
+    let resume = resume.filter(|_| plan.ranking.is_none());
     let limits = limits(plan, &bindings, parameters.page_size, resume)?;
+    if plan.ranking.is_some() {
+        nearest::check(plan, &limits, context, sink)?;
+    }
 
     // Rather than find out after reading half a page that it has to start again elsewhere.
     let has_many_rows = resume.is_some() || (access.partitions.keys().is_none() && !table.is_system());
-    if has_many_rows && limits.page.map_or(u64::MAX, u64::from).min(limits.left) > INLINE_ROWS {
+    if has_many_rows && !access.looks_up && limits.page.map_or(u64::MAX, u64::from).min(limits.left) > INLINE_ROWS {
         context.may_block()?;
     }
 
     plan.subscripts.iter().try_for_each(|subscript| subscript.bind(&bindings).map(drop))?;
     let bind_all = |filter| bind_filter(filter, plan, &bindings);
     let (partition_filter, row_filter) = (bind_all(&access.partition_filter)?, bind_all(&access.row_filter)?);
+    let lookups = match access.looks_up && !plan.reversed {
+        true => Lookups::new(row_filter.iter().chain(&partition_filter)),
+        false => Lookups::default(),
+    };
     let mut keys = Product::default();
     let has_keys = keys.bind(access.partitions.keys().unwrap_or_default(), table, &bindings)?;
     let ring = KeyRange::bind(access.tokens.as_ref(), shape.partitioner, &bindings);
@@ -129,6 +138,7 @@ async fn answer(
         deadline: Deadline::new(context, &access.partitions)?,
         buffers: &mut buffers.reader,
         seeker,
+        drops_rows: !row_filter.is_empty() && !lookups.is_exact,
         partition_filter,
         row_filter,
         limits,
@@ -143,9 +153,12 @@ async fn answer(
         reversed: plan.reversed,
         resume: resume.map(|PagingState { key, position, .. }| Resume { key, position }),
         now: context.now,
-        lookups: &[],
+        lookups: &lookups.all,
     };
     let stats = match (&ring, access.partitions.keys()) {
+        (ring, _) if let Some(ranking) = &plan.ranking => {
+            Box::pin(nearest::read(ranking, command, &keys, ring.as_ref(), &mut reader)).await?
+        }
         (None, _) => ReadStats::default(),
         (Some(ring), Some(_)) => read_keys(context, command, &mut keys, ring, &mut buffers.key, &mut reader).await?,
         (Some(ring), None) => {

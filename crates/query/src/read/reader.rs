@@ -22,7 +22,7 @@ use crate::inputs::{Loader, Shape, Values};
 #[derive(Default)]
 pub(super) struct Buffers {
     key: Vec<u8>,
-    outputs: Loader,
+    pub outputs: Loader,
     partition_filter: Loader,
     row_filter: Loader,
 }
@@ -44,6 +44,8 @@ pub(super) struct Reader<'a, S> {
     pub seeker: Seeker,
     pub partition_filter: Vec<BoundPredicate<'a>>,
     pub row_filter: Vec<BoundPredicate<'a>>,
+    /// Whether many of the rows that are read may fail the `row_filter`.
+    pub drops_rows: bool,
     pub limits: Limits,
     pub resume: Option<PagingState<'a>>,
     pub page: Page<'a, S>,
@@ -56,7 +58,7 @@ pub(super) struct Progress {
     /// Whether the partition has static cells and, so far, no row.
     is_bare: bool,
     group: Option<Box<Group>>,
-    room: Room,
+    pub room: Room,
     /// Whether the page is complete.
     pub is_done: bool,
     /// Set if more pages follow.
@@ -66,16 +68,11 @@ pub(super) struct Progress {
 impl<S: ResultSink> RowSink for Reader<'_, S> {
     #[inline]
     fn partition(&mut self, key: &[u8], statics: Option<&LiveRow>) -> Result<Flow, Interrupt> {
-        let (plan, shape, buffers) = (self.plan, self.shape, &mut *self.buffers);
         self.progress.is_bare = false;
-        if !self.partition_filter.is_empty() {
-            let (layout, mut values) = (&plan.partition_filter_layout, Values::new());
-            buffers.partition_filter.enter(layout, shape, key, statics);
-            buffers.partition_filter.load(layout, shape, position::HEAD, None, &mut values);
-            if !passes(&self.partition_filter, &values) {
-                return Ok(Flow::NextPartition);
-            }
+        if !self.partition_passes(key, statics) {
+            return Ok(Flow::NextPartition);
         }
+        let (plan, shape, buffers) = (self.plan, self.shape, &mut *self.buffers);
         let resumed = self.resume.as_ref().filter(|state| state.key == key);
         self.progress.left_in_partition = resumed.map_or(self.limits.per_partition, |state| state.left_in_partition);
         if self.progress.left_in_partition == 0 {
@@ -116,7 +113,7 @@ impl<S: ResultSink> RowSink for Reader<'_, S> {
         let (plan, in_page) = (self.plan, self.limits.page.map_or(u32::MAX, |page| page - self.page.rows));
         match plan.access.partitions.keys() {
             _ if self.progress.is_done => 0,
-            _ if plan.grouping.is_some() || !self.row_filter.is_empty() => u32::MAX,
+            _ if plan.grouping.is_some() || self.drops_rows => u32::MAX,
             Some(_) if plan.distinct || plan.table.clustering_len == 0 => 1,
             Some(_) => self.limits.left.min(self.limits.per_partition).min(in_page.into()) as u32,
             None => self.limits.left.min(in_page.into()) as u32,
@@ -129,15 +126,30 @@ impl<S: ResultSink> RowSink for Reader<'_, S> {
 }
 
 impl<S: ResultSink> Reader<'_, S> {
+    #[inline]
+    pub(super) fn partition_passes(&mut self, key: &[u8], statics: Option<&LiveRow>) -> bool {
+        self.partition_filter.is_empty() || {
+            let (layout, mut values) = (&self.plan.partition_filter_layout, Values::new());
+            self.buffers.partition_filter.enter(layout, self.shape, key, statics);
+            self.buffers.partition_filter.load(layout, self.shape, position::HEAD, None, &mut values);
+            passes(&self.partition_filter, &values)
+        }
+    }
+
+    #[inline]
+    pub(super) fn row_passes(&mut self, position: &[u8], row: &LiveRow) -> bool {
+        self.row_filter.is_empty() || {
+            let mut values = Values::new();
+            self.buffers.row_filter.load(&self.plan.row_filter_layout, self.shape, position, Some(row), &mut values);
+            passes(&self.row_filter, &values)
+        }
+    }
+
     /// Out of line, so that plain rows have the registers to themselves.
     #[inline(never)]
     fn filter_and_group(&mut self, position: &[u8], row: &LiveRow) -> Result<Flow, Interrupt> {
-        if !self.row_filter.is_empty() {
-            let mut values = Values::new();
-            self.buffers.row_filter.load(&self.plan.row_filter_layout, self.shape, position, Some(row), &mut values);
-            if !passes(&self.row_filter, &values) {
-                return Ok(Flow::Next);
-            }
+        if !self.row_passes(position, row) {
+            return Ok(Flow::Next);
         }
         if let Some(grouping) = &self.plan.grouping
             && self.progress.group().ends_before(grouping, self.shape, &self.bindings, position, row)?

@@ -45,6 +45,12 @@ impl Room {
         if row_bytes < STEP_BYTES { Ok(()) } else { self.reserve(bytes + row_bytes, context) }
     }
 
+    /// Makes sure of room for rows that are kept until all are known, and so cannot be paged.
+    pub(super) fn hold(&mut self, bytes: usize, rows: u32, context: &Context) -> Result<(), Interrupt> {
+        let unpaged = Limits { left: u64::MAX, per_partition: u64::MAX, page: None };
+        self.ends_page(bytes, rows, &unpaged, context).map(drop)
+    }
+
     fn reserve(&mut self, bytes: usize, context: &Context) -> Result<(), Interrupt> {
         if bytes > INLINE_BYTES {
             context.may_block()?;

@@ -30,6 +30,7 @@ use self::encode::{Encoder, Fetched, Known};
 use self::snapshot::{Sample, Snapshot};
 use crate::bind::Integer;
 use crate::context::Context;
+use crate::indexed::check_writes;
 use crate::session::Outcome;
 
 /// A session's buffers are freed after a request whose mutations took more than this.
@@ -104,6 +105,7 @@ fn write(
 
     let mut encoder = Encoder { context, buffers, mutations, known };
     statements.iter().try_for_each(|&statement| encoder.add(statement, timestamp))?;
+    check_writes(statements.iter().map(|it| it.plan), mutations, &mut |warning| sink.warn(warning))?;
     if let Some(batch) = batch {
         warnings::check_batch(batch.kind, statements, mutations, sink)?;
     }
@@ -180,11 +182,20 @@ async fn write_if(
     let snapshot = conditions.snapshot();
     let slices = snapshot.slices();
     let read = &ReadCommand::of(table.id, &conditions.key, &slices, context.now);
-    let mut attempt = Attempt { statements, conditions: &conditions, context, buffers, snapshot, applied: false };
+    let mut attempt = Attempt {
+        statements,
+        conditions: &conditions,
+        context,
+        buffers,
+        snapshot,
+        applied: false,
+        warnings: Vec::new(),
+    };
     let (serial, commit) = (parameters.serial_consistency, parameters.consistency);
     let conditional = Conditional { keyspace: context.keyspace, table, read, serial, commit };
     writer.compare_and_set(conditional, context.pace, context.tag, &mut attempt).await?;
     if attempt.applied {
+        attempt.warnings.into_iter().for_each(|warning| sink.warn(warning));
         conditional::answer_plainly(table, true, sink);
     } else {
         conditions.refuse(&attempt.snapshot, in_batch, sink);
@@ -200,6 +211,7 @@ struct Attempt<'a> {
     buffers: &'a mut Buffers,
     snapshot: Snapshot,
     applied: bool,
+    warnings: Vec<String>,
 }
 
 impl RowSink for Attempt<'_> {
@@ -236,6 +248,8 @@ impl Proposer for Attempt<'_> {
                 _ => unreachable!("each statement names one row, and reads only the snapshot"),
             })?;
         }
+        self.warnings.clear();
+        check_writes(self.statements.iter().map(|it| it.plan), mutations, &mut |warning| self.warnings.push(warning))?;
         Ok(self.applied.then_some(mutations))
     }
 }

@@ -9,7 +9,6 @@ fn each_missing_feature_is_named() {
     let mut client = Client::new(&["CREATE TABLE t (k int PRIMARY KEY, v int)"]);
     let before = client.run("DESCRIBE SCHEMA").cells;
     let features: [(&str, &[&str]); _] = [
-        ("custom index expressions", &["SELECT * FROM t WHERE expr(i, 'x')"]),
         (
             "roles and permissions",
             &["CREATE ROLE r", "ALTER USER u NOSUPERUSER", "GRANT SELECT ON t TO r", "REVOKE r FROM s", "LIST ROLES"],

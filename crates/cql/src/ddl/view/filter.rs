@@ -17,6 +17,10 @@ pub fn plan(relations: &[Relation], view: &Table, base: &Arc<Table>, context: &C
     if relations.iter().any(|relation| matches!(relation, Relation::Token { .. })) {
         return Err(invalid!("Cannot use token relation when defining a materialized view"));
     }
+    if relations.iter().any(Relation::is_expression) {
+        let name = &view.name;
+        return Err(invalid!("WHERE clause for materialized view '{name}' cannot contain custom index expressions"));
+    }
     let markers = &mut Markers::new(0);
     let mut planner = Planner::new(base, context.catalog, context.partitioner, markers);
     let (mut restricted, mut tests) = (HashSet::new(), Vec::new());

@@ -17,7 +17,7 @@ pub fn print(mut relations: Vec<Relation>) -> String {
                 Test::InMarker(_) => {}
             },
             Relation::Element { key, value, .. } => [key, value].into_iter().for_each(escape),
-            Relation::Token { value, .. } => escape(value),
+            Relation::Token { value, .. } | Relation::Expression { value, .. } => escape(value),
         }
     }
     relations.iter().map(Relation::to_string).collect::<Vec<_>>().join(" AND ")
@@ -29,6 +29,7 @@ pub fn renamed(clause: &str, renames: &HashMap<String, &str>) -> CqlResult<Strin
     let names = relations.iter_mut().flat_map(|relation| match relation {
         Relation::Column { column, .. } | Relation::Element { column, .. } => std::slice::from_mut(column),
         Relation::Tuple { columns, .. } | Relation::Token { columns, .. } => columns,
+        Relation::Expression { .. } => &mut [],
     });
     for name in names {
         if let Some(&new) = renames.get(&**name) {

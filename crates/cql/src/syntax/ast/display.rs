@@ -113,6 +113,7 @@ impl Display for Relation<'_> {
             Self::Column { column, test } => write!(f, "{} {test}", Quoted(column)),
             Self::Element { column, key, operator, value } => write!(f, "{}[{key}] {operator} {value}", Quoted(column)),
             Self::Tuple { columns, test } => write!(f, "({}) {test}", Joined(columns.iter().map(|c| Quoted(c)))),
+            Self::Expression { index, value } => write!(f, "expr({}, {value})", Quoted(index)),
             Self::Token { columns, operator, value } => {
                 write!(f, "token({}) {operator} {value}", Joined(columns.iter().map(|c| Quoted(c))))
             }

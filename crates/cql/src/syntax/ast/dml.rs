@@ -129,6 +129,17 @@ pub enum Relation<'a> {
         operator: Operator,
         value: Term<'a>,
     },
+    /// `expr(index, value)`, which only a third party's index could answer.
+    Expression {
+        index: Name<'a>,
+        value: Term<'a>,
+    },
+}
+
+impl Relation<'_> {
+    pub fn is_expression(&self) -> bool {
+        matches!(self, Self::Expression { .. })
+    }
 }
 
 /// What a relation or a condition asks of its subject.

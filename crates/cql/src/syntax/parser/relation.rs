@@ -1,6 +1,6 @@
 //! The relations of a WHERE clause and the conditions of an IF clause.
 
-use model::{CqlError, CqlResult};
+use model::CqlResult;
 
 use super::{Keyword as K, Kind, Parser};
 use crate::syntax::ast::{Condition, Operator, Part, Relation, Target, Term, Test};
@@ -24,13 +24,13 @@ impl<'a> Parser<'a> {
             let columns = self.parenthesized(Self::column)?;
             Relation::Token { columns, operator: self.comparison()?, value: self.term()? }
         } else {
-            self.column_relation()?
+            self.column_relation(parentheses == 0)?
         };
         (0..parentheses).try_for_each(|_| self.expect(b')'))?;
         Ok(relation)
     }
 
-    fn column_relation(&mut self) -> CqlResult<Relation<'a>> {
+    fn column_relation(&mut self, may_be_expression: bool) -> CqlResult<Relation<'a>> {
         let column = self.column()?;
         let test = if self.eat(b'[') {
             let key = self.term()?;
@@ -40,8 +40,12 @@ impl<'a> Parser<'a> {
             Test::Compare(Operator::Like, self.term()?)
         } else if self.phrase([K::Is, K::Not, K::Null])? {
             Test::Compare(Operator::IsNot, Term::Null)
-        } else if self.at(b'(') && column == "expr" {
-            return Err(CqlError::unsupported("custom index expressions"));
+        } else if may_be_expression && column == "expr" && self.eat(b'(') {
+            let index = self.name("an index name")?;
+            self.expect(b',')?;
+            let value = self.term()?;
+            self.expect(b')')?;
+            return Ok(Relation::Expression { index, value });
         } else {
             self.column_test()?
         };
