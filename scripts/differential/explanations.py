@@ -19,7 +19,7 @@ SERVER_ERROR, PROTOCOL_ERROR, WRITE_TIMEOUT = 0x0000, 0x000A, 0x1100
 READ_FAILURE, FUNCTION_FAILURE, WRITE_FAILURE, INVALID = 0x1300, 0x1400, 0x1500, 0x2200
 # The protocol error is Cassandra refusing a paging state of its own, as it does for some GROUP BY queries.
 CRASHES = (SERVER_ERROR, PROTOCOL_ERROR, READ_FAILURE, WRITE_FAILURE)
-JAVA_WORDS = re.compile(r"…|class java\.|Error decoding JSON string:|(?<=as a map: )")
+JAVA_WORDS = re.compile(r"…|class java\.|org\.apache\.[\w.]+@|Error decoding JSON string:|(?<=as a map: )")
 BLIND_TO_DESC = re.compile(
     r"Cannot use CONTAINS.* on non-|requires a .* argument, but found|Invalid call to function system.cast_as_"
     r"|Ambiguous '.' operation|cannot be cast to"

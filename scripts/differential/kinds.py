@@ -8,15 +8,22 @@ from .generate.scalars import SCALARS
 from .pair import Exchange, Reply
 
 SHAPES = {
+    "ANN",
     "DESCRIBE",
     "DISTINCT",
     "GROUP BY",
     "IF column",
+    "LIKE",
     "ORDER BY",
     "PER PARTITION LIMIT",
     "SELECT JSON",
     "conditional batch",
     "filtering",
+    "query on a view",
+    "query on analyzed text",
+    "query with a SAI index",
+    "query with a SASI index",
+    "query with a legacy index",
     "token range",
     "tuple range",
 }

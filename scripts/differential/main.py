@@ -7,12 +7,12 @@ from pathlib import Path
 
 from cqlclient import Connection
 
-from .explanations import explain
 from .generate import TRUNCATE, episode
 from .pair import Pair, Replicated, Twin
 from .reduce import Case, reduce
 from .statement import Effect, Statement
 from .tally import Tally
+from .verdicts import judge
 
 TARGET = Path(__file__).resolve().parents[2] / "target"
 
@@ -32,6 +32,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--statements", type=int, default=200_000, help="stop after the episode that reaches this many")
     add("--seed", type=int, default=1, help="of the first episode; each later one takes the next number")
     add("--episode-length", type=int, default=1000, help="statements for each schema")
+    add("--derived", type=float, default=0.5, metavar="SHARE", help="of episodes that have indexes or views")
     add("--reduce-seconds", type=float, default=15, help="time spent shrinking each kind of difference; 0 for none")
     add("--out", type=Path, default=TARGET / "differences", help="the folder for one script for each kind")
     return parser.parse_args()
@@ -42,14 +43,14 @@ def address(text: str) -> tuple[str, int]:
     return host, int(port or 9042)
 
 
-def run_episode(pair: Pair, seed: int, length: int, tally: Tally) -> None:
+def run_episode(pair: Pair, seed: int, length: int, derived_share: float, tally: Tally) -> None:
     pair.reset()
     definitions: list[Statement] = []
     history: list[Statement] = []
-    for statement in episode(seed, length):
+    for statement in episode(seed, length, derived_share):
         exchange = pair.ask(statement)
         tally.count(exchange)
-        if (reasons := explain(exchange)) is None:
+        if (reasons := judge(pair, exchange)) is None:
             tally.add_difference(Case(seed, definitions.copy(), history.copy(), exchange))
         tally.explained.update(reasons or ())
 
@@ -60,7 +61,7 @@ def run_episode(pair: Pair, seed: int, length: int, tally: Tally) -> None:
         if statement.effect is Effect.WRITE and diverged:
             pair.ask(TRUNCATE)
             history = [earlier for earlier in history if earlier.effect is Effect.SCHEMA]
-        elif statement.text.startswith("CREATE") and statement.effect is Effect.SCHEMA:
+        elif statement.text.startswith(("CREATE TYPE", "CREATE TABLE")) and statement.effect is Effect.SCHEMA:
             definitions.append(statement)
         elif statement.effect is not Effect.READ and not (exchange.theirs.failed and exchange.ours.failed):
             history.append(statement)
@@ -83,15 +84,16 @@ def main() -> int:
     cassandra = address(options.cassandra)
     candidate: Connection
     if options.twin:
-        candidate = Twin(*cassandra, options.keyspace)
+        candidate = Twin(*cassandra, options.keyspace, 0)
     elif options.replicas > 1:
         candidate = Replicated(*address(options.helenus), options.replicas)
     else:
         candidate = Connection(*address(options.helenus))
-    pair, tally = Pair(Connection(*cassandra), candidate, options.keyspace), Tally()
+    witness = Twin(*cassandra, options.keyspace, 1)
+    pair, tally = Pair(Connection(*cassandra), candidate, witness, options.keyspace), Tally()
     try:
         for seed in itertools.count(options.seed):
-            run_episode(pair, seed, options.episode_length, tally)
+            run_episode(pair, seed, options.episode_length, options.derived, tally)
             if sys.stderr.isatty():
                 print(
                     f"{tally.statements:,} statements, {tally.unexplained.total():,} differences",

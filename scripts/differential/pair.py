@@ -1,10 +1,15 @@
 """The two servers, asked the same thing."""
 
+import ipaddress
+import re
 from dataclasses import dataclass
 
 from cqlclient import QUORUM, Answer, Body, Connection, Done, Failure
 
+from .builds import await_builds, first_column
 from .statement import Effect, Statement
+
+INDEX_OR_VIEW_DDL = re.compile(r"(CREATE|ALTER|DROP) (CUSTOM )?(INDEX|MATERIALIZED VIEW)")
 
 
 @dataclass(frozen=True)
@@ -28,15 +33,19 @@ class Exchange:
     ours: Reply
 
 
-class Twin(Connection):
-    """Cassandra in the part of Helenus, to show that a run has one right answer.
+def ask(server: Connection, statement: Statement) -> Reply:
+    return Reply(*server.ask(statement.text, statement.values, statement.page_size))
 
-    It may be the same node as the reference, so it works in a second keyspace, and renames that in every message.
+
+class Twin(Connection):
+    """Cassandra in a second part: that of the witness, or of Helenus, to show that a run has one right answer.
+
+    It is the same node as the reference, so it works in a keyspace of its own, and renames that in every message.
     """
 
-    def __init__(self, host: str, port: int, keyspace: str) -> None:
+    def __init__(self, host: str, port: int, keyspace: str, number: int) -> None:
         self._name = keyspace.encode()
-        self._second_name = self._name[:-1] + (b"1" if keyspace.endswith("0") else b"0")
+        self._second_name = self._name[:-1] + [it for it in (b"0", b"1", b"2") if it != self._name[-1:]][number]
         super().__init__(host, port)
 
     def request(self, opcode: int, payload: bytes) -> tuple[int, Body]:
@@ -51,6 +60,9 @@ class Replicated(Connection):
     def __init__(self, host: str, port: int, replicas: int) -> None:
         self._replicas = replicas
         super().__init__(host, port, QUORUM)
+        first = Connection(host, port)
+        peers = first_column(first, "SELECT rpc_address FROM system.peers")
+        self.nodes = [first, *(Connection(str(ipaddress.ip_address(peer)), port) for peer in peers)]
 
     def use_fresh_keyspace(self, name: str, replicas: int = 1) -> None:
         super().use_fresh_keyspace(name, replicas * self._replicas)
@@ -65,25 +77,36 @@ class Replicated(Connection):
 class Pair:
     reference: Connection
     candidate: Connection
+    witness: Connection
+    """Cassandra again, with the same table and data but no index or view."""
     keyspace: str
 
     def reset(self) -> None:
-        for server in (self.reference, self.candidate):
+        for server in (self.reference, self.candidate, self.witness):
             server.use_fresh_keyspace(self.keyspace)
 
     def drop(self) -> None:
-        for server in (self.reference, self.candidate):
+        for server in (self.reference, self.candidate, self.witness):
             server.require(f"DROP KEYSPACE IF EXISTS {self.keyspace}")
 
     def ask(self, statement: Statement) -> Exchange:
         try:
             if statement.effect is Effect.ADMIN:
                 return self._administer(statement)
-            request = (statement.text, statement.values, statement.page_size)
-            return Exchange(statement, Reply(*self.reference.ask(*request)), Reply(*self.candidate.ask(*request)))
+            exchange = Exchange(statement, ask(self.reference, statement), ask(self.candidate, statement))
+            if INDEX_OR_VIEW_DDL.match(statement.text):
+                self._await_builds()
+            elif statement.effect is not Effect.READ and not exchange.theirs.failed:
+                ask(self.witness, statement)
+            return exchange
         except (OSError, ValueError) as error:
             error.add_note(f"The statement was:\n{statement.script()}")
             raise
+
+    def _await_builds(self) -> None:
+        nodes = self.candidate.nodes if isinstance(self.candidate, Replicated) else [self.candidate]
+        for node in (self.reference, *nodes):
+            await_builds(node, self.keyspace)
 
     def _administer(self, statement: Statement) -> Exchange:
         ok = Reply([], Done("ok"))

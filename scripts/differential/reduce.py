@@ -3,10 +3,10 @@
 import time
 from dataclasses import dataclass
 
-from .explanations import explain
 from .kinds import kind_of
 from .pair import Exchange, Pair
 from .statement import Statement
+from .verdicts import judge
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def reduce(pair: Pair, case: Case, seconds: float) -> Case:
         for statement in (*case.definitions, *history):
             pair.ask(statement)
         exchange = pair.ask(last)
-        if differs := explain(exchange) is None and kind_of(exchange) == kind:
+        if differs := exchange.theirs != exchange.ours and kind_of(exchange) == kind and judge(pair, exchange) is None:
             case = Case(case.seed, case.definitions, history, exchange)
         return differs
 

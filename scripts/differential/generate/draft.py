@@ -10,7 +10,7 @@ from .dice import Dice
 from .scalars import SCALARS, quote
 from .table import Column, Table
 from .types import Type, random_type
-from .values import NULL, Value, integer, list_of, random_value
+from .values import NULL, Value, embedding, integer, list_of, random_value
 
 SLOT = re.compile("\0([0-9]+)\0")
 
@@ -45,6 +45,8 @@ class Draft:
 
     def column_value(self, column: Column) -> Value:
         self.note(f"type {column.type.kind}")
+        if column.embeddings:
+            return embedding(self.dice, len(column.type.parts))
         return self._fixed.get(column.name) or self.dice.choice(column.pool)
 
     def stay_in_one_partition(self) -> None:

@@ -96,9 +96,87 @@ ALTER TYPE missing ADD f int
 """.strip().splitlines()
 ]
 
+# Also, $key lists the primary key, $rest lists it without $k, and $present says that none of it is null.
+INDEX_AND_VIEW_MISTAKES = [
+    Template(line)
+    for line in """
+CREATE INDEX ON missing ($v)
+CREATE INDEX ON $t (missing)
+CREATE INDEX ON $t ()
+CREATE INDEX ON $t ($k, $v)
+CREATE INDEX missing.x ON $t ($v)
+CREATE INDEX "no name" ON $t ($v)
+CREATE CUSTOM INDEX ON $t ($v, $v) USING 'sai'
+CREATE CUSTOM INDEX ON $t ($v) USING 'missing'
+DROP INDEX missing
+DROP INDEX $t
+DESCRIBE INDEX missing
+SELECT * FROM $t WHERE expr(missing, 'x')
+SELECT * FROM $t ORDER BY $k ANN OF [1, 2] LIMIT 1
+CREATE MATERIALIZED VIEW x AS SELECT * FROM missing WHERE $present PRIMARY KEY ($key)
+CREATE MATERIALIZED VIEW $t AS SELECT $key FROM $t WHERE $present PRIMARY KEY ($key)
+CREATE MATERIALIZED VIEW x AS SELECT $key FROM $t PRIMARY KEY ($key)
+CREATE MATERIALIZED VIEW x AS SELECT $key FROM $t WHERE $present
+CREATE MATERIALIZED VIEW x AS SELECT $key, missing FROM $t WHERE $present PRIMARY KEY ($key)
+CREATE MATERIALIZED VIEW x AS SELECT $key, $v AS y FROM $t WHERE $present PRIMARY KEY ($key)
+CREATE MATERIALIZED VIEW x AS SELECT $key, ttl($v) FROM $t WHERE $present PRIMARY KEY ($key)
+CREATE MATERIALIZED VIEW x AS SELECT $key FROM $t WHERE $present PRIMARY KEY ($key, $k)
+CREATE MATERIALIZED VIEW x AS SELECT $key FROM $t WHERE $present PRIMARY KEY ($key, $v)
+CREATE MATERIALIZED VIEW x AS SELECT $key, $v FROM $t WHERE $present PRIMARY KEY ($v, $key)
+CREATE MATERIALIZED VIEW x AS SELECT $key, $v FROM $t WHERE $present AND $v IS NOT NULL PRIMARY KEY ($v$rest)
+CREATE MATERIALIZED VIEW x AS SELECT $key, $v FROM $t WHERE $present AND $v = $y PRIMARY KEY ($key)
+CREATE MATERIALIZED VIEW x AS SELECT $key FROM $t WHERE $present AND token($k) > 0 PRIMARY KEY ($key)
+CREATE MATERIALIZED VIEW x AS SELECT $key FROM $t WHERE $present AND $k = ? PRIMARY KEY ($key)
+CREATE MATERIALIZED VIEW x AS SELECT $key FROM $t WHERE $present PRIMARY KEY ($key) WITH default_time_to_live = 1
+CREATE MATERIALIZED VIEW x AS SELECT $key FROM $t WHERE $present PRIMARY KEY ($key) WITH CLUSTERING ORDER BY ($k ASC)
+CREATE MATERIALIZED VIEW x AS SELECT $key FROM $t WHERE $present PRIMARY KEY ($key) WITH COMPACT STORAGE
+ALTER MATERIALIZED VIEW missing WITH comment = ''
+ALTER MATERIALIZED VIEW $t WITH comment = ''
+DROP MATERIALIZED VIEW missing
+DROP MATERIALIZED VIEW $t
+DESCRIBE MATERIALIZED VIEW missing
+""".strip().splitlines()
+]
+
+# These need a view, which is $m.
+VIEW_MISTAKES = [
+    Template(line)
+    for line in """
+INSERT INTO $m ($k) VALUES ($x)
+UPDATE $m SET $v = $y WHERE $k = $x
+DELETE FROM $m WHERE $k = $x
+TRUNCATE $m
+DROP TABLE $m
+DROP TABLE $t
+ALTER TABLE $m ADD x int
+ALTER TABLE $t WITH gc_grace_seconds = 0
+ALTER MATERIALIZED VIEW $m WITH default_time_to_live = 1
+ALTER MATERIALIZED VIEW $m WITH gc_grace_seconds = 0
+CREATE TABLE $m (k int PRIMARY KEY)
+CREATE INDEX ON $m ($k)
+CREATE MATERIALIZED VIEW $m AS SELECT $key FROM $t WHERE $present PRIMARY KEY ($key)
+CREATE MATERIALIZED VIEW x AS SELECT $key FROM $m WHERE $present PRIMARY KEY ($key)
+""".strip().splitlines()
+]
+
 
 def mistake(dice: Dice, table: Table) -> Statement:
+    return one_of(MISTAKES, dice, table)
+
+
+def index_or_view_mistake(dice: Dice, table: Table) -> Statement:
+    return one_of(INDEX_AND_VIEW_MISTAKES + (VIEW_MISTAKES if table.views else []), dice, table)
+
+
+def one_of(templates: list[Template], dice: Dice, table: Table) -> Statement:
     key, other = table.partition_key[0], dice.choice(table.others)
     x, y = dice.choice(key.pool).literal, dice.choice(other.pool).literal
-    text = dice.choice(MISTAKES).substitute(t=NAME, k=key.name, v=other.name, x=x, y=y)
+    names = [column.name for column in table.primary_key]
+    text = dice.choice(templates).substitute(
+        {"t": NAME, "k": key.name, "v": other.name, "x": x, "y": y},
+        key=", ".join(names),
+        rest="".join(f", {name}" for name in names[1:]),
+        present=" AND ".join(f"{name} IS NOT NULL" for name in names),
+        m=table.views[0].name if table.views else "",
+    )
     return Statement(Effect.READ, text, frozenset({"a listed mistake"}))

@@ -154,5 +154,6 @@ SCALARS: dict[str, list[Scalar]] = {
         duration(14, 3, 4_000_000_000, "1y2mo3d4s", "P1Y2M3DT4S", "P0001-02-03T00:00:04"),
     ],
 }
+STRINGS = ("ascii", "text")
 INTEGERS = ("tinyint", "smallint", "int", "bigint", "varint")
 NUMBERS = (*INTEGERS, "float", "double", "decimal")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from ..statement import Effect, Statement
 from .dice import Dice
 from .draft import Draft
+from .indexes import add_searchable_columns
 from .table import NAME, Column, Table
 from .types import Type, random_type, random_udt
 from .values import distinct_values
@@ -24,7 +25,7 @@ OPTIONS = [
 ]
 
 
-def create(dice: Dice) -> tuple[Table, list[Statement]]:
+def create(dice: Dice, searchable: bool) -> tuple[Table, list[Statement]]:
     udts: list[Type] = []
     for number in range(dice.choice((0, 0, 1, 2))):
         udts.append(random_udt(dice, f"u{number + 1}", udts))
@@ -45,6 +46,8 @@ def create(dice: Dice) -> tuple[Table, list[Statement]]:
         udts = [*udts, altered]
         altered = replace(altered, frozen=dice.chance(0.3))
         table.others.append(Column(table.new_name(dice, "v"), altered, distinct_values(dice, altered, 4)))
+    if searchable:
+        add_searchable_columns(dice, table)
     return table, [*map(create_type, udts), create_table(Draft(dice, table, careful=True))]
 
 
@@ -101,7 +104,7 @@ def drop_column(draft: Draft) -> str:
     draft.note("ALTER TABLE DROP")
     table = draft.table
     column = draft.dice.choice(table.others)
-    if not column.type.loose_udt:
+    if not (column.type.loose_udt or table.is_indexed(column) or table.views):
         table.others.remove(column)
         table.dropped.append(column)
     return f"ALTER TABLE {NAME} DROP {draft.dice.maybe(0.3, 'IF EXISTS ')}{column.name}"
@@ -116,8 +119,10 @@ def add_dropped_column(draft: Draft) -> str:
 def rename_column(draft: Draft) -> str:
     draft.note("ALTER TABLE RENAME")
     column = draft.dice.choice(draft.table.primary_key)
-    old_name, column.name = column.name, draft.table.new_name(draft.dice, "r")
-    return f"ALTER TABLE {NAME} RENAME {old_name} TO {column.name}"
+    old_name, new_name = column.name, draft.table.new_name(draft.dice, "r")
+    if not draft.table.is_indexed(column):
+        column.name = new_name
+    return f"ALTER TABLE {NAME} RENAME {old_name} TO {new_name}"
 
 
 def set_option(draft: Draft) -> str:
@@ -142,5 +147,7 @@ def alter_type(draft: Draft) -> str:
 
 
 def describe(dice: Dice, table: Table) -> Statement:
-    subject = dice.choice([f"TABLE {NAME}", NAME, "KEYSPACE", "TYPES", *(f"TYPE {udt.name}" for udt in table.udts)])
+    subjects = [f"TABLE {NAME}", NAME, "KEYSPACE", "TYPES", *(f"TYPE {udt.name}" for udt in table.udts)]
+    subjects += [f"INDEX {index.name}" for index in table.indexes]
+    subject = dice.choice(subjects + [f"MATERIALIZED VIEW {view.name}" for view in table.views])
     return Statement(Effect.READ, f"DESCRIBE {subject}", frozenset({"DESCRIBE"}))

@@ -3,22 +3,36 @@
 from ..statement import UNPAGED, Effect, Statement
 from .dice import Dice
 from .draft import Draft
+from .lookups import indexed_relations, note_indexes
 from .selectors import aggregate, selector
-from .table import NAME, Table
+from .table import Table
+from .values import embedding
 from .where import clustering, filter_on, pinned, token_range, where
 
 
 def select(dice: Dice, table: Table) -> Statement:
     draft = Draft(dice, table)
     draft.note("SELECT")
+    if table.views and draft.include(0.4 if table.indexes else 0.75, "query on a view"):
+        table = draft.table = dice.choice(table.views).as_table(table)
+        if draft.include(0.15, "whole view"):
+            return draft.finish(Effect.READ, f"SELECT * FROM {table.name}")
+    if any(index.column.embeddings for index in table.indexes) and draft.include(0.3, "ANN"):
+        return nearest(draft)
+    by_index = any(not index.column.embeddings for index in table.indexes) and dice.chance(0.75)
     as_json = draft.include(0.07, "SELECT JSON")
-    distinct = draft.include(0.06, "DISTINCT")
+    distinct = draft.include(0.01 if by_index else 0.06, "DISTINCT")
     grouped = not distinct and draft.include(0.12, "GROUP BY")
-    relations = restrictions(draft, distinct)
+    relations = indexed_relations(draft) if by_index else restrictions(draft, distinct)
 
     clauses = [where(draft, relations), group_by(draft) if grouped else ""]
+    note_indexes(draft, clauses[0])
     named = "named partitions" in draft.features
-    if table.clustering and (named and not distinct or draft.slip(0.05)) and draft.include(0.35, "ORDER BY"):
+    if (
+        table.clustering
+        and (named and not (distinct or by_index) or draft.slip(0.05))
+        and draft.include(0.35, "ORDER BY")
+    ):
         clauses.append(order_by(draft))
     if (not distinct or draft.slip()) and draft.include(0.12, "PER PARTITION LIMIT"):
         clauses.append(f" PER PARTITION LIMIT {limit(draft, 3)}")
@@ -33,7 +47,35 @@ def select(dice: Dice, table: Table) -> Statement:
     if {"ORDER BY", "IN"} <= draft.features and draft.include(0.6, "no paging"):
         page_size = 0
     head = f"SELECT {'JSON ' * as_json}{'DISTINCT ' * distinct}{selection(draft, distinct, grouped, as_json)}"
-    return draft.finish(Effect.READ, f"{head} FROM {NAME}{''.join(clauses)}", page_size)
+    return draft.finish(Effect.READ, f"{head} FROM {table.name}{''.join(clauses)}", page_size)
+
+
+def nearest(draft: Draft) -> Statement:
+    """The data is so small that an approximate search should find the exact order."""
+    dice, table = draft.dice, draft.table
+    index = dice.choice([index for index in table.indexes if index.column.embeddings])
+    column, dimensions = index.column, len(index.column.type.parts)
+    filters = [other for other in table.indexes if other.kind == index.kind and not other.column.embeddings]
+    if filters and draft.include(0.5, "ANN with a filter"):
+        relations = indexed_relations(draft, filters, strict=not draft.slip(0.3))
+    elif draft.include(0.3, "named partitions"):
+        relations = pinned(draft, table.primary_key[: len(table.partition_key) + dice.chance(0.3)])
+    else:
+        relations = token_range(draft) if dice.chance(0.15) else []
+    clauses = [where(draft, relations), group_by(draft) if draft.slip(0.05) else ""]
+    note_indexes(draft, clauses[0])
+    ordered = dice.choice(table.columns) if draft.slip(0.05) else column
+    target = draft.term(embedding(dice, dimensions + draft.slip(0.05)), column.type)
+    clauses.append(f" ORDER BY {ordered.name} ANN OF {target}{' DESC' if draft.slip(0.05) else ''}")
+    if draft.slip(0.05):
+        clauses.append(f" PER PARTITION LIMIT {limit(draft, 3)}")
+    if not draft.slip(0.05):
+        clauses.append(f" LIMIT {1001 if draft.slip(0.05) else limit(draft, 12)}")
+    if "filtering" in draft.features or dice.chance(0.03):
+        clauses.append(" ALLOW FILTERING")
+    page_size = dice.choice((1, 2, 5)) if draft.include(0.2, "small pages") else UNPAGED
+    selected = selection(draft, distinct=False, grouped=False, as_json=False)
+    return draft.finish(Effect.READ, f"SELECT {selected} FROM {table.name}{''.join(clauses)}", page_size)
 
 
 def restrictions(draft: Draft, distinct: bool) -> list[str]:

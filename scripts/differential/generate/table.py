@@ -1,12 +1,13 @@
-"""What the generator remembers of its table: the columns, and the values that each draws from."""
+"""What the generator remembers of its table: the columns, the values that each draws from, indexes and views."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .dice import Dice
 from .types import COUNTER, Type, random_type
 from .values import Value, distinct_values
 
 NAME = "t"
+LEGACY, SAI, SASI = "legacy", "SAI", "SASI"
 
 
 @dataclass
@@ -18,9 +19,56 @@ class Column:
     """In ascending order."""
     static: bool = False
     descending: bool = False
+    phrases: bool = False
+    """Holds text on which analyzers differ."""
+    embeddings: bool = False
+    """Takes a new vector from each write, so that no two rows are equally near to anything."""
 
     def definition(self) -> str:
         return f"{self.name} {self.type}{' STATIC' if self.static else ''}"
+
+
+@dataclass
+class Index:
+    name: str
+    kind: str
+    column: Column
+    target: str
+    """The function around the column's name, if any."""
+    options: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def terms(self) -> str:
+        return self.target or "values"
+
+    @property
+    def analyzes(self) -> bool:
+        return bool(self.options.keys() - {"mode", "similarity_function"})
+
+
+@dataclass
+class View:
+    """Its columns are the base table's own, so that it follows when they are altered."""
+
+    name: str
+    partition_key: list[Column]
+    clustering: list[Column]
+    descending: list[bool]
+    selected: list[Column] | None
+    """Those outside its key, or None for `*`."""
+
+    def as_table(self, base: Table) -> Table:
+        key = self.partition_key + self.clustering
+        columns = base.others if self.selected is None else self.selected
+        return replace(
+            base,
+            name=self.name,
+            partition_key=self.partition_key,
+            clustering=[replace(it, descending=way) for it, way in zip(self.clustering, self.descending, strict=True)],
+            others=[column for column in columns if column not in key and not column.static],
+            indexes=[],
+            views=[],
+        )
 
 
 @dataclass
@@ -30,10 +78,13 @@ class Table:
     compact: bool
     timestamped: bool
     """Every write gives its own timestamp, from a range narrow enough for ties and late arrivals."""
+    name: str = NAME
     partition_key: list[Column] = field(default_factory=list)
     clustering: list[Column] = field(default_factory=list)
     others: list[Column] = field(default_factory=list)
     dropped: list[Column] = field(default_factory=list)
+    indexes: list[Index] = field(default_factory=list)
+    views: list[View] = field(default_factory=list)
     names_used: int = 0
     writes: int = 0
     deleting_counters: bool = False
@@ -50,6 +101,9 @@ class Table:
     @property
     def statics(self) -> list[Column]:
         return [column for column in self.others if column.static]
+
+    def is_indexed(self, column: Column) -> bool:
+        return any(index.column is column for index in self.indexes)
 
     def new_name(self, dice: Dice, prefix: str) -> str:
         self.names_used += 1

@@ -1,13 +1,15 @@
 """Random values of any type, each in the three forms that a client can send: literal, bytes and JSON."""
 
 import json
+import math
+import struct
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cqlclient import pack_value
 
 from .dice import Dice
-from .scalars import SCALARS, signed
+from .scalars import SCALARS, signed, string
 from .types import Type
 
 Rank = tuple["int | Rank", ...]
@@ -20,6 +22,8 @@ class Value:
     json: str
     rank: Rank
     """Orders values of one type as Cassandra does, which keeps bound sets sorted and most ranges non-empty."""
+    parts: tuple[Value, ...] = ()
+    """A collection's elements, or its keys and values in turn."""
 
 
 NULL = Value("null", None, "null", ())
@@ -29,6 +33,20 @@ def integer(number: int, width: int = 4) -> Value:
     return Value(str(number), signed(number, width), str(number), (number,))
 
 
+def text(content: str) -> Value:
+    scalar = string(content)
+    return Value(scalar.literals[0], scalar.data, scalar.json, tuple(scalar.data))
+
+
+def embedding(dice: Dice, dimensions: int) -> Value:
+    """About a unit long, as a dot product needs, but not so exactly that the three similarities give one order."""
+    direction = [dice.gauss() for _ in range(dimensions)]
+    scale = dice.uniform(0.8, 1) / math.hypot(*direction)
+    numbers = [round(number * scale * 4096) / 4096 for number in direction]
+    literal = enclose("[]", (f"{number:.12f}" for number in numbers))
+    return Value(literal, struct.pack(f">{dimensions}f", *numbers), literal, tuple(int(it * 4096) for it in numbers))
+
+
 def random_value(dice: Dice, of: Type) -> Value:
     match of.kind:
         case "list":
@@ -36,7 +54,7 @@ def random_value(dice: Dice, of: Type) -> Value:
         case "set":
             elements = distinct_values(dice, of.parts[0], collection_size(dice))
             literal = enclose("{}", (element.literal for element in dice.sample(elements, len(elements))))
-            return Value(literal, pack_collection(len(elements), elements), json_array(elements), ranks(elements))
+            return replace(list_of(elements), literal=literal)
         case "map":
             keys = distinct_values(dice, of.parts[0], collection_size(dice))
             return map_of([(key, random_value(dice, of.parts[1])) for key in keys])
@@ -69,7 +87,8 @@ def distinct_values(dice: Dice, of: Type, most: int) -> list[Value]:
 
 def list_of(elements: Sequence[Value]) -> Value:
     literal = enclose("[]", (element.literal for element in elements))
-    return Value(literal, pack_collection(len(elements), elements), json_array(elements), ranks(elements))
+    data = pack_collection(len(elements), elements)
+    return Value(literal, data, json_array(elements), ranks(elements), tuple(elements))
 
 
 def tuple_of(fields: Sequence[Value]) -> Value:
@@ -81,7 +100,7 @@ def map_of(entries: Sequence[tuple[Value, Value]]) -> Value:
     flat = [part for entry in entries for part in entry]
     literal = enclose("{}", (f"{key.literal}: {value.literal}" for key, value in entries))
     document = enclose("{}", (f"{json_key(key)}: {value.json}" for key, value in entries))
-    return Value(literal, pack_collection(len(entries), flat), document, ranks(flat))
+    return Value(literal, pack_collection(len(entries), flat), document, ranks(flat), tuple(flat))
 
 
 def json_key(key: Value) -> str:

@@ -54,6 +54,8 @@ class Write:
 
     def key(self, names_row: bool) -> list[str]:
         in_share = 0.1 if not self.conditional or self.draft.slip() else 0
+        if any(column.embeddings for column in self.table.others):  # Rows with one vector would tie.
+            in_share = 0
         return pinned(self.draft, self.table.primary_key if names_row else self.table.partition_key, in_share)
 
     def conditions(self, names_row: bool) -> str:
