@@ -43,6 +43,25 @@ pub enum Command {
     Verify(Tables),
     /// Save what can be read of damaged SSTables, and say what cannot
     Scrub(Tables),
+    /// Make a table's indexes anew on a running node
+    #[command(name = "rebuild_index")]
+    RebuildIndex {
+        #[command(flatten)]
+        node: Node,
+        /// A keyspace, a table, and one or more of its indexes
+        #[arg(value_name = "NAME")]
+        names: Vec<String>,
+    },
+    /// Say whether every node has built a materialized view, and fail if not
+    Viewbuildstatus {
+        #[command(flatten)]
+        node: Node,
+        /// KEYSPACE VIEW, or KEYSPACE.VIEW
+        #[arg(value_name = "NAME")]
+        names: Vec<String>,
+    },
+    /// Show how far a running node has come in building the indexes and views of tables
+    Buildstatus(Tables),
     /// Keep tables as they are now, by hard links
     Snapshot {
         /// The snapshot's name [default: the time]
@@ -123,6 +142,9 @@ pub fn run(command: &Command) -> Result<()> {
         Command::Compact(tables) => tables.ask("COMPACT"),
         Command::Verify(tables) => tables.ask("VERIFY"),
         Command::Scrub(tables) => tables.ask("SCRUB"),
+        Command::RebuildIndex { node, names } => node.ask(&rebuild_index(names)?),
+        Command::Viewbuildstatus { node, names } => node.ask(&view_build_status(names)?),
+        Command::Buildstatus(tables) => tables.ask("BUILDSTATUS"),
         Command::Snapshot { tag, tables } => {
             tables.ask(&format!("SNAPSHOT {}", tag.as_ref().map(quoted).unwrap_or_default()))
         }
@@ -142,6 +164,7 @@ pub fn run(command: &Command) -> Result<()> {
     }
     match command {
         Command::Verify(_) => ensure!(places == 0, "found damage; `helenus scrub` saves the rest of these files"),
+        Command::Viewbuildstatus { .. } => ensure!(places == 1, "the view is not built"),
         Command::Scrub(_) if places > 0 => {
             writeln!(
                 out,
@@ -151,6 +174,22 @@ pub fn run(command: &Command) -> Result<()> {
         _ => {}
     }
     Ok(())
+}
+
+/// As for nodetool, an index may be given as `table.index`.
+fn rebuild_index(names: &[String]) -> Result<String> {
+    let Some(([keyspace, table], indexes @ [_, ..])) = names.split_first_chunk() else {
+        bail!("rebuild_index requires ks, cf and idx args");
+    };
+    let indexes = indexes.iter().map(|index| name(index.strip_prefix(&format!("{table}.")).unwrap_or(index)));
+    Ok(format!("REBUILD_INDEX ({}) {} {}", Vec::from_iter(indexes).join(", "), name(keyspace), name(table)))
+}
+
+fn view_build_status(names: &[String]) -> Result<String> {
+    match Vec::from_iter(names.iter().flat_map(|names| names.split('.')))[..] {
+        [keyspace, view] => Ok(format!("VIEWBUILDSTATUS {} {}", name(keyspace), name(view))),
+        _ => bail!("viewbuildstatus requires keyspace and view name arguments"),
+    }
 }
 
 fn name(name: impl AsRef<str>) -> String {

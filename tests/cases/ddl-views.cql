@@ -114,6 +114,16 @@ ALTER TABLE f RENAME "Q" TO q AND c TO "C" AND e TO a;
 SELECT view_name, where_clause FROM system_schema.views WHERE keyspace_name = 'replay' AND view_name IN ('f1', 'f2', 'f3');
 DESCRIBE f1;
 
+CREATE TABLE g (p frozen<set<int>>, c frozen<map<int, int>>, PRIMARY KEY (p, c));
+INSERT INTO g (p, c) VALUES ({1}, {2: 3});
+CREATE MATERIALIZED VIEW g1 AS SELECT * FROM g WHERE p CONTAINS 1 AND c CONTAINS KEY 2 AND c CONTAINS 3 PRIMARY KEY (c, p);
+INSERT INTO g (p, c) VALUES ({0, 1}, {0: 3, 2: 0});
+INSERT INTO g (p, c) VALUES ({1}, {3: 2});
+INSERT INTO g (p, c) VALUES ({1}, {2: 2});
+INSERT INTO g (p, c) VALUES ({2}, {2: 3});
+-- sleep 1
+SELECT * FROM g1;
+
 -- Options.
 CREATE MATERIALIZED VIEW x AS SELECT * FROM t WHERE p IS NOT NULL AND c IS NOT NULL PRIMARY KEY (c, p) WITH default_time_to_live = 1;
 CREATE MATERIALIZED VIEW x AS SELECT * FROM t WHERE p IS NOT NULL AND c IS NOT NULL PRIMARY KEY (c, p) WITH COMPACT STORAGE;

@@ -1,6 +1,7 @@
 //! Tests of the whole server: real `helenus` processes on loopback, spoken to over the native protocol.
 
 mod bad_input;
+mod builds;
 mod cases;
 mod client;
 mod command_line;

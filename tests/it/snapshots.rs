@@ -6,7 +6,7 @@ use std::path::Path;
 use tempfile::TempDir;
 
 use crate::client::Client;
-use crate::node::Node;
+use crate::node::{Node, eventually};
 
 /// What a command prints, if it succeeds.
 fn command(node: &Node, name: &str, arguments: &[&str]) -> Result<String, String> {
@@ -88,6 +88,49 @@ fn what_was_truncated_or_dropped_comes_back_here_or_on_another_node() {
     other.connect().run("DROP TABLE test.t");
     command(&other, "restore", &["-t", tag]).unwrap();
     assert_eq!(other.connect().rows(ALL), before);
+}
+
+#[test]
+fn indexes_and_views_follow_a_restored_table() {
+    let folder = TempDir::new().unwrap();
+    let (node, mut client) = shop(folder.path());
+    let view = |name| {
+        format!(
+            "CREATE MATERIALIZED VIEW {name} AS SELECT k, added FROM t WHERE added IS NOT NULL AND k IS NOT NULL \
+             PRIMARY KEY (added, k)"
+        )
+    };
+    let check = |client: &mut Client, views: &[&str]| {
+        for view in views {
+            assert_eq!(client.rows(&format!("SELECT k FROM test.{view}")), ["2"], "{view}");
+        }
+        let indexes = "SELECT index_name FROM system.\"IndexInfo\"";
+        eventually("the index is built", || (client.rows(indexes) == ["'i'"]).then_some(()));
+        assert_eq!(client.rows("SELECT k FROM test.t WHERE added = 7"), ["2"]);
+    };
+    client.run(&view("early"));
+    command(&node, "snapshot", &["-t", "monday"]).unwrap();
+    client.run(&view("late"));
+    client.run("CREATE INDEX i ON t (added)");
+    client.run("UPDATE t SET added = 8 WHERE k IN (2, 3)");
+    assert!(command(&node, "restore", &["-t", "monday", "test", "early"]).unwrap_err().contains("its base table t"));
+    command(&node, "restore", &["-t", "monday", "test", "t"]).unwrap();
+    check(&mut client, &["early", "late"]);
+
+    command(&node, "clearsnapshot", &["--all"]).unwrap();
+    client.run("DROP KEYSPACE test");
+    let [tag] = &tags(&node)[..] else { panic!("only the base is kept") };
+    client = node.connect().in_new_keyspace();
+    for (statement, complaint) in [
+        ("CREATE TABLE late (k int PRIMARY KEY, v int)", "needs materialized view test.late"),
+        ("CREATE INDEX i ON late (v)", "needs index i"),
+    ] {
+        client.run(statement);
+        assert!(command(&node, "restore", &["-t", tag]).unwrap_err().contains(complaint));
+    }
+    client.run("DROP TABLE late");
+    command(&node, "restore", &["-t", tag]).unwrap();
+    check(&mut client, &["early", "late"]);
 }
 
 #[test]

@@ -170,6 +170,35 @@ def test_schema_metadata(session, keyspace):
     assert {"local", "peers", "peers_v2"} <= set(metadata["system"].tables)
 
 
+def test_metadata_of_indexes_and_views(session, keyspace):
+    session.execute("CREATE TABLE t (k int PRIMARY KEY, v text, m map<text, int>)")
+    session.execute("CREATE INDEX ON t (keys(m))")
+    session.execute("CREATE INDEX i ON t (v) USING 'sai' WITH options = {'ascii': 'true'}")
+    where = "v IS NOT NULL AND k > 0"
+    session.execute(f"CREATE MATERIALIZED VIEW w AS SELECT k, v FROM t WHERE {where} PRIMARY KEY (v, k)")
+
+    def check():
+        metadata = session.cluster.metadata.keyspaces[keyspace]
+        assert set(metadata.tables) == {"t"}
+        assert {name: (it.kind, dict(it.index_options)) for name, it in metadata.tables["t"].indexes.items()} == {
+            "t_m_idx": ("COMPOSITES", {"target": "keys(m)"}),
+            "i": ("CUSTOM", {"target": "v", "class_name": "sai", "ascii": "true"}),
+        }
+        view = metadata.views["w"]
+        assert metadata.tables["t"].views == {"w": view}
+        assert (view.base_table_name, view.include_all_columns, view.where_clause) == ("t", False, where)
+        assert [[it.name for it in key] for key in (view.partition_key, view.clustering_key)] == [["v"], ["k"]]
+
+    # The driver asks about one table after each statement, and here about all at once.
+    check()
+    session.cluster.refresh_schema_metadata()
+    check()
+    session.execute("DROP MATERIALIZED VIEW w")
+    session.execute("DROP INDEX i")
+    metadata = session.cluster.metadata.keyspaces[keyspace]
+    assert (set(metadata.views), set(metadata.indexes)) == (set(), {"t_m_idx"})
+
+
 def test_events_keep_the_metadata_current(session, keyspace, admin):
     admin.execute(f"CREATE TABLE {keyspace}.elsewhere (k int PRIMARY KEY)")
     deadline = time.monotonic() + 30

@@ -10,8 +10,8 @@ use model::schema::Table;
 use model::{CqlResult, CqlType, invalid};
 
 use crate::database::Database;
-use crate::nodetool;
 use crate::session::Outcome;
+use crate::{builds, nodetool};
 
 /// Returns once the work is done.
 pub async fn execute(
@@ -29,6 +29,23 @@ pub async fn execute(
         AdminVerb::Compact => coordinator.compact(&ids()?)?,
         AdminVerb::ClearSnapshot(tag) => coordinator.clear_snapshots(tag.as_deref())?,
         AdminVerb::Restore(tag) => coordinator.restore(tag, keyspace, &named).await?,
+        AdminVerb::RebuildIndex(names) => {
+            let [table] = &statement.tables[..] else {
+                return Err(invalid!("REBUILD_INDEX needs a keyspace and one table"));
+            };
+            let (_, table) = catalog.table(&QualifiedName { keyspace: None, name: table.clone() }, keyspace)?;
+            if let Some(name) = names.iter().find(|&name| table.indexes.iter().all(|index| index.name != *name)) {
+                return Err(invalid!("Table {table} has no index {name}"));
+            }
+            coordinator.rebuild_indexes(table.id)?;
+        }
+        AdminVerb::BuildStatus => {
+            return Ok(answer(
+                ["name", "kind", "table", "state"],
+                &builds::status(coordinator, catalog.user, &tables()?).await,
+                sink,
+            ));
+        }
         AdminVerb::Report(report) => {
             let text = nodetool::report(database, catalog, report, statement).await?;
             return Ok(answer(["line"], &Vec::from_iter(text.lines().map(|line| [line.to_owned()])), sink));

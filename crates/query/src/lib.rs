@@ -11,6 +11,7 @@
 
 mod admin;
 mod bind;
+mod builds;
 mod context;
 mod database;
 mod ddl;

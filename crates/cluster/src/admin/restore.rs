@@ -78,10 +78,7 @@ pub fn rebuild_views(schema: &Schema, base: &Table) -> Option<SchemaCommand> {
 }
 
 fn empty_copies<'a>(schema: &Schema, tables: impl Iterator<Item = &'a Table>) -> Vec<Arc<Table>> {
-    let copy = |(table, id): (&Table, u32)| {
-        let view = table.view.clone().map(|view| View { is_built: false, ..view });
-        Arc::new(Table { id: TableId(id), view, ..table.clone() })
-    };
+    let copy = |(table, id): (&Table, u32)| Arc::new(Table { id: TableId(id), ..table.with_view_built(false) });
     tables.zip(schema.next_table_id().0..).map(copy).collect()
 }
 

@@ -4,9 +4,11 @@ use std::cmp::Ordering;
 use std::ops::Bound;
 use std::sync::Arc;
 
+use model::CqlType;
 use model::key::partition::MAX_KEY_BYTES;
 use model::key::{Partitioner, clustering, position};
 use model::schema::{ColumnId, ColumnKind, Table, TableId, ViewTest};
+use model::types::composite;
 use smallvec::SmallVec;
 
 pub struct Projection {
@@ -94,9 +96,16 @@ impl Projection {
 
     /// The `values` are those of the view's primary key.
     fn passes(&self, test: &ViewTest, values: &[&[u8]]) -> bool {
+        let find = |id| self.view.primary_key().iter().zip(values).find(|(it, _)| it.id == id);
+        let (columns, intervals) = match test {
+            ViewTest::Within { columns, intervals } => (columns, intervals),
+            ViewTest::Contains { column, element, is_key } => {
+                return find(*column).is_some_and(|(column, value)| contains(&column.ty, value, element, *is_key));
+            }
+        };
         let compare = |end: &Vec<Vec<u8>>| {
-            let orders = test.columns.iter().zip(end).filter_map(|(&id, end)| {
-                let (column, value) = self.view.primary_key().iter().zip(values).find(|(it, _)| it.id == id)?;
+            let orders = columns.iter().zip(end).filter_map(|(&id, end)| {
+                let (column, value) = find(id)?;
                 Some(column.ty.compare(value, end))
             });
             orders.fold(Ordering::Equal, Ordering::then)
@@ -106,6 +115,13 @@ impl Projection {
             Bound::Excluded(end) => compare(end) == inside,
             Bound::Unbounded => true,
         };
-        test.intervals.iter().any(|(low, high)| admits(low, Ordering::Greater) && admits(high, Ordering::Less))
+        intervals.iter().any(|(low, high)| admits(low, Ordering::Greater) && admits(high, Ordering::Less))
     }
+}
+
+fn contains(ty: &CqlType, collection: &[u8], element: &[u8], is_key: bool) -> bool {
+    // The keys and values of a map alternate.
+    let (first, step) = if let CqlType::Map { .. } = ty { (usize::from(!is_key), 2) } else { (0, 1) };
+    let mut parts = composite::parts(ty, collection).skip(first).step_by(step);
+    parts.any(|(ty, part)| part.is_some_and(|part| ty.compare(part, element).is_eq()))
 }

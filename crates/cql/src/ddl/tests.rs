@@ -150,10 +150,76 @@ fn a_description_replays_to_itself() {
          WITH CLUSTERING ORDER BY (c DESC) AND comment = 'it''s' AND bloom_filter_fp_chance = 0.0001",
         "ALTER TABLE \"T\" DROP (s, v)",
         "ALTER TABLE \"T\" ADD v blob",
+        "CREATE TABLE m (k text, c frozen<z>, \"M\" map<text, int>, PRIMARY KEY (k, c))",
+        "CREATE INDEX ON m (keys(\"M\"))",
+        "CREATE INDEX \"I\" ON m (c) USING 'sai'",
+        "CREATE MATERIALIZED VIEW a AS SELECT * FROM m WHERE k > 'it''s' AND c = (frozen<z>) {\"select\": -(1 + 2)} \
+         PRIMARY KEY (c, k) WITH CLUSTERING ORDER BY (k DESC)",
+        "ALTER TABLE m RENAME k TO \"from\"",
     ])
     .described();
     let statements: Vec<_> = described.split_inclusive(';').skip(1).collect();
     assert_eq!(Fixture::new(&statements).described(), described);
+}
+
+const VIEWS: [&str; 4] = [
+    "CREATE TABLE t (k int PRIMARY KEY, v text, w vector<float, 2>)",
+    "CREATE MATERIALIZED VIEW a AS SELECT * FROM t WHERE v IS NOT NULL AND k > 0 PRIMARY KEY (v, k)",
+    "CREATE MATERIALIZED VIEW z AS SELECT k FROM t WHERE k IS NOT NULL PRIMARY KEY (k)",
+    "CREATE INDEX i ON t (v)",
+];
+
+#[test]
+fn a_change_announces_the_views_that_follow_it_and_experiments_are_warned_of() {
+    let mut fixture = Fixture::new(&VIEWS);
+    for (statement, tables, warning) in [
+        ("ALTER TABLE t ADD x int", &["t", "a"][..], None),
+        ("ALTER TABLE t RENAME k TO p", &["t", "a", "z"], None),
+        ("ALTER TABLE t WITH comment = 'c'", &["t"], None),
+        ("DROP INDEX i", &["t"], None),
+        ("CREATE INDEX ON t (v) USING 'sai'", &["t"], None),
+        ("CREATE INDEX ON t (w) USING 'sai'", &["t"], Some("SAI ANN indexes")),
+        ("CREATE INDEX ON t (x) USING 'org.apache.cassandra.index.sasi.SASIIndex'", &["t"], Some("SASI indexes")),
+        (
+            "CREATE MATERIALIZED VIEW b AS SELECT p FROM t WHERE p = 1 PRIMARY KEY (p)",
+            &["b"],
+            Some("Materialized views"),
+        ),
+    ] {
+        fixture.run(statement).unwrap();
+        let announced = Vec::from_iter(fixture.events.drain(..).map(|(_, object)| object));
+        assert_eq!(
+            announced,
+            Vec::from_iter(tables.iter().map(|&name| SchemaObject::Table(name.into()))),
+            "{statement}"
+        );
+        assert_eq!(fixture.warnings.len(), usize::from(warning.is_some()), "{statement}");
+        assert!(fixture.warnings.iter().zip(warning).all(|(given, start)| given.starts_with(start)), "{statement}");
+    }
+}
+
+#[test]
+fn a_node_that_catches_up_or_loads_an_image_knows_the_same_views() {
+    let mut fixture = Fixture::new(&VIEWS);
+    let earlier = fixture.schema.clone();
+    for statement in [
+        "DROP MATERIALIZED VIEW a",
+        "CREATE TABLE a (k int PRIMARY KEY)",
+        "DROP MATERIALIZED VIEW z",
+        "CREATE MATERIALIZED VIEW z AS SELECT * FROM a WHERE k < 0 PRIMARY KEY (k)",
+        "CREATE MATERIALIZED VIEW b AS SELECT * FROM t WHERE k IN (1, 2) PRIMARY KEY (k)",
+        "ALTER KEYSPACE ks WITH durable_writes = false",
+        "DROP INDEX i",
+    ] {
+        fixture.run(statement).unwrap();
+    }
+    let caught_up = fixture.schema.commands_since(&earlier).iter().fold(earlier, |schema, it| schema.apply(it));
+    let loaded = serde_json::from_str(&serde_json::to_string(&fixture.schema).unwrap()).unwrap();
+    for schema in [caught_up, loaded] {
+        assert!(schema.tables().eq(fixture.schema.tables()));
+        let views = |base| Vec::from_iter(schema.keyspace("ks").unwrap().views_of(base).map(|view| &*view.name));
+        assert_eq!([views("t"), views("a")], [["b"], ["z"]]);
+    }
 }
 
 #[test]

@@ -23,10 +23,11 @@ pub struct View {
 
 /// A test of one column of the view's key, or of a tuple of several.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ViewTest {
-    pub columns: Vec<ColumnId>,
-    /// The values must lie in one of these. An end may be shorter than `columns`, and is then compared with the first values.
-    pub intervals: Vec<(Bound<Tuple>, Bound<Tuple>)>,
+pub enum ViewTest {
+    /// The values lie in one of the intervals. An end may be shorter than `columns`, and is then compared with the first values.
+    Within { columns: Vec<ColumnId>, intervals: Vec<(Bound<Tuple>, Bound<Tuple>)> },
+    /// A frozen collection has this element or value, or if it `is_key` this key.
+    Contains { column: ColumnId, element: Vec<u8>, is_key: bool },
 }
 
 type Tuple = Vec<Vec<u8>>;

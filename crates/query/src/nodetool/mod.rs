@@ -4,6 +4,7 @@
 
 mod cluster;
 mod ring;
+mod view;
 
 use std::collections::BTreeMap;
 
@@ -36,6 +37,12 @@ pub async fn report(
     names: &Admin<'_>,
 ) -> CqlResult<String> {
     let (coordinator, schema) = (database.coordinator(), catalog.user);
+    if let Report::ViewBuildStatus = report {
+        let (Some(keyspace), [view]) = (&names.keyspace, &names.tables[..]) else {
+            return Err(invalid!("VIEWBUILDSTATUS needs a keyspace and one view"));
+        };
+        return Ok(view::build_status(coordinator, keyspace, view).await);
+    }
     let keyspace =
         |name| schema.keyspace(name).map(AsRef::as_ref).ok_or_else(|| invalid!("keyspace {name} does not exist"));
     let named: Option<&Keyspace> = names.keyspace.as_deref().map(keyspace).transpose()?;
@@ -63,7 +70,7 @@ pub async fn report(
         Report::Ring => view.ring(),
         Report::Info => view.info(),
         Report::DescribeCluster => view.describe_cluster(),
-        Report::GossipInfo | Report::Endpoints(_) => view.gossip_info(),
+        Report::GossipInfo | Report::Endpoints(_) | Report::ViewBuildStatus => view.gossip_info(),
     })
 }
 

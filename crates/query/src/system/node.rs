@@ -7,13 +7,35 @@ use model::types::composite::build_list;
 use model::types::number::address;
 
 use super::row::Rows;
+use crate::builds;
 
 /// Drivers choose their protocol and their schema queries by this, so it is the Cassandra that Helenus stands in for.
 pub const RELEASE_VERSION: &str = "5.0.9";
 const CQL_VERSION: &str = "3.4.7";
 
-/// A node never lists itself among its peers. There are no size estimates.
 pub fn put_rows(rows: &mut Rows, coordinator: &Coordinator) -> CqlResult<()> {
+    match &*rows.table.name {
+        "IndexInfo" => put_built_indexes(rows, coordinator),
+        "built_views" => put_built_views(rows, &coordinator.schema()),
+        _ => put_nodes(rows, coordinator),
+    }
+}
+
+/// Cassandra has the keyspace in the column `table_name`.
+fn put_built_indexes(rows: &mut Rows, coordinator: &Coordinator) -> CqlResult<()> {
+    coordinator.schema().tables().try_for_each(|table| {
+        let mut built = table.indexes.iter().filter(|index| builds::of_index(coordinator, table, index).is_none());
+        built.try_for_each(|index| rows.put(&[&table.keyspace, &index.name], []))
+    })
+}
+
+fn put_built_views(rows: &mut Rows, schema: &Schema) -> CqlResult<()> {
+    let mut built = schema.tables().filter(|table| table.view.as_ref().is_some_and(|view| view.is_built));
+    built.try_for_each(|view| rows.put(&[&view.keyspace, &view.name], [("status_replicated", &[1][..])]))
+}
+
+/// A node never lists itself among its peers. There are no size estimates.
+fn put_nodes(rows: &mut Rows, coordinator: &Coordinator) -> CqlResult<()> {
     let (table, local) = (rows.table, coordinator.local());
     for NodeStatus { member, is_me, epoch, generation, .. } in coordinator.nodes() {
         let port = |port: u16| i32::from(port).to_be_bytes();

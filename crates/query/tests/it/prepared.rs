@@ -70,6 +70,9 @@ fn only_a_change_that_a_client_could_notice_evicts() {
         ("ALTER TABLE u WITH comment = 'x'", false, false),
         ("ALTER TABLE t ADD w int", false, false),
         ("ALTER TABLE u WITH default_time_to_live = 5", true, false),
+        ("CREATE INDEX i ON u (v)", true, false),
+        ("DROP INDEX i", true, false),
+        ("CREATE MATERIALIZED VIEW w AS SELECT k FROM u WHERE k IS NOT NULL PRIMARY KEY (k)", false, false),
         ("ALTER TABLE u ADD w int", true, true),
         ("ALTER TYPE pt ADD y int", true, true),
     ] {

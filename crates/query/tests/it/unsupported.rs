@@ -4,9 +4,11 @@ use model::error::ErrorKind;
 
 use crate::client::{Client, refusal};
 
+const SASI: &str = "'org.apache.cassandra.index.sasi.SASIIndex'";
+
 #[test]
 fn each_missing_feature_is_named() {
-    let mut client = Client::new(&["CREATE TABLE t (k int PRIMARY KEY, v int)"]);
+    let mut client = Client::new(&["CREATE TABLE t (k bigint PRIMARY KEY, v int, s text, l list<vector<float, 2>>)"]);
     let before = client.run("DESCRIBE SCHEMA").cells;
     let features: [(&str, &[&str]); _] = [
         (
@@ -31,6 +33,19 @@ fn each_missing_feature_is_named() {
                 "ALTER TABLE t ALTER v DROP MASKED",
             ],
         ),
+        (
+            "materialized view",
+            &["CREATE MATERIALIZED VIEW w AS SELECT * FROM t WHERE k > to_unix_timestamp(now()) PRIMARY KEY (k)"],
+        ),
+        ("is_literal", &[&format!("CREATE INDEX ON t (v) USING {SASI} WITH options = {{'is_literal': true}}")]),
+        (
+            "stemming in the locale 'xx'",
+            &[&format!(
+                "CREATE INDEX ON t (s) USING {SASI} \
+                 WITH options = {{'analyzed': true, 'tokenization_enable_stemming': true, 'tokenization_locale': 'xx'}}"
+            )],
+        ),
+        ("vectors in a collection", &["CREATE INDEX ON t (l) USING 'sai'"]),
         ("custom types", &["CREATE TABLE u (k int PRIMARY KEY, v 'org.example.Type')"]),
         ("change data capture", &["CREATE TABLE u (k int PRIMARY KEY) WITH cdc = true"]),
         ("table extensions", &["ALTER TABLE t WITH extensions = {'a': '0x00'}"]),

@@ -176,7 +176,9 @@ fn check_column(table: &Table, column: &Column, is_custom: bool) -> CqlResult<()
         Err(invalid!(
             "Column '{name}' is longer than the permissible name length of {MAX_CUSTOM_TARGET_LEN} characters"
         ))
-    } else if let Some(holder) = crate::restriction::duration_holder(ty) {
+    } else if let Some(holder) =
+        crate::restriction::duration_holder(ty).filter(|_| !matches!(ty, CqlType::Vector { .. }))
+    {
         not_on(&holder.map_or_else(|| "duration columns".into(), |holder| format!("{holder} containing durations")))
     } else if table.compact && column.is_primary_key() {
         not_on("PRIMARY KEY columns in COMPACT STORAGE tables")

@@ -9,7 +9,7 @@ use model::{CqlError, CqlResult, invalid};
 
 use crate::ddl::Context;
 use crate::plan::{Planner, Verb};
-use crate::restriction::{Clause, End, Operand, Purpose, Restriction, Test};
+use crate::restriction::{Clause, Comparison, End, Operand, Operands, Predicate, Purpose, Restriction, Test};
 use crate::syntax::ast::{self, Joined, Operator, Relation, in_hash_order};
 use crate::term::{Markers, Term};
 
@@ -51,10 +51,11 @@ pub fn plan(relations: &[Relation], view: &Table, base: &Arc<Table>, context: &C
             illegal.join(",")
         ));
     }
-    on_key.map(|restriction| test(&restriction.test, columns(restriction))).collect()
+    let filter = on_key.map(|restriction| view_tests(&restriction.test, columns(restriction)));
+    Ok(filter.collect::<CqlResult<Vec<_>>>()?.concat())
 }
 
-fn test(test: &Test, columns: &[Column]) -> CqlResult<ViewTest> {
+fn view_tests(test: &Test, columns: &[Column]) -> CqlResult<Vec<ViewTest>> {
     let point =
         |operand| values(operand, columns).map(|values| (Bound::Included(values.clone()), Bound::Included(values)));
     let bound = |end: &Option<End<Operand>>| match end {
@@ -66,9 +67,20 @@ fn test(test: &Test, columns: &[Column]) -> CqlResult<ViewTest> {
         Test::Equal(operand) => vec![point(operand)?],
         Test::In(operands) => operands.iter().map(point).collect::<CqlResult<_>>()?,
         Test::Between(interval) => vec![(bound(&interval.lower)?, bound(&interval.upper)?)],
-        _ => return Err(CqlError::unsupported("CONTAINS or LIKE in the definition of a materialized view")),
+        Test::Contains(predicates) => return predicates.iter().map(|it| containment(it, &columns[0])).collect(),
+        _ => return Err(like()),
     };
-    Ok(ViewTest { columns: columns.iter().map(|column| column.id).collect(), intervals })
+    Ok(vec![ViewTest::Within { columns: columns.iter().map(|column| column.id).collect(), intervals }])
+}
+
+fn containment(Predicate { comparison, operands, .. }: &Predicate, column: &Column) -> CqlResult<ViewTest> {
+    let (true, Operands::One(term)) = (comparison.is_containment(), operands) else { return Err(like()) };
+    let is_key = *comparison == Comparison::ContainsKey;
+    Ok(ViewTest::Contains { column: column.id, element: value(term, column)?, is_key })
+}
+
+fn like() -> CqlError {
+    CqlError::unsupported("LIKE in the definition of a materialized view")
 }
 
 fn values(operand: &Operand, columns: &[Column]) -> CqlResult<Vec<Vec<u8>>> {
@@ -77,13 +89,16 @@ fn values(operand: &Operand, columns: &[Column]) -> CqlResult<Vec<Vec<u8>>> {
         Operand::Tuple(terms) => terms,
         Operand::TupleMarker(_) => unreachable!("the parser has refused markers"),
     };
-    let value = |(term, Column { name, .. }): (&Term, &Column)| match term.as_constant() {
+    terms.iter().zip(columns).map(|(term, column)| value(term, column)).collect()
+}
+
+fn value(term: &Term, Column { name, .. }: &Column) -> CqlResult<Vec<u8>> {
+    match term.as_constant() {
         Some(Some(value)) => Ok(value.to_vec()),
         Some(None) => Err(invalid!("Invalid null value in condition for column {name}")),
         // Which rows the view has would depend on when each was last written.
         None => {
             Err(CqlError::unsupported(format!("a materialized view that compares {name} with what is not constant")))
         }
-    };
-    terms.iter().zip(columns).map(value).collect()
+    }
 }

@@ -67,6 +67,10 @@ pub enum AdminVerb<'a> {
     ListSnapshots,
     /// One, or `ALL`.
     ClearSnapshot(Option<Cow<'a, str>>),
+    /// `REBUILD_INDEX (a, b)`, of one table.
+    RebuildIndex(Vec<Name<'a>>),
+    /// Of indexes and views.
+    BuildStatus,
     Report(Report<'a>),
 }
 
@@ -78,6 +82,7 @@ pub enum Report<'a> {
     Ring,
     DescribeCluster,
     GossipInfo,
+    ViewBuildStatus,
     /// The replicas of a key, given as text with a colon between its parts.
     Endpoints(Cow<'a, str>),
 }

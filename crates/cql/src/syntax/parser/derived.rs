@@ -31,7 +31,7 @@ impl<'a> Parser<'a> {
         }))
     }
 
-    fn index_name(&mut self) -> CqlResult<Name<'a>> {
+    pub(super) fn index_name(&mut self) -> CqlResult<Name<'a>> {
         if self.at(b'?') {
             return Err(CqlError::syntax("Bind variables cannot be used for index names"));
         }

@@ -38,6 +38,8 @@ impl<'a> Parser<'a> {
             ("verify", AdminVerb::Verify),
             ("scrub", AdminVerb::Scrub),
             ("listsnapshots", AdminVerb::ListSnapshots),
+            ("buildstatus", AdminVerb::BuildStatus),
+            ("viewbuildstatus", AdminVerb::Report(Report::ViewBuildStatus)),
             ("status", AdminVerb::Report(Report::Status)),
             ("info", AdminVerb::Report(Report::Info)),
             ("ring", AdminVerb::Report(Report::Ring)),
@@ -52,6 +54,8 @@ impl<'a> Parser<'a> {
             AdminVerb::Snapshot(self.tag().ok())
         } else if self.eat_word("getendpoints") {
             AdminVerb::Report(Report::Endpoints(self.tag()?))
+        } else if self.eat_word("rebuild_index") {
+            AdminVerb::RebuildIndex(self.parenthesized(Self::index_name)?)
         } else if self.eat_word("restore") {
             AdminVerb::Restore(self.tag()?)
         } else if self.eat_word("clearsnapshot") {
