@@ -22,7 +22,7 @@ use crate::Coordinator;
 pub const KEYS: u64 = 2;
 const STORM: Duration = Duration::from_secs(6);
 /// Long enough for hints and the batch log to have been replayed.
-const CALM: Duration = Duration::from_secs(30);
+pub const CALM: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Request {
@@ -62,7 +62,7 @@ pub struct Operation {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Phase {
+pub enum Phase {
     #[default]
     Forming,
     Storm,
@@ -108,7 +108,7 @@ pub fn run(seed: u64) -> Result<Vec<Operation>, String> {
 }
 
 /// Each seed favours some faults, and each fault is mended after a while.
-fn storm(world: &mut World, random: &mut Rng) -> Result<(), String> {
+pub fn storm(world: &mut World, random: &mut Rng) -> Result<(), String> {
     type Mend = Box<dyn FnOnce(&mut World)>;
     let (end, count) = (world.net.elapsed() + STORM, world.machines.len());
     let (kinds, period, longest) =

@@ -8,6 +8,7 @@ mod lookups;
 mod network;
 mod placement;
 mod reads;
+mod views;
 mod world;
 
 use std::ops::Range;

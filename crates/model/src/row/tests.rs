@@ -1,6 +1,7 @@
 use super::*;
 
 const COLUMN: ColumnId = ColumnId(3);
+const NO_SHADOW: Shadow = Shadow { deletion: Deletion::NONE, dropped: &[] };
 
 fn encode(header: RowHeader, cells: &[Cell]) -> Vec<u8> {
     let mut out = Vec::new();
@@ -55,6 +56,54 @@ fn merging_is_commutative_associative_and_idempotent() {
         assert_eq!(merged(&ab, &c), merged(&a, &merged(&b, &c)), "seed {seed}");
         assert_eq!(merged(&ab, &b), ab, "seed {seed}");
     }
+}
+
+/// What a replica would send of an anchored row, in which the cells under a dead anchor count for nothing.
+fn stored(row: &[u8]) -> Vec<u8> {
+    Purge::NOTHING.row(row, NO_SHADOW, &mut Vec::new()).unwrap().to_vec()
+}
+
+fn anchored(liveness: Option<Stamp>, cells: &[Cell]) -> Vec<u8> {
+    encode(RowHeader { liveness, is_anchored: true, ..Default::default() }, cells)
+}
+
+#[test]
+fn anchored_rows_merge_in_any_order() {
+    for seed in 0..20_000 {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let [a, b, c] = [(); 3].map(|()| {
+            let plain = random_row(random);
+            let mut header = RowHeader { is_anchored: true, ..Row::decode(&plain).unwrap().header };
+            header.liveness = header.liveness.map(|it| if random.bool() { it } else { it.aged(u32::MAX) });
+            header.liveness = header.liveness.or(random.bool().then(|| Stamp::tombstone(random.i64(1..4), 1)));
+            encode(header, &cells(&plain))
+        });
+        let ab = merged(&a, &b);
+        assert_eq!(ab, merged(&b, &a), "seed {seed}");
+        assert_eq!(stored(&merged(&ab, &c)), stored(&merged(&a, &merged(&b, &c))), "seed {seed}");
+        assert_eq!(stored(&merged(&ab, &b)), stored(&ab), "seed {seed}");
+    }
+}
+
+#[test]
+fn an_anchored_row_lives_by_its_liveness_alone() {
+    let cell = Cell::whole(COLUMN, Stamp::write(9, 0, 0), b"v");
+    let exists = |row: &[u8], now| LiveRow::new(Row::decode(row).unwrap(), NO_SHADOW, now).is_some();
+    let row = anchored(Some(Stamp::write(5, 10, 100)), &[cell]);
+    assert!(exists(&row, 109) && !exists(&row, 110) && !exists(&anchored(None, &[cell]), 0));
+    let expired = Purge { now: 110, ..Purge::NOTHING }.row(&row, NO_SHADOW, &mut Vec::new()).unwrap().to_vec();
+    assert_eq!(cells(&expired), []);
+    assert!(!exists(&merged(&row, &anchored(Some(Stamp::tombstone(5, 0)), &[])), 0));
+}
+
+#[test]
+fn a_later_anchor_replaces_all_cells_and_the_same_one_merges_them() {
+    let cell = |column, timestamp| Cell::whole(ColumnId(column), Stamp::write(timestamp, 0, 0), b"v");
+    let row = |anchor, cell| anchored(Some(Stamp::write(anchor, 0, 0)), &[cell]);
+    let ended = merged(&row(5, cell(1, 9)), &anchored(Some(Stamp::tombstone(6, 0)), &[]));
+    assert_eq!(cells(&merged(&ended, &row(7, cell(2, 1)))), [cell(2, 1)]);
+    assert_eq!(cells(&merged(&row(5, cell(1, 9)), &row(7, cell(2, 1)))), [cell(2, 1)]);
+    assert_eq!(cells(&merged(&row(5, cell(1, 9)), &row(5, cell(2, 1)))), [cell(1, 9), cell(2, 1)]);
 }
 
 #[test]

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 use std::task::{Context, Waker};
+use std::time::Duration;
 
 use env::sim::{Sim, SimDisk};
-use env::{Env, Signal, Workers};
+use env::{Clock, Env, Signal, Workers};
 use helenus_query::{Database, Interrupt, NodeConfig, Outcome, Pace, Request, Session};
 use model::request::{BatchEntry, BatchKind, ColumnSpec, Parameters, ResultSink, Signature};
 use model::types::{Bound, composite, number};
@@ -16,7 +17,7 @@ const MEMORY: usize = 256 << 20;
 pub struct Client {
     pub session: Session,
     pub disk: SimDisk,
-    sim: Arc<Sim>,
+    pub sim: Arc<Sim>,
     runtime: Runtime,
 }
 
@@ -82,6 +83,26 @@ impl Client {
         result
     }
 
+    /// Sends the session's writes on their way, and takes so many steps of the node's jobs.
+    pub fn step(&mut self, steps: usize) {
+        let _ = self.session.writer().poll_done(&mut Context::from_waker(Waker::noop()), |_, _| {});
+        (0..steps).for_each(|_| self.sim.step());
+    }
+
+    /// Lets the node's tasks and jobs run for a while.
+    pub fn idle(&mut self, time: Duration) {
+        const TICK: Duration = Duration::from_millis(10);
+        for _ in 0..time.div_duration_f64(TICK) as u32 {
+            self.runtime.block_on(async { tokio::time::sleep(TICK).await });
+            self.step(10);
+        }
+    }
+
+    /// The node's time.
+    pub fn second(&self) -> i64 {
+        self.sim.seconds().into()
+    }
+
     /// Cuts the node's power, and starts it again. `seed` decides what is left of unsynced writes.
     pub fn restart(self, seed: u64) -> Self {
         let Self { session, disk, sim, runtime } = self;
@@ -97,6 +118,13 @@ impl Client {
 
     pub fn run(&mut self, text: &str) -> Answer {
         self.query(text, &Parameters::default()).unwrap_or_else(|error| panic!("{text}: {error}"))
+    }
+
+    /// Makes a request, and does not wait for what it writes.
+    pub fn send(&mut self, text: &str, values: &[Bound]) {
+        let parameters = &Parameters { values, ..Parameters::default() };
+        let (request, answer) = (Request { parameters, pace: Pace::Blocking, tag: 0, arrived: None }, &mut Answer::default());
+        self.runtime.block_on(self.session.query(text, request, answer)).unwrap_or_else(|error| panic!("{text}: {error:?}"));
     }
 
     pub fn bind(&mut self, text: &str, values: &[Bound]) -> CqlResult<Answer> {
@@ -138,14 +166,14 @@ impl Client {
         run: impl AsyncFn(&mut Session, Request, &mut Answer) -> Result<Outcome, Interrupt>,
     ) -> CqlResult<Answer> {
         for pace in [Pace::Inline, Pace::Blocking] {
-            let mut answer = Answer::default();
+            let (mut answer, was_idle) = (Answer::default(), self.session.writer().is_idle());
             match self.runtime.block_on(run(
                 &mut self.session,
                 Request { parameters, pace, tag: 0, arrived: None },
                 &mut answer,
             )) {
                 Err(Interrupt::Failed(error)) => return Err(error),
-                Err(_) => assert!(self.session.writer().is_idle(), "it has changed something"),
+                Err(_) => assert!(self.session.writer().is_idle() || !was_idle, "it has changed something"),
                 Ok(_) => return self.written().map(|()| answer),
             }
         }

@@ -11,3 +11,4 @@ mod printed_schemas;
 mod restart;
 mod seeking;
 mod unsupported;
+mod views;
