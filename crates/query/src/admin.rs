@@ -54,7 +54,7 @@ pub async fn execute(
             let mut rows = Vec::new();
             for table in tables()? {
                 let is_scrub = statement.verb == AdminVerb::Scrub;
-                let found = if is_scrub { coordinator.scrub(&table)? } else { coordinator.verify(table.id)? };
+                let found = if is_scrub { coordinator.scrub(&table).await? } else { coordinator.verify(table.id)? };
                 rows.extend(found.into_iter().map(|Damage { error, tokens }| {
                     let (first, last) = coordinator.local().partitioner.tokens_between(tokens);
                     [table.to_string(), first.to_string(), last.to_string(), error.to_string()]

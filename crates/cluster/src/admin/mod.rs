@@ -6,9 +6,9 @@ mod status;
 
 use std::sync::Arc;
 
-use model::CqlResult;
 use model::index::IndexId;
 use model::schema::{Table, TableId};
+use model::{CqlResult, invalid};
 pub use snapshot::SavedTable;
 pub use status::NodeStatus;
 use storage::Damage;
@@ -44,13 +44,27 @@ impl Coordinator {
     }
 
     /// Drops what is damaged in a table's SSTables, and gives that. They are first kept in a snapshot.
-    pub fn scrub(self: &Arc<Self>, table: &Arc<Table>) -> CqlResult<Vec<Damage>> {
+    /// If it is a view or has any, those of its base are built anew.
+    pub async fn scrub(self: &Arc<Self>, table: &Arc<Table>) -> CqlResult<Vec<Damage>> {
         if self.verify(table.id)?.is_empty() {
             return Ok(Vec::new());
         }
         self.take_snapshot(&self.tag("pre-scrub", table), std::slice::from_ref(table))?;
         self.with_no_write_under_way(|| self.renew_writer_id()).map_err(of_node)?;
-        self.store.scrub(table.id).map_err(of_node)
+        let dropped = self.store.scrub(table.id).map_err(of_node)?;
+        let base = table.view.as_ref().and_then(|view| self.schema().table(&table.keyspace, &view.base).cloned());
+        let base = base.as_ref().unwrap_or(table);
+        let rebuilt = self.rebuild_views(base).await;
+        rebuilt.map_err(|error| invalid!("{table} is scrubbed, but the views of {base} may be wrong now. {error}"))?;
+        Ok(dropped)
+    }
+
+    /// For when a node has lost or replaced rows, which makes no view updates.
+    async fn rebuild_views(self: &Arc<Self>, base: &Table) -> CqlResult<()> {
+        match restore::rebuild_views(&self.schema(), base) {
+            Some(_) => self.alter_schema(|schema| Ok(restore::rebuild_views(schema, base))).await,
+            None => Ok(()),
+        }
     }
 
     /// For work that replaces rows: a counter or conditional write that has read the old ones must not land after it.

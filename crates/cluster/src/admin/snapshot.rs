@@ -132,12 +132,9 @@ impl Coordinator {
                 self.store.restore(files)
             };
             self.with_no_write_under_way(replace).map_err(of_node)?;
-            if restore::rebuild_views(&self.schema(), &into).is_some() {
-                let rebuilt = self.alter_schema(|schema| Ok(restore::rebuild_views(schema, &into))).await;
-                rebuilt.map_err(|error| {
-                    invalid!("{into} is restored, but its views are not. Restore it again. {error}")
-                })?;
-            }
+            let rebuilt = self.rebuild_views(&into).await;
+            rebuilt
+                .map_err(|error| invalid!("{into} is restored, but its views are not. Restore it again. {error}"))?;
         }
         Ok(())
     }

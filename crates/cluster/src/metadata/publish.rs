@@ -20,6 +20,12 @@ impl Metadata {
         self.schema.tables().flat_map(move |table| self.stored_for(table, partitioner)).chain(write::shelves())
     }
 
+    /// Whether all that `command` does is to have a view count as built, which is no news for the store or for clients.
+    fn is_end_of_build(&self, command: &SchemaCommand) -> bool {
+        let [new] = command.changed_tables() else { return false };
+        self.unbuilt_view(new.id).is_some_and(|old| old.with_view_built(true) == **new)
+    }
+
     fn stored_for(
         &self,
         table: &Table,
@@ -47,7 +53,7 @@ impl Coordinator {
                 EntryPayload::Normal(Proposal { change: Change::Schema(command), .. }) => vec![command.clone()],
                 _ => Vec::new(),
             },
-            _ => new.schema.commands_since(&old.schema),
+            _ => new.schema.commands_since(&old.schema).into_iter().filter(|it| !old.is_end_of_build(it)).collect(),
         };
         for command in commands.iter().filter(|command| !command.dropped_tables().is_empty()) {
             let reason = if matches!(command, SchemaCommand::Truncate { .. }) { "truncated" } else { "dropped" };

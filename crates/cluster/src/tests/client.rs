@@ -103,7 +103,7 @@ impl<'a> Client<'a> {
         out
     }
 
-    async fn written(&self, start: impl AsyncFnOnce(&mut Writer) -> Result<(), Interrupt>) -> CqlResult<()> {
+    pub async fn written(&self, start: impl AsyncFnOnce(&mut Writer) -> Result<(), Interrupt>) -> CqlResult<()> {
         let (mut writer, mut result) = (Writer::new(self.node.clone()), Ok(()));
         start(&mut writer).await.map_err(failed)?;
         poll_fn(|cx| writer.poll_done(cx, |_, outcome| result = outcome)).await;

@@ -9,32 +9,35 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use model::Consistency::{All, Any, One, Quorum};
-use model::CqlType;
 use model::key::{Partitioner, clustering, position};
 use model::mutation::Mutations;
 use model::read::{Flow, Interrupt, Pace, Partitions, ReadCommand, RowSink, Slices};
 use model::row::{self, Deletion, LiveRow, RowHeader, Stamp};
 use model::schema::{Column, ColumnId, ColumnKind, Order, Replication, Schema, SchemaCommand, Table, View};
 use model::types::number;
+use model::{Consistency, CqlResult, CqlType};
 use tokio::time::sleep;
 
 use super::client::{Client, key};
 use super::faults::{CALM, Phase, storm};
 use super::network::now;
+use super::reads::on_a_ring;
 use super::world::{TICK, World, create_schema};
-use crate::Coordinator;
 use crate::view::queue_table;
+use crate::write::Shelf;
+use crate::{Conditional, Coordinator, Proposer};
 
 /// The columns are `k`, `c`, `a` and `v`, all bigints. These are each table's, its key first, and its key's length.
-const TABLES: [(&str, &[u32], usize); 4] =
+const TABLES: [Definition; 4] =
     [("base", &[0, 1, 2, 3], 2), ("by_a", &[2, 0, 1, 3], 3), ("by_c", &[1, 0, 3], 2), ("by_v", &[3, 1, 0, 2], 3)];
 const KEYS: u64 = 4;
 
 /// Values by column id.
 type Row = [Option<i64>; 4];
 
-/// Creates one of the `TABLES` unless it is there, and says whether it then is.
-async fn create(node: &Arc<Coordinator>, (name, ids, key_len): (&str, &[u32], usize)) -> bool {
+type Definition = (&'static str, &'static [u32], usize);
+
+fn define(schema: &Schema, (name, ids, key_len): Definition) -> Table {
     let column = |(at, &id): (usize, &u32)| {
         let kind = match at {
             0 => ColumnKind::PartitionKey { position: 0 },
@@ -45,18 +48,20 @@ async fn create(node: &Arc<Coordinator>, (name, ids, key_len): (&str, &[u32], us
     };
     let (where_clause, filter, includes_all_columns, is_built) = Default::default();
     let view = View { base: "base".into(), includes_all_columns, where_clause, filter, is_built };
-    let command = |schema: &Schema| {
-        let columns = ids.iter().enumerate().map(column).collect();
-        let table = Table::numbered(schema.next_table_id(), Default::default(), "ks".into(), name.into(), columns);
-        let table = Table { view: (name != "base").then(|| view.clone()), ..table };
-        Ok(schema.table("ks", name).is_none().then(|| SchemaCommand::put_table(table)))
-    };
-    node.alter_schema(command).await.is_ok()
+    let columns = ids.iter().enumerate().map(column).collect();
+    let table = Table::numbered(schema.next_table_id(), Default::default(), "ks".into(), name.into(), columns);
+    Table { view: (name != "base").then_some(view), ..table }
 }
 
-fn any_write(base: &Table, random: &mut Rng) -> Mutations {
+/// Creates a table unless it is there, and says whether it then is.
+async fn create(node: &Arc<Coordinator>, table: Definition) -> bool {
+    let command = |schema: &Schema| schema.table("ks", table.0).is_none().then(|| define(schema, table));
+    node.alter_schema(|schema| Ok(command(schema).map(SchemaCommand::put_table))).await.is_ok()
+}
+
+fn any_write(base: &Table, partitions: usize, random: &mut Rng) -> Mutations {
     let mut out = Mutations::default();
-    for _ in 0..random.usize(1..3) {
+    for _ in 0..partitions {
         let (timestamp, mut at) = (now().as_millis() as i64 / 500 + random.i64(0..3), Vec::new());
         let (deletion, stamp) = (Deletion { timestamp, at: 1 }, Stamp::write(timestamp, 0, 0));
         clustering::push(&base.clustering()[0], &random.i64(0..4).to_be_bytes(), &mut at);
@@ -78,6 +83,37 @@ fn any_write(base: &Table, random: &mut Rng) -> Mutations {
         }
     }
     out
+}
+
+/// Proposes its mutations whatever it reads.
+struct Blind(Mutations);
+
+impl RowSink for Blind {
+    fn partition(&mut self, _key: &[u8], _statics: Option<&LiveRow>) -> Result<Flow, Interrupt> {
+        Ok(Flow::Stop)
+    }
+
+    fn row(&mut self, _position: &[u8], _row: &LiveRow) -> Result<Flow, Interrupt> {
+        Ok(Flow::Stop)
+    }
+}
+
+impl Proposer for Blind {
+    fn begin(&mut self) {}
+
+    fn propose(&mut self, _timestamp: i64) -> CqlResult<Option<&Mutations>> {
+        Ok(Some(&self.0))
+    }
+
+    fn has_applied(&mut self) {}
+}
+
+async fn through_paxos(client: &Client<'_>, update: Mutations, commit: Consistency) -> CqlResult<()> {
+    let (key, slices, mut proposer) = (update.only().unwrap().key.to_vec(), Slices::default(), Blind(update));
+    let (keyspace, table, read) =
+        (&*client.keyspace, &*client.table, &ReadCommand::of(client.table.id, &key, &slices, 0));
+    let conditional = Conditional { keyspace, table, read, serial: Consistency::Serial, commit };
+    client.written(async |writer| writer.compare_and_set(conditional, Pace::Blocking, 0, &mut proposer).await).await
 }
 
 struct Rows<'a> {
@@ -110,7 +146,7 @@ impl RowSink for Rows<'_> {
 }
 
 /// What a scan finds at a level, or else on this node alone.
-async fn scan(client: &Client<'_>, level: Option<model::Consistency>) -> Option<BTreeSet<Row>> {
+async fn scan(client: &Client<'_>, level: Option<Consistency>) -> Option<BTreeSet<Row>> {
     let (slices, mut rows) = (Slices::all(), Rows { table: &client.table, key: None, found: BTreeSet::new() });
     let partitions = Partitions::Range { start: Unbounded, end: Unbounded };
     let command = ReadCommand { partitions, ..ReadCommand::of(client.table.id, &[], &slices, 0) };
@@ -138,7 +174,7 @@ async fn check(node: &Arc<Coordinator>) -> Result<(), String> {
             return Err(format!("{name} is not built, or has {found:?} and not {expected:?}"));
         }
         for peer in ring.others() {
-            let mut pages = crate::write::Shelf(queue_table(view.table.id), peer.id).pages(None);
+            let mut pages = Shelf(queue_table(view.table.id), peer.id).pages(None);
             if pages.next(node).await.unwrap().is_some_and(|items| !items.is_empty()) {
                 return Err(format!("the queue of {name} is not empty"));
             }
@@ -187,7 +223,8 @@ impl Shared {
                     scan(&Client::new(node, table.0), Some(Quorum)).await;
                 }
                 0 => _ = create(node, table).await,
-                _ => _ = base.send(&any_write(&base.table, &mut random), level).await,
+                4..7 => _ = through_paxos(&base, any_write(&base.table, 1, &mut random), level).await,
+                _ => _ = base.send(&any_write(&base.table, random.usize(1..3), &mut random), level).await,
             }
         }
     }
@@ -218,4 +255,44 @@ fn run(seed: u64) -> Result<(), String> {
 #[test]
 fn every_replica_of_a_view_ends_up_equal_to_the_base() {
     assert_eq!(super::search(super::seeds(8), run), None);
+}
+
+#[test]
+fn a_write_waits_for_those_that_knew_of_no_view() {
+    on_a_ring(0, 1, async |node| {
+        create(node, TABLES[0]).await;
+        let (base, view) = (Client::new(node, "base").table, define(&node.schema(), TABLES[1]));
+        let log = |timestamp: i64, pace| {
+            let (mut out, mut at) = (Mutations::default(), Vec::new());
+            clustering::push(&base.clustering()[0], &[0; 8], &mut at);
+            at.push(position::ROW);
+            out.partition(base.id, &key(0));
+            let (stamp, value) = (Stamp::write(timestamp, 0, 0), timestamp.to_be_bytes());
+            out.row(&at, RowHeader::default(), None).cell(row::Cell::whole(ColumnId(2), stamp, &value));
+            node.log(&out.into_bytes(), pace)
+        };
+        let unaware = log(2, Pace::Awaiting).unwrap();
+        node.store.put_table(view.id, view.storage_settings(Partitioner::Murmur3));
+        let schema = node.schema().apply(&SchemaCommand::put_table(view.clone()));
+        node.views.follow(&schema, Partitioner::Murmur3, &node.store);
+        assert!(unaware.commit.outcome().is_none() && log(1, Pace::Awaiting).is_err());
+        log(1, Pace::Blocking).unwrap().done().await.unwrap();
+        assert!(!node.store.has_data(view.id), "the view has a row for the value that lost");
+    });
+}
+
+#[test]
+fn a_views_queue_goes_with_it() {
+    on_a_ring(0, 3, async |node| {
+        assert!(create(node, TABLES[0]).await && create(node, TABLES[1]).await);
+        let id = || Client::new(node, "by_a").table.id;
+        let is_stored = |id| [id, queue_table(id)].map(|id| node.store.has_table(id));
+        let first = id();
+        node.truncate(&Client::new(node, "base").table).await.unwrap();
+        let second = id();
+        assert_eq!([first, second].map(is_stored), [[false; 2], [true; 2]]);
+        let command = SchemaCommand::DropTable { keyspace: "ks".into(), name: "by_a".into(), id: second };
+        node.alter_schema(|_| Ok(Some(command.clone()))).await.unwrap();
+        assert_eq!((is_stored(second), node.views.queues()), ([false; 2], Vec::new()));
+    });
 }

@@ -22,7 +22,7 @@ use crate::net::{Call, Round};
 use crate::ring::{Peer, Replicas, Ring};
 use crate::write::{Name, Shelf};
 
-/// How long the answer to a write waits for its view updates to reach other nodes.
+/// How long the answer to a write waits for its view updates to reach other nodes of its data center.
 const PATIENCE: Duration = Duration::from_millis(500);
 
 pub struct Updates<'a> {
@@ -116,7 +116,7 @@ impl Parcels {
         let mut receipts = Vec::new();
         for parcel in self.0 {
             let ((sender, receiver), peer) = (oneshot::channel::<()>(), &parcel.peer);
-            if peer.is_up() && !peer.is_slow_with_views.load(Relaxed) {
+            if peer.is_up() && peer.is_in_this_data_center() && !peer.is_slow_with_views.load(Relaxed) {
                 receipts.push(receiver);
             }
             tokio::spawn(parcel.deliver(node.clone(), commit.clone(), sender));

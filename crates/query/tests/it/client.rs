@@ -123,8 +123,11 @@ impl Client {
     /// Makes a request, and does not wait for what it writes.
     pub fn send(&mut self, text: &str, values: &[Bound]) {
         let parameters = &Parameters { values, ..Parameters::default() };
-        let (request, answer) = (Request { parameters, pace: Pace::Blocking, tag: 0, arrived: None }, &mut Answer::default());
-        self.runtime.block_on(self.session.query(text, request, answer)).unwrap_or_else(|error| panic!("{text}: {error:?}"));
+        let (request, answer) =
+            (Request { parameters, pace: Pace::Blocking, tag: 0, arrived: None }, &mut Answer::default());
+        self.runtime
+            .block_on(self.session.query(text, request, answer))
+            .unwrap_or_else(|error| panic!("{text}: {error:?}"));
     }
 
     pub fn bind(&mut self, text: &str, values: &[Bound]) -> CqlResult<Answer> {

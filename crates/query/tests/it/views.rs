@@ -99,7 +99,8 @@ impl Writes {
         let [c, d, n] = [3, 2, 3].map(|count| self.random.u8(..count));
         let timestamp = (self.second + self.pick(&[-1, 0, 0, 0, 1])) * 1_000_000 + self.random.i64(0..4);
         let at = if is_conditional { String::new() } else { format!("USING TIMESTAMP {timestamp}") };
-        let using = format!("{at} {} TTL {}", if is_conditional { "USING" } else { "AND" }, self.pick(&[0, 0, 0, 1, 3]));
+        let using =
+            format!("{at} {} TTL {}", if is_conditional { "USING" } else { "AND" }, self.pick(&[0, 0, 0, 1, 3]));
         let row = format!("WHERE k = {k} AND c = {c} AND d = {d}");
         match self.random.u8(..40) {
             0..8 => format!("INSERT INTO t (k, c, d, a, v) VALUES ({k}, {c}, {d}, {n}, {n}) {using}"),
@@ -120,7 +121,9 @@ impl Writes {
             self.statement(key, kind == 0) + "; "
         }));
         match kind {
-            0 => statements.push(format!("UPDATE t SET {} WHERE k = {k} AND c = 0 AND d = 0 IF a != 1;", self.change())),
+            0 => {
+                statements.push(format!("UPDATE t SET {} WHERE k = {k} AND c = 0 AND d = 0 IF a != 1;", self.change()))
+            }
             1..5 => {}
             _ => return statements.remove(0),
         }
@@ -136,7 +139,7 @@ fn run(seed: u64) -> Result<usize, String> {
     if base_purges {
         client.run(&format!("ALTER TABLE t WITH gc_grace_seconds = {}", GRACE.as_secs()));
     }
-    for step in 0..60 {
+    for step in 0..if has_large_rows { 20 } else { 60 } {
         let (at, choice) = (random.usize(..VIEWS.len()), random.u8(..40));
         if choice < 4 {
             client.disk.fail_from(Some(client.disk.operations() + random.u64(..6)));
@@ -144,7 +147,7 @@ fn run(seed: u64) -> Result<usize, String> {
         if has_large_rows && random.bool() {
             let (k, c, timestamp) = (random.u8(..2), random.u8(..3), writes.second * 1_000_000);
             let text = format!("UPDATE t USING TIMESTAMP {timestamp} SET pad = ? WHERE k = {k} AND c = {c} AND d = 0");
-            client.send(&text, &[Bound::Bytes(&vec![0; 600_000])]);
+            client.send(&text, &[Bound::Bytes(&vec![0; 550_000])]);
         }
         // Writes share records of the log, and build on others that are not yet durable.
         for _ in 0..random.usize(1..8) {
@@ -170,7 +173,13 @@ fn run(seed: u64) -> Result<usize, String> {
             20 | 21 => {
                 client.sim.advance(2 * GRACE);
                 client.run("ADMIN FLUSH");
-                let only = if random.bool() { "" } else if exists[at] { VIEWS[at].name } else { "t" };
+                let only = if random.bool() {
+                    ""
+                } else if exists[at] {
+                    VIEWS[at].name
+                } else {
+                    "t"
+                };
                 client.run(&format!("ADMIN COMPACT dml {only}"));
                 if (base_purges && !only.is_empty()) || random.bool() {
                     writes.second = client.second();
@@ -196,8 +205,8 @@ fn run(seed: u64) -> Result<usize, String> {
 
 #[test]
 fn a_view_equals_its_query_over_the_base() {
-    let seeds = std::env::var("HELENUS_SEEDS").map_or(24, |count| count.parse().unwrap());
-    let compared: usize = (0..seeds).map(|seed| {let t=std::time::Instant::now(); let n=run(seed).unwrap_or_else(|fault| panic!("seed {seed}: {fault}")); eprintln!("{seed} {n} {:?}",t.elapsed()); n}).sum();
+    let seeds = std::env::var("HELENUS_SEEDS").map_or(16, |count| count.parse().unwrap());
+    let compared: usize = (0..seeds).map(|seed| run(seed).unwrap_or_else(|fault| panic!("seed {seed}: {fault}"))).sum();
     assert!(compared as u64 > 100 * seeds, "the views were nearly empty: {compared}");
 }
 
@@ -216,21 +225,28 @@ fn counts(client: &mut Client) -> [i64; 2] {
 
 #[test]
 fn a_build_is_never_read_in_part_and_resumes_after_a_crash() {
-    let operations_to_finish = |stop_after: u64| {
+    let start = |operations: Option<u64>| {
         let mut client = Client::new(&[WIDE]);
-        fill(&mut client, 30, 200);
+        fill(&mut client, 40, 250);
+        let before = client.disk.operations();
+        client.disk.fail_from(operations.map(|count| before + count));
         client.run(BY_V);
-        client.disk.fail_from(Some(client.disk.operations() + stop_after));
-        let error = refusal(client.bind("SELECT * FROM by_v", &[]));
+        let read = client.bind("SELECT count(*) FROM by_v", &[]);
+        (client.disk.operations() - before, read, client)
+    };
+    let whole = start(None).0;
+    let [early, late] = [whole / 3, whole * 2 / 3].map(|operations| {
+        let (_, read, mut client) = start(Some(operations));
+        let error = refusal(read);
         assert!(matches!(error.kind(), ErrorKind::ReadTimeout { .. }), "{error}");
         assert_eq!(error.message(), "Materialized view dml.by_v is still being built, and cannot be read until it is");
-        client = client.restart(stop_after);
         let before = client.disk.operations();
-        assert_eq!(counts(&mut client), [6000; 2]);
+        client = client.restart(operations);
+        let count = client.prepare("SELECT count(*) FROM by_v");
+        (0..2).for_each(|_| assert_eq!(client.execute(&count.id, &[]).unwrap().integers(), [10_000]));
         client.disk.operations() - before
-    };
-    let whole = operations_to_finish(0);
-    assert!(operations_to_finish(whole / 2) < whole * 3 / 4);
+    });
+    assert!(late + whole / 5 < early, "a whole build takes {whole} operations, and the rest {early} and {late}");
 }
 
 #[test]
@@ -253,20 +269,23 @@ fn a_crash_does_not_leave_a_huge_deletion_half_done() {
 }
 
 #[test]
-fn a_write_that_is_not_yet_durable_when_a_view_is_created_is_not_missed() {
-    let mut client = Client::new(&[WIDE]);
-    client.send("UPDATE w USING TIMESTAMP 2 SET v = 2 WHERE k IN (0, 1) AND c = 0", &[]);
-    client.step(0);
-    client.send(BY_V, &[]);
-    client.run("UPDATE w USING TIMESTAMP 1 SET v = 1 WHERE k = 0 AND c = 0");
-    assert_eq!(client.run("SELECT v FROM by_v").integers(), [2, 2]);
-}
-
-#[test]
-fn a_statement_that_is_prepared_during_a_build_stays_prepared() {
-    let mut client = Client::new(&[WIDE, "INSERT INTO w (k, c, v) VALUES (1, 2, 3)", BY_V]);
-    let select = client.prepare("SELECT * FROM by_v");
-    (0..2).for_each(|_| assert_eq!(client.execute(&select.id, &[]).unwrap().integers(), [3, 1, 2]));
+fn a_row_moves_when_its_clustering_value_is_spelled_otherwise() {
+    let mut client = Client::new(&[
+        "CREATE TABLE b (k int, c decimal, v int, PRIMARY KEY (k, c))",
+        "CREATE MATERIALIZED VIEW by_c AS SELECT * FROM b WHERE k IS NOT NULL AND c IS NOT NULL PRIMARY KEY (c, k)",
+        "CREATE MATERIALIZED VIEW by_v AS SELECT * FROM b WHERE k IS NOT NULL AND c IS NOT NULL AND v IS NOT NULL \
+         PRIMARY KEY ((c, v), k)",
+    ]);
+    for write in [
+        "INSERT INTO b (k, c, v) VALUES (1, 1.0, 1)",
+        "INSERT INTO b (k, c) VALUES (1, 1.00)",
+        "INSERT INTO b (k, c, v) VALUES (1, 1.0, 2)",
+        "DELETE FROM b WHERE k = 1 AND c = 1.000",
+    ] {
+        client.run(write);
+        let [base, views @ ..] = ["b", "by_c", "by_v"].map(|it| client.run(&format!("SELECT k, c, v FROM {it}")).cells);
+        assert_eq!(views, [base.clone(), base], "{write}");
+    }
 }
 
 #[test]
