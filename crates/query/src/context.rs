@@ -58,7 +58,7 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) async fn nearest(&self, nearest: &Nearest) -> Result<Vec<Neighbour>, Interrupt> {
-        Err(model::CqlError::unsupported(format!("searching for {} neighbours", nearest.count)).into())
+        self.database.coordinator().nearest(self.keyspace, nearest, self.parameters.consistency, self.pace).await
     }
 
     /// `table` is in `keyspace`.

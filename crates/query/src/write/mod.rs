@@ -105,7 +105,7 @@ fn write(
 
     let mut encoder = Encoder { context, buffers, mutations, known };
     statements.iter().try_for_each(|&statement| encoder.add(statement, timestamp))?;
-    check_writes(statements.iter().map(|it| it.plan), mutations, &mut |warning| sink.warn(warning))?;
+    check_writes(statements.iter().map(|it| it.plan), mutations)?;
     if let Some(batch) = batch {
         warnings::check_batch(batch.kind, statements, mutations, sink)?;
     }
@@ -188,14 +188,12 @@ async fn write_if(
         context,
         buffers,
         snapshot,
-        applied: false,
-        warnings: Vec::new(),
+        applied: false
     };
     let (serial, commit) = (parameters.serial_consistency, parameters.consistency);
     let conditional = Conditional { keyspace: context.keyspace, table, read, serial, commit };
     writer.compare_and_set(conditional, context.pace, context.tag, &mut attempt).await?;
     if attempt.applied {
-        attempt.warnings.into_iter().for_each(|warning| sink.warn(warning));
         conditional::answer_plainly(table, true, sink);
     } else {
         conditions.refuse(&attempt.snapshot, in_batch, sink);
@@ -211,7 +209,6 @@ struct Attempt<'a> {
     buffers: &'a mut Buffers,
     snapshot: Snapshot,
     applied: bool,
-    warnings: Vec<String>,
 }
 
 impl RowSink for Attempt<'_> {
@@ -248,8 +245,7 @@ impl Proposer for Attempt<'_> {
                 _ => unreachable!("each statement names one row, and reads only the snapshot"),
             })?;
         }
-        self.warnings.clear();
-        check_writes(self.statements.iter().map(|it| it.plan), mutations, &mut |warning| self.warnings.push(warning))?;
+        check_writes(self.statements.iter().map(|it| it.plan), mutations)?;
         Ok(self.applied.then_some(mutations))
     }
 }

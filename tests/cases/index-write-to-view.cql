@@ -1,0 +1,21 @@
+-- A view is written only through its base.
+
+CREATE TABLE t (k int PRIMARY KEY, v int, w int);
+
+CREATE MATERIALIZED VIEW by_v AS SELECT * FROM t WHERE k IS NOT NULL AND v IS NOT NULL PRIMARY KEY (v, k);
+
+INSERT INTO by_v (v, k) VALUES (1, 1);
+
+INSERT INTO by_v (v) VALUES (1);
+
+UPDATE by_v SET w = 1 WHERE v = 1 AND k = 1 IF EXISTS;
+
+DELETE FROM by_v WHERE v = 1;
+
+BEGIN BATCH INSERT INTO t (k, v) VALUES (1, 1); DELETE FROM by_v WHERE v = 1; APPLY BATCH;
+
+SELECT * FROM t;
+
+SELECT * FROM by_v WHERE v IS NOT NULL;
+
+CREATE MATERIALIZED VIEW other AS SELECT * FROM t WHERE k IS NOT NULL AND v IS NOT NULL AND expr(i, 1) PRIMARY KEY (v, k);
