@@ -122,3 +122,31 @@ SELECT k FROM name WHERE lower = 'straße' AND n = 1;
 
 -- instead SELECT k FROM name WHERE lower = 'straße'
 SELECT k FROM name WHERE lower = 'straße' AND n = 1 ALLOW FILTERING;
+
+-- Clustering values that their sortable form does not give back.
+
+CREATE TABLE keyed (k int, x decimal, r varint, q frozen<tuple<int, text>>, f frozen<set<int>>, v int, PRIMARY KEY (k, x, r, q, f)) WITH CLUSTERING ORDER BY (x ASC, r DESC, q DESC, f ASC);
+
+CREATE INDEX ON keyed (x) USING 'sai';
+
+CREATE INDEX ON keyed (r) USING 'sai';
+
+CREATE INDEX ON keyed (q) USING 'sai';
+
+CREATE INDEX ON keyed (full(f));
+
+-- sleep 2
+
+INSERT INTO keyed (k, x, r, q, f) VALUES (1, 1.50, 300, (1, 'a'), {1, 2});
+
+UPDATE keyed SET v = 1 WHERE k = 2 AND x = -2 AND r = -7 AND q = (2, 'b') AND f = {3};
+
+SELECT k FROM keyed WHERE x = 1.50;
+
+SELECT k FROM keyed WHERE r < 0;
+
+SELECT k FROM keyed WHERE r = 300;
+
+SELECT k FROM keyed WHERE q = (2, 'b');
+
+SELECT k FROM keyed WHERE f = {1, 2};

@@ -98,6 +98,9 @@ SELECT k, c FROM t WHERE tags LIKE 'a b';
 
 SELECT k, c FROM t WHERE tags LIKE 'c';
 
+-- Cassandra also gives a row that has one of the tokens, if its partition has the others.
+
+-- instead SELECT k, c FROM t WHERE k = 1 AND c = 'apple'
 SELECT k, c FROM t WHERE tags LIKE 'd|c';
 
 SELECT k, c FROM t WHERE c LIKE 'ap%';
@@ -146,7 +149,7 @@ SELECT k, c FROM t WHERE x LIKE ?;
 -- instead error 0x2200
 SELECT k, c FROM t WHERE x LIKE null;
 
--- Cassandra leaves out the tests that the index does not answer.
+-- Beside SASI, Cassandra ignores an IN.
 
 -- instead SELECT k, c FROM t WHERE k = 1 AND c = 'apricot'
 SELECT k, c FROM t WHERE p LIKE 'inter%' AND v IN (2, 3) ALLOW FILTERING;

@@ -31,7 +31,10 @@ pub(crate) fn check_vector(vector: &[u8], similarity: Similarity) -> CqlResult<(
 
 /// Checks the `mutations` that `plans` have made.
 #[inline]
-pub(crate) fn check_writes<'a>(plans: impl Iterator<Item = &'a WritePlan> + Clone, mutations: &Mutations) -> CqlResult<()> {
+pub(crate) fn check_writes<'a>(
+    plans: impl Iterator<Item = &'a WritePlan> + Clone,
+    mutations: &Mutations,
+) -> CqlResult<()> {
     let may_refuse = |indexer: &Indexer| indexer.similarity.is_some() || mutations.len() > MAX_LEGACY_BYTES / 2;
     if !plans.clone().any(|plan| plan.indexers.iter().any(may_refuse)) {
         return Ok(());
@@ -51,8 +54,8 @@ fn check_mutation(mutation: Mutation, WritePlan { table, indexers, .. }: &WriteP
             if entry.position == position::HEAD && !indexer.is_of_partitions() {
                 continue;
             }
-            let cells = Row::decode(entry.body).into_iter().flat_map(|row| row.cells());
-            indexer.cells((mutation.key, entry.position), cells, |cell| {
+            let Some(row) = Row::decode(entry.body) else { continue };
+            indexer.cells((mutation.key, entry.position, row.header.spelling), row.cells(), |cell| {
                 if checked.is_ok() {
                     checked = check_cell(cell, table, column, index);
                 }
@@ -66,7 +69,9 @@ fn check_cell(cell: Cell, table: &Table, Column { name, ty, .. }: &Column, index
     let key_size = || sortable::element(ty.child(0).unwrap_or(ty), cell.path, cell.spelling, &mut Vec::new()).len();
     let size = match (index.kind, index.target, ty) {
         (IndexKind::Vector(similarity), ..) if !cell.value.is_empty() => return check_vector(cell.value, similarity),
-        (IndexKind::Legacy, IndexTarget::Keys, _) | (IndexKind::Legacy, _, CqlType::Set { frozen: false, .. }) => key_size(),
+        (IndexKind::Legacy, IndexTarget::Keys, _) | (IndexKind::Legacy, _, CqlType::Set { frozen: false, .. }) => {
+            key_size()
+        }
         (IndexKind::Legacy, IndexTarget::Entries, _) => key_size() + cell.value.len() + ENTRY_OVERHEAD,
         (IndexKind::Legacy, ..) => cell.value.len(),
         _ => return Ok(()),

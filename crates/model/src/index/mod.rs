@@ -19,6 +19,7 @@ use crate::CqlType;
 use crate::key::{Partitioner, clustering, sortable};
 use crate::row::Cell;
 use crate::schema::{Column, ColumnKind, Index, IndexKind, IndexTarget, Similarity, Table};
+use crate::types::composite;
 
 /// A hash of all that decides an index's terms. What was stored under it is right for any index that has the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -39,6 +40,9 @@ impl Lookup {
         self.ranges.iter().any(|&(first, last)| first <= term && term <= last)
     }
 }
+
+/// A row's key, position and [spelling](crate::row::RowHeader::spelling).
+type Place<'a> = (&'a [u8], &'a [u8], &'a [u8]);
 
 /// Finds the terms of one index in stored rows.
 #[derive(Clone, Debug, PartialEq)]
@@ -86,7 +90,7 @@ impl Indexer {
     }
 
     /// Gives `take` the terms of a row or a head with these cells, dead or alive. Some may come twice.
-    pub fn terms<'a>(&self, place: (&[u8], &[u8]), cells: impl Iterator<Item = Cell<'a>>, mut take: impl FnMut(Term)) {
+    pub fn terms<'a>(&self, place: Place, cells: impl Iterator<Item = Cell<'a>>, mut take: impl FnMut(Term)) {
         let (ty, scratch) = (self.value_type(), &mut Vec::new());
         self.cells(place, cells, |cell| {
             let value = match (self.target, &self.column.ty) {
@@ -108,7 +112,7 @@ impl Indexer {
     /// Gives `take` those of the `cells` that hold a value of the column. A value in the key is given as such a cell.
     pub fn cells<'a>(
         &self,
-        (key, position): (&[u8], &[u8]),
+        (key, position, spelling): Place,
         cells: impl Iterator<Item = Cell<'a>>,
         mut take: impl FnMut(Cell),
     ) {
@@ -122,7 +126,9 @@ impl Indexer {
             }
             ColumnKind::Clustering { position: place, .. } => {
                 let (encoded, mut value) = (&position[clustering::prefix(position, place).len()..], Vec::new());
-                if encoded.first() != Some(&sortable::NULL)
+                if let Some(spelled) = composite::field(spelling, place) {
+                    of_key(spelled, &mut take);
+                } else if encoded.first() != Some(&sortable::NULL)
                     && sortable::decode(&self.column.ty, encoded, &mut value).is_some()
                 {
                     of_key(&value, &mut take);

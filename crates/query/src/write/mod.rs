@@ -182,14 +182,7 @@ async fn write_if(
     let snapshot = conditions.snapshot();
     let slices = snapshot.slices();
     let read = &ReadCommand::of(table.id, &conditions.key, &slices, context.now);
-    let mut attempt = Attempt {
-        statements,
-        conditions: &conditions,
-        context,
-        buffers,
-        snapshot,
-        applied: false
-    };
+    let mut attempt = Attempt { statements, conditions: &conditions, context, buffers, snapshot, applied: false };
     let (serial, commit) = (parameters.serial_consistency, parameters.consistency);
     let conditional = Conditional { keyspace: context.keyspace, table, read, serial, commit };
     writer.compare_and_set(conditional, context.pace, context.tag, &mut attempt).await?;

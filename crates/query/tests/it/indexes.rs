@@ -22,7 +22,9 @@ fn only_a_legacy_index_refuses_long_values() {
         "CREATE INDEX m ON t (entries(m))",
         "CREATE INDEX ON t (new) USING 'sai'",
     ]);
-    let legacy = |name| format!("Cannot index value of size 65535 for index {name} on dml.t({name}) (maximum allowed size=65535)");
+    let legacy = |name| {
+        format!("Cannot index value of size 65535 for index {name} on dml.t({name}) (maximum allowed size=65535)")
+    };
     for (text, size, expected) in [
         ("UPDATE t SET old = ? WHERE k = 1", 65_534, String::new()),
         ("UPDATE t SET old = ? WHERE k = 1", 65_535, legacy("old")),
@@ -60,7 +62,8 @@ fn a_search_takes_one_page_and_no_serial_level() {
                    The page size has been set to 3 to match the LIMIT.";
     assert_eq!((page.rows, &page.warnings[..]), (3, &[warning.to_owned()][..]));
     assert_eq!(
-        refusal(client.query(text, &Parameters { consistency: Consistency::Serial, ..Parameters::default() })).message(),
+        refusal(client.query(text, &Parameters { consistency: Consistency::Serial, ..Parameters::default() }))
+            .message(),
         "Top-K queries can only be run with consistency level ONE/LOCAL_ONE. Consistency level SERIAL was used."
     );
 }

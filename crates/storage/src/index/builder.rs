@@ -39,12 +39,13 @@ impl Builder {
             _ => return Ok(()),
         };
         let (at, cells, mut has_any) = (self.places.len(), row.iter().flat_map(Row::cells), false);
+        let place = (key, position, row.map_or(&[][..], |row| row.header.spelling));
         match self.indexer.similarity {
-            None => self.indexer.terms((key, position), cells, |term| {
+            None => self.indexer.terms(place, cells, |term| {
                 has_any = true;
                 self.postings.push((term, at));
             }),
-            Some(similarity) => self.indexer.cells((key, position), cells, |cell| {
+            Some(similarity) => self.indexer.cells(place, cells, |cell| {
                 has_any |= GraphBuilder::add(&mut self.graph, similarity, at, cell.value);
             }),
         }

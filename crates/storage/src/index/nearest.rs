@@ -84,7 +84,8 @@ impl Best<'_> {
     fn take(&mut self, position: &[u8], row: Option<&LiveRow>) -> Result<Flow, Interrupt> {
         if self.indexer.covers(position) {
             let key = self.key.clone();
-            self.indexer.cells((&key, position), row.into_iter().flat_map(LiveRow::cells), |cell| {
+            let place = (&key[..], position, row.map_or(&[][..], LiveRow::spelling));
+            self.indexer.cells(place, row.into_iter().flat_map(LiveRow::cells), |cell| {
                 self.scanned_bytes += cell.value.len();
                 self.offer(position, cell.value);
             });

@@ -29,7 +29,8 @@ impl Recent {
         let (indexer, mut postings, mut grown) = (&self.indexer, self.postings.write(), 0);
         let mut add = |position, row: Option<Row>| {
             place.clear();
-            indexer.terms((mutation.key, position), row.iter().flat_map(Row::cells), |term| {
+            let spelling = row.map_or(&[][..], |row| row.header.spelling);
+            indexer.terms((mutation.key, position, spelling), row.iter().flat_map(Row::cells), |term| {
                 if place.is_empty() {
                     posting::put(mutation.key, position, place);
                 }

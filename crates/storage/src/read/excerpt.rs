@@ -112,8 +112,8 @@ impl<'a> Copier<'a> {
         let row =
             merged.and_then(|it| LiveRow::new(it.row, Shadow { deletion, dropped: self.dropped }, self.command.now));
         let mut is_wanted = false;
-        indexer
-            .terms((&self.key, position), row.iter().flat_map(LiveRow::cells), |term| is_wanted |= lookup.admits(term));
+        let place = (&self.key[..], position, row.as_ref().map_or(&[][..], LiveRow::spelling));
+        indexer.terms(place, row.iter().flat_map(LiveRow::cells), |term| is_wanted |= lookup.admits(term));
         is_wanted && (row.is_some() || position == position::HEAD)
     }
 
