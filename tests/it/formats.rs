@@ -44,6 +44,10 @@ fn format_1_opens_whole() {
         assert_eq!(client.rows("SELECT count(v), sum(a) FROM old.many"), ["8400 | 75600"]);
         assert_eq!(client.rows("SELECT count(*) FROM old.many WHERE a IN (0, 7, 19) AND b IN (0, 8, 19)"), ["180"]);
         assert_eq!(client.rows("SELECT c, d FROM old.many WHERE a = -1 AND b = -1 AND c > 17 LIMIT 1"), ["18 | 0"]);
+        for rows in ["WHERE n > 15 AND n < 25", "WHERE t = 'two'", "ORDER BY v ANN OF [0.1, 1] LIMIT 1"] {
+            assert_eq!(client.rows(&format!("SELECT k FROM old.found {rows}")), ["2"]);
+        }
+        assert_eq!(client.rows("SELECT k FROM old.by_n WHERE n IN (10, 20, 30)"), ["2", "1"]);
         client.run("ADMIN FLUSH");
         client.run("ADMIN COMPACT");
     }

@@ -116,6 +116,7 @@ fn an_indexed_read_of_stale_replicas_equals_a_filter_of_all_the_writes() {
     for seed in super::seeds(2) {
         on_a_ring(seed, 3 + seed as usize % 2, async move |node| {
             let (random, mut all, mut compared) = (&mut Rng::with_seed(seed), Mutations::default(), 0);
+            let mut spared = 0;
             for timestamp in 0..500 {
                 if timestamp % 200 == 0 {
                     let table =
@@ -169,15 +170,14 @@ fn an_indexed_read_of_stale_replicas_equals_a_filter_of_all_the_writes() {
                 let (mut found, mut own, mut own_plain) = (expected.clone(), expected.clone(), expected.clone());
                 let indexed = ReadCommand { lookups: &lookups, ..plain };
                 StaticRows::new(&all).read(&plain, &mut expected).unwrap();
-                for (command, sink) in [(&indexed, &mut own), (&plain, &mut own_plain)] {
-                    node.store.read(command, &[], model::read::Pace::Blocking, sink).unwrap();
-                }
+                let passed = |command, sink| node.store.read(command, &[], model::read::Pace::Blocking, sink).unwrap().live_rows;
+                spared += passed(&plain, &mut own_plain) - passed(&indexed, &mut own);
                 assert!(own.found == own_plain.found, "seed {seed}, at {timestamp}, on one replica: {indexed:?}");
                 client.run(&indexed, Quorum, &mut found).await.unwrap();
                 assert!(found.found == expected.found, "seed {seed}, at {timestamp}: {indexed:?}");
                 compared += found.found.len();
             }
-            assert!(compared > 500, "only {compared} rows were found");
+            assert!(compared > 500 && spared > 5000, "{compared} rows were found, and indexes spared reading {spared}");
         });
     }
 }

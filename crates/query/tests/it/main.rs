@@ -4,6 +4,7 @@
 mod allocation;
 mod binding;
 mod client;
+mod index_model;
 mod indexes;
 mod limits;
 mod paging;
