@@ -19,10 +19,10 @@ SERVER_ERROR, PROTOCOL_ERROR, WRITE_TIMEOUT = 0x0000, 0x000A, 0x1100
 READ_FAILURE, FUNCTION_FAILURE, WRITE_FAILURE, INVALID = 0x1300, 0x1400, 0x1500, 0x2200
 # The protocol error is Cassandra refusing a paging state of its own, as it does for some GROUP BY queries.
 CRASHES = (SERVER_ERROR, PROTOCOL_ERROR, READ_FAILURE, WRITE_FAILURE)
-JAVA_WORDS = re.compile(r"…|class java\.|org\.apache\.[\w.]+@|Error decoding JSON string:|(?<=as a map: )")
+JAVA_WORDS = re.compile(r"…|class java\.|org\.apache\.[\w.$]+@|Error decoding JSON string:|(?<=as a map: )")
 BLIND_TO_DESC = re.compile(
     r"Cannot use CONTAINS.* on non-|requires a .* argument, but found|Invalid call to function system.cast_as_"
-    r"|Ambiguous '.' operation|cannot be cast to"
+    r"|Ambiguous '.' operation|cannot be cast to|cannot be passed as argument . of function system.token"
 )
 SIGNATURE = re.compile(r"system\.\w+ : \([^)]*\) -> \w+")
 NO_SUCH_ELEMENT = re.compile(r"List index \S+ out of bound|Attempted to (set|delete) an element (on|from) a list")
@@ -131,6 +131,11 @@ def column_order(exchange: Exchange) -> bool:
     return bool(re.search(r"\S ,\S", theirs)) and sorted(re.split(" ,?", theirs)) == sorted(re.split(" ,?", ours))
 
 
+def index_order(exchange: Exchange) -> bool:
+    theirs, ours = (sorted(re.split(r", ?|[()]", text)) for text in messages(exchange))
+    return all("dependent secondary indexes" in text for text in messages(exchange)) and theirs == ours
+
+
 def blind_to_desc(exchange: Exchange) -> bool:
     refused = BLIND_TO_DESC.search(messages(exchange)[0])
     return (
@@ -173,6 +178,7 @@ ANSWER_RULES: dict[str, Callable[[Exchange], bool]] = {
     "Cassandra refuses JSON for a compact table without clustering": hidden_column_in_json,
     "Two list elements are missing, and each server names another": another_element_first,
     "Cassandra lists a tuple's columns in hash order": column_order,
+    "Cassandra lists a column's indexes in hash order": index_order,
     "A tuple clashes with two relations, and each server names another": another_clash_first,
     "Cassandra spells a JSON function as it first saw it": json_function_spelling,
     "Cassandra does not know a DESC column's type, and refuses": blind_to_desc,

@@ -4,7 +4,7 @@ import ipaddress
 import re
 from dataclasses import dataclass
 
-from cqlclient import QUORUM, Answer, Body, Connection, Done, Failure
+from cqlclient import QUORUM, Answer, Body, Connection, Done, Failure, Rows
 
 from .builds import await_builds, first_column
 from .statement import Effect, Statement
@@ -34,7 +34,11 @@ class Exchange:
 
 
 def ask(server: Connection, statement: Statement) -> Reply:
-    return Reply(*server.ask(statement.text, statement.values, statement.page_size))
+    markers, answer = server.ask(statement.text, statement.values, statement.page_size)
+    # A vector search comes in one page, whatever size was asked for.
+    if statement.ranking and isinstance(answer, Rows) and answer.rows:
+        answer.paging_faults.clear()
+    return Reply(markers, answer)
 
 
 class Twin(Connection):

@@ -17,6 +17,14 @@ class Effect(Enum):
 
 
 @dataclass(frozen=True)
+class Ranking:
+    """How to answer a vector search without an index: sort the rows of `scored` by their last column, and cut."""
+
+    scored: Statement
+    limit: int
+
+
+@dataclass(frozen=True)
 class Statement:
     effect: Effect
     text: str
@@ -26,6 +34,10 @@ class Statement:
     """Present if the statement is to be prepared."""
     spelled_out: str | None = None
     """A prepared statement's text with literals for its markers, if all of its values have one."""
+    ranking: Ranking | None = None
+    """Present in a vector search."""
+    searched: frozenset[str] = frozenset()
+    """The restricted columns whose text an index matches in a way that no filter does."""
 
     def unprepared(self) -> Statement:
         return replace(self, text=self.spelled_out, values=None, spelled_out=None) if self.spelled_out else self

@@ -5,16 +5,22 @@ does not rest on what it had stored there, and the difference is explained only 
 """
 
 import re
+import struct
 import time
 from dataclasses import replace
 
 from cqlclient import Rows
+from cqlclient.answer import Columns
 
 from .builds import await_builds
 from .explanations import explain
+from .generate.scalars import STRINGS, quote
+from .generate.table import NAME
 from .pair import Exchange, Pair, Replicated, Reply, ask
+from .statement import Ranking, Statement
 
 CATCH_UP_SECONDS = (0.05, 0.2, 1, 2)
+BETWEEN_RELATIONS = re.compile("( AND | GROUP BY | ORDER BY | PER PARTITION LIMIT | LIMIT )")
 
 
 def judge(pair: Pair, exchange: Exchange) -> set[str] | None:
@@ -24,8 +30,7 @@ def judge(pair: Pair, exchange: Exchange) -> set[str] | None:
         return reasons
     if "query on a view" in features and reasons is None and not exchange.theirs.failed:
         return judge_view(pair, exchange)
-    # A filter compares text as it is, and cannot rank vectors.
-    if "query on an indexed column" in features and not features & {"query on analyzed text", "LIKE", "ANN"}:
+    if features & {"query on an indexed column", "ANN"}:
         return judge_index(pair, exchange, reasons)
     return reasons
 
@@ -35,11 +40,46 @@ def judge_index(pair: Pair, exchange: Exchange, reasons: set[str] | None) -> set
     statement = exchange.statement
     if reasons is None and (exchange.theirs.failed or exchange.theirs.markers != exchange.ours.markers):
         return None
-    text = statement.text.removesuffix(" ALLOW FILTERING") + " ALLOW FILTERING"
-    filtered = replace(exchange, theirs=ask(pair.witness, replace(statement, text=text)))
-    if filtered.theirs.failed:
+    if statement.ranking and isinstance(exchange.ours.answer, Rows):
+        name = "Cassandra's vector search disagrees with its own similarity function"
+        answer = rank(pair, statement.ranking, exchange.ours.answer.columns)
+    else:
+        name = "Cassandra's index disagrees with its own filter"
+        answer = by_filtering(pair, statement)
+    if answer is None:
         return reasons
-    return also(explain(filtered), reasons or {"Cassandra's index disagrees with its own filter"})
+    return also(explain(replace(exchange, theirs=Reply(exchange.ours.markers, answer))), reasons or {name})
+
+
+def by_filtering(pair: Pair, query: Statement) -> Rows | None:
+    """The witness's rows. A search for text becomes a list of the values that Cassandra finds by that search alone."""
+    if query.searched:
+        query = query.unprepared()
+    head, _, clauses = query.text.removesuffix(" ALLOW FILTERING").partition(" WHERE ")
+    parts = BETWEEN_RELATIONS.split(clauses)
+    for at, part in enumerate(parts):
+        if (column := re.split(r"[ \[]", part)[0]) in query.searched:
+            found = pair.reference.query(f"SELECT {column} FROM {NAME} WHERE {part} ALLOW FILTERING")
+            if not isinstance(found, Rows) or found.columns[0][1].name not in STRINGS:
+                return None
+            if part.startswith((f"{column} = ", f"{column} LIKE ")):
+                values = {quote((row[0] or b"").decode()) for row in found.rows}
+                parts[at] = f"{column} IN ({', '.join(sorted(values))})"
+    text = f"{head}{' WHERE ' * bool(clauses)}{''.join(parts)} ALLOW FILTERING"
+    answer = ask(pair.witness, replace(query, text=text)).answer
+    return answer if isinstance(answer, Rows) else None
+
+
+def rank(pair: Pair, ranking: Ranking, order: Columns) -> Rows | None:
+    """The nearest rows. They list their columns in `order` if that is a rearrangement, as it is for `*`."""
+    if (scored := by_filtering(pair, ranking.scored)) is None:
+        return None
+    rows = sorted((row for row in scored.rows if row[-1]), key=lambda row: struct.unpack(">f", row[-1] or b""))
+    columns = scored.columns[:-1]
+    places = list(range(len(columns)))
+    if columns != order and all(column in order for column in columns):
+        places.sort(key=lambda at: order.index(columns[at]))
+    return Rows([columns[at] for at in places], [[row[at] for at in places] for row in rows[::-1][: ranking.limit]])
 
 
 def judge_view(pair: Pair, exchange: Exchange) -> set[str] | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from cqlclient import UNSET, Bound
 
@@ -19,6 +20,7 @@ class Draft:
     def __init__(self, dice: Dice, table: Table, careful: bool = False) -> None:
         self.dice, self.table = dice, table
         self.features: set[str] = set()
+        self.searched: set[str] = set()
         self.prepared = not careful and dice.chance(0.2)
         self._may_slip = not careful and dice.chance(0.25)
         self._slots: list[tuple[str | None, Bound]] = []
@@ -105,14 +107,16 @@ class Draft:
         return f"({', '.join(map(term, values))})"
 
     def finish(self, effect: Effect, text: str, page_size: int = UNPAGED) -> Statement:
+        statement = Statement(effect, text, frozenset(self.features), page_size, searched=frozenset(self.searched))
         if not self.prepared:
-            return Statement(effect, text, frozenset(self.features), page_size)
+            return statement
         slots = [self._slots[int(index)] for index in SLOT.findall(text)]
         has_literals = all(literal is not None for literal, _ in slots)
         spelled_out = SLOT.sub(lambda slot: str(self._slots[int(slot[1])][0]), text) if has_literals else None
         marked = SLOT.sub(r":m\1" if self.include(0.15, "named markers") else "?", text)
         values = tuple(value for _, value in slots)
-        return Statement(effect, marked, frozenset(self.features | {"prepared"}), page_size, values, spelled_out)
+        features = frozenset(self.features | {"prepared"})
+        return replace(statement, text=marked, features=features, values=values, spelled_out=spelled_out)
 
     def marker(self, literal: str | None, value: Bound) -> str:
         """A placeholder, since clauses are not written in the order in which they appear."""

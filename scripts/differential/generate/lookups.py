@@ -51,6 +51,8 @@ def note_indexes(draft: Draft, clause: str) -> None:
             draft.features |= {"query on an indexed column", f"query with a {index.kind} index"}
             if index.analyzes:
                 draft.note("query on analyzed text")
+            if index.analyzes or f"{index.column.name} LIKE" in clause:
+                draft.searched.add(index.column.name)
 
 
 def lookup(draft: Draft, index: Index, strict: bool) -> list[str]:

@@ -57,7 +57,7 @@ def selector(draft: Draft, column: Column, plain_name: bool) -> str:
     }
     form = dice.weighted(forms)
     text = form(draft, column.name, of)
-    if column.descending and form in (cast, collection_function):
+    if column.descending and form in (cast, collection_function, similarity):
         draft.note("function of a DESC column")
     if KNOWN_BY_NAME.match(text):
         return text if plain_name else column.name

@@ -1,6 +1,8 @@
 """SELECT statements."""
 
-from ..statement import UNPAGED, Effect, Statement
+from dataclasses import replace
+
+from ..statement import UNPAGED, Effect, Ranking, Statement
 from .dice import Dice
 from .draft import Draft
 from .lookups import indexed_relations, note_indexes
@@ -65,17 +67,21 @@ def nearest(draft: Draft) -> Statement:
     clauses = [where(draft, relations), group_by(draft) if draft.slip(0.05) else ""]
     note_indexes(draft, clauses[0])
     ordered = dice.choice(table.columns) if draft.slip(0.05) else column
-    target = draft.term(embedding(dice, dimensions + draft.slip(0.05)), column.type)
-    clauses.append(f" ORDER BY {ordered.name} ANN OF {target}{' DESC' if draft.slip(0.05) else ''}")
+    target, count = embedding(dice, dimensions + draft.slip(0.05)), dice.randint(1, 12)
+    clauses.append(f" ORDER BY {ordered.name} ANN OF {draft.term(target, column.type)}{' DESC' * draft.slip(0.05)}")
     if draft.slip(0.05):
         clauses.append(f" PER PARTITION LIMIT {limit(draft, 3)}")
     if not draft.slip(0.05):
-        clauses.append(f" LIMIT {1001 if draft.slip(0.05) else limit(draft, 12)}")
+        clauses.append(f" LIMIT {draft.number(dice.choice((0, 1001)) if draft.slip(0.05) else count)}")
     if "filtering" in draft.features or dice.chance(0.03):
         clauses.append(" ALLOW FILTERING")
     page_size = dice.choice((1, 2, 5)) if draft.include(0.2, "small pages") else UNPAGED
     selected = selection(draft, distinct=False, grouped=False, as_json=False)
-    return draft.finish(Effect.READ, f"SELECT {selected} FROM {table.name}{''.join(clauses)}", page_size)
+    search = draft.finish(Effect.READ, f"SELECT {selected} FROM {table.name}{''.join(clauses)}", page_size)
+    listed = ", ".join(it.name for it in table.columns) if selected == "*" else selected
+    score = f"similarity_{index.options.get('similarity_function', 'cosine')}({column.name}, {target.literal})"
+    scored = draft.finish(Effect.READ, f"SELECT {listed}, {score} FROM {table.name}{clauses[0]} ALLOW FILTERING")
+    return replace(search, ranking=Ranking(scored, count))
 
 
 def restrictions(draft: Draft, distinct: bool) -> list[str]:

@@ -44,7 +44,8 @@ def create_view(dice: Dice, table: Table) -> Statement:
 
 def restrict(draft: Draft, column: Column, filtered: bool) -> list[str]:
     present = [f"{column.name} IS NOT NULL"]
-    if not filtered:
+    # Cassandra stores the filter as text, in which it forgets to double a quote inside a collection or tuple.
+    if not filtered or (column.type.parts and any("'" in value.json for value in column.pool)):
         return present
     if draft.dice.chance(0.5):
         return between(draft, column)

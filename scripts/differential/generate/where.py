@@ -113,6 +113,8 @@ def token_range(draft: Draft) -> list[str]:
 
     def bound(least: int, most: int) -> tuple[str, str]:
         if dice.chance(0.4):
+            if any(column.descending for column in key):  # A view's can be.
+                draft.note("function of a DESC column")
             return token, f"token({', '.join(map(draft.column_term, key))})"
         number = dice.choice([-(2**63), 2**63 - 1]) if dice.chance(0.15) else dice.randint(least, most)
         return token, draft.term(integer(number, 8), BIGINT)
