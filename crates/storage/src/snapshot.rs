@@ -151,7 +151,10 @@ impl Store {
 
     /// Replaces all of a table's data, at one stroke.
     pub fn restore(&self, Restore { into, parts }: Restore) -> Result<()> {
-        self.reset(into, &parts)
+        self.reset(into, &parts)?;
+        // The files may lack an index that the table has now.
+        self.shared.backlog.consider(into);
+        Ok(())
     }
 
     fn snapshot_folder(&self, tag: &str) -> PathBuf {
