@@ -170,7 +170,8 @@ fn an_indexed_read_of_stale_replicas_equals_a_filter_of_all_the_writes() {
                 let (mut found, mut own, mut own_plain) = (expected.clone(), expected.clone(), expected.clone());
                 let indexed = ReadCommand { lookups: &lookups, ..plain };
                 StaticRows::new(&all).read(&plain, &mut expected).unwrap();
-                let passed = |command, sink| node.store.read(command, &[], model::read::Pace::Blocking, sink).unwrap().live_rows;
+                let passed =
+                    |command, sink| node.store.read(command, &[], model::read::Pace::Blocking, sink).unwrap().live_rows;
                 spared += passed(&plain, &mut own_plain) - passed(&indexed, &mut own);
                 assert!(own.found == own_plain.found, "seed {seed}, at {timestamp}, on one replica: {indexed:?}");
                 client.run(&indexed, Quorum, &mut found).await.unwrap();

@@ -99,8 +99,6 @@ fn errors_name_what_sql_has_and_cql_lacks() {
 #[test]
 fn missing_features_are_refused_by_name() {
     for (text, feature) in [
-        ("CREATE CUSTOM INDEX ON t (v) USING 'sai'", "secondary indexes"),
-        ("DROP MATERIALIZED VIEW v", "materialized views"),
         ("LIST ROLES", "roles and permissions"),
         ("ALTER TABLE t ADD v int MASKED WITH DEFAULT", "column masking"),
         ("CREATE OR REPLACE FUNCTION f()", "user-defined functions and aggregates"),

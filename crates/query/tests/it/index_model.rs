@@ -6,7 +6,8 @@ use crate::client::Client;
 
 const COLUMNS: &str = "(a int, b int, c int, d text, s int STATIC, n bigint, x decimal, t text, l list<int>, z set<text>, \
                        m map<int, text>, f frozen<list<int>>, PRIMARY KEY ((a, b), c, d)) WITH CLUSTERING ORDER BY (c DESC, d ASC)";
-const TARGETS: [&str; 13] = ["a", "c", "d", "s", "n", "x", "t", "l", "z", "keys(m)", "values(m)", "entries(m)", "full(f)"];
+const TARGETS: [&str; 13] =
+    ["a", "c", "d", "s", "n", "x", "t", "l", "z", "keys(m)", "values(m)", "entries(m)", "full(f)"];
 
 /// With so little memory a file's indexes have several segments.
 fn small_node(schema: &[&str]) -> Client {
@@ -78,7 +79,8 @@ fn any_query(random: &mut Rng) -> String {
 /// Gives the number of rows compared.
 fn run(seed: u64) -> u32 {
     let (random, mut compared) = (&mut Rng::with_seed(seed), 0);
-    let mut client = small_node(&[&format!("CREATE TABLE indexed {COLUMNS}"), &format!("CREATE TABLE plain {COLUMNS}")]);
+    let mut client =
+        small_node(&[&format!("CREATE TABLE indexed {COLUMNS}"), &format!("CREATE TABLE plain {COLUMNS}")]);
     for step in 0..2500 {
         let (at, syntax) = (random.usize(..TARGETS.len()), ["", "USING 'sai'", "USING 'sai'"][random.usize(..3)]);
         match random.u32(..1000) {
@@ -89,9 +91,11 @@ fn run(seed: u64) -> u32 {
             29 => client = client.restart(seed),
             30..90 => {
                 let (query, size) = (any_query(random), [7, 100, 5000][random.usize(..3)]);
-                let [found, expected] = ["indexed", "plain"].map(|table| client.pages(&query.replace('$', table), &[], size));
+                let [found, expected] =
+                    ["indexed", "plain"].map(|table| client.pages(&query.replace('$', table), &[], size));
                 compared += found.iter().map(|page| page.rows).sum::<u32>();
-                let [found, expected] = [found, expected].map(|pages| Vec::from_iter(pages.into_iter().flat_map(|it| it.cells)));
+                let [found, expected] =
+                    [found, expected].map(|pages| Vec::from_iter(pages.into_iter().flat_map(|it| it.cells)));
                 assert!(found == expected, "seed {seed}, step {step}, pages of {size}: {query}");
             }
             _ => {
@@ -112,8 +116,10 @@ fn an_indexed_query_equals_the_same_query_by_filtering() {
 #[test]
 fn a_search_by_graphs_finds_nearly_all_of_the_nearest_current_vectors() {
     for similarity in ["cosine", "euclidean", "dot_product"] {
-        let index = format!("CREATE INDEX ON t (v) USING 'sai' WITH OPTIONS = {{'similarity_function': '{similarity}'}}");
-        let (mut client, random) = (Client::new(&["CREATE TABLE t (k int PRIMARY KEY, v vector<float, 4>)"]), &mut Rng::with_seed(1));
+        let index =
+            format!("CREATE INDEX ON t (v) USING 'sai' WITH OPTIONS = {{'similarity_function': '{similarity}'}}");
+        let (mut client, random) =
+            (Client::new(&["CREATE TABLE t (k int PRIMARY KEY, v vector<float, 4>)"]), &mut Rng::with_seed(1));
         let vector = |random: &mut Rng| {
             let parts = [(); 4].map(|()| random.f32() - 0.5);
             format!("{:?}", parts.map(|part| part / parts.iter().map(|it| it * it).sum::<f32>().sqrt()))
@@ -133,7 +139,8 @@ fn a_search_by_graphs_finds_nearly_all_of_the_nearest_current_vectors() {
                 let mut all = Vec::from_iter(scores.integers().chunks(2).map(|row| (-row[1], row[0])));
                 all.sort_unstable();
                 let keys = client.run(&format!("SELECT k FROM t ORDER BY v ANN OF {query} LIMIT 10")).integers();
-                let ranks = Vec::from_iter(keys.iter().map(|&key| all.iter().position(|row| row.1 == key).expect("it exists")));
+                let ranks =
+                    Vec::from_iter(keys.iter().map(|&key| all.iter().position(|row| row.1 == key).expect("it exists")));
                 assert!(ranks.len() == 10 && ranks.is_sorted_by(|a, b| a < b), "{similarity}, step {step}: {ranks:?}");
                 (found, searches) = (found + ranks.iter().filter(|&&rank| rank < 10).count(), searches + 1);
             }
