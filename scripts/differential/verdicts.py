@@ -48,6 +48,8 @@ def judge_index(pair: Pair, exchange: Exchange, reasons: set[str] | None) -> set
         answer = by_filtering(pair, statement)
     if answer is None:
         return reasons
+    if statement.searched and statement.values and isinstance(ours := exchange.ours.answer, Rows):
+        answer.columns = ours.columns  # The witness had literals for the markers, which show in a column's name.
     return also(explain(replace(exchange, theirs=Reply(exchange.ours.markers, answer))), reasons or {name})
 
 

@@ -67,9 +67,9 @@ def lookup(draft: Draft, index: Index, strict: bool) -> list[str]:
     if draft.slip():
         return [dice.choice([one_of(draft, column), like(draft, index, "%{}")])]
     if index.kind == SASI and of.kind in STRINGS:
-        tokenized = re.search("Standard|Delimiter", index.options.get("analyzer_class", ""))
-        if tokenized or dice.chance(0.75):
-            served = ["{}%", "{}"] if index.options.get("mode") != "CONTAINS" else list(LIKE_SHAPES)[bool(tokenized) :]
+        if index.splits_words or dice.chance(0.75):
+            served = ["{}"] + (["%{}", "%{}%"] if index.options.get("mode") == "CONTAINS" else [])
+            served += [] if index.splits_words and "%{}" in served else ["{}%"]
             return [like(draft, index, dice.weighted({shape: LIKE_SHAPES[shape] for shape in served}))]
     has_ranges = index.kind != LEGACY and of.kind not in (UNORDERED_IN_SAI if index.kind == SAI else STRINGS)
     if has_ranges and draft.include(0.55, "range through an index"):
@@ -97,14 +97,15 @@ def like(draft: Draft, index: Index, shape: str) -> str:
     column = index.column
     value = draft.column_value(column)
     if column.type.kind in STRINGS:
-        value = text("%" if draft.slip() else shape.format(fragment(draft, value, shape)))
+        value = text("%" if draft.slip() else shape.format(fragment(draft, index, value, shape)))
     return f"{column.name} LIKE {draft.term(value, column.type if column.type.kind in STRINGS else TEXT)}"
 
 
-def fragment(draft: Draft, value: Value, shape: str) -> str:
+def fragment(draft: Draft, index: Index, value: Value, shape: str) -> str:
     """A part of the text, or of one of its words, that the shape would find there."""
     dice, whole = draft.dice, (value.data or b"a").decode()
-    if dice.chance(0.5):
+    # Of several words, Cassandra asks that the partition have all and the row any, so a row's neighbours decide.
+    if dice.chance(0.5) or (index.splits_words and draft.table.clustering):
         whole = dice.choice(re.split("[ ,]", whole))
     start = dice.randrange(len(whole)) if shape.startswith("%") else 0
     end = dice.randint(start + 1, len(whole)) if shape.endswith("%") else len(whole)

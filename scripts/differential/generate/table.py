@@ -45,6 +45,10 @@ class Index:
     def analyzes(self) -> bool:
         return bool(self.options.keys() - {"mode", "similarity_function"})
 
+    @property
+    def splits_words(self) -> bool:
+        return self.options.get("analyzer_class", "").endswith(("StandardAnalyzer", "DelimiterAnalyzer"))
+
 
 @dataclass
 class View:

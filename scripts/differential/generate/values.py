@@ -42,9 +42,10 @@ def embedding(dice: Dice, dimensions: int) -> Value:
     """About a unit long, as a dot product needs, but not so exactly that the three similarities give one order."""
     direction = [dice.gauss() for _ in range(dimensions)]
     scale = dice.uniform(0.8, 1) / math.hypot(*direction)
-    numbers = [round(number * scale * 4096) / 4096 for number in direction]
-    literal = enclose("[]", (f"{number:.12f}" for number in numbers))
-    return Value(literal, struct.pack(f">{dimensions}f", *numbers), literal, tuple(int(it * 4096) for it in numbers))
+    steps = tuple(round(number * scale * 10_000) for number in direction)
+    numbers = [step / 10_000 for step in steps]
+    literal = enclose("[]", (f"{number:.4f}" for number in numbers))
+    return Value(literal, struct.pack(f">{dimensions}f", *numbers), literal, steps)
 
 
 def random_value(dice: Dice, of: Type) -> Value:
