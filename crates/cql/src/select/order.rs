@@ -36,6 +36,8 @@ pub struct Ranking {
     pub vector: Term,
     pub index: IndexId,
     pub similarity: Similarity,
+    /// Whether the rows of a partition all have the same vector.
+    pub is_of_partitions: bool,
 }
 
 impl Ranking {
@@ -44,7 +46,14 @@ impl Ranking {
         let table = planner.table;
         let indexer = Indexer::new(table, vector_index(table, column)?, planner.scope.partitioner);
         let layout = Layout::of_columns(table, [column].into_iter());
-        Some(Self { column, layout, vector, index: indexer.id, similarity: indexer.similarity? })
+        Some(Self {
+            column,
+            layout,
+            vector,
+            index: indexer.id,
+            similarity: indexer.similarity?,
+            is_of_partitions: indexer.is_of_partitions(),
+        })
     }
 }
 

@@ -4,8 +4,6 @@
 //! them each time, until no row that it has yet to name could be among the best. Either way a row is read as in any
 //! other query, so what the index remembers of deleted rows and replaced vectors never shows.
 
-use std::cmp::Ordering;
-
 use cql::select::{Ranking, SelectPlan};
 use foldhash::HashSet;
 use model::key::position;
@@ -146,14 +144,14 @@ impl<S: ResultSink> Search<'_, '_, S> {
                 least = score;
                 if self.worst().is_some_and(|worst| worst > score) {
                     break;
-                } else if !ring.contains(&key) || !may_read(&all, &key, &position) {
+                } else if !ring.contains(&key)
+                    || !may_read(&all, &key, &position)
+                    || !seen.insert((key.clone(), position.clone()))
+                {
                     continue;
                 }
-                let Some(slices) = seen.insert((key.clone(), position.clone())).then(|| Slices::of_rows([&*position]))
-                else {
-                    continue;
-                };
-                let slices = if position == position::HEAD { all.slices } else { &slices };
+                let row = Slices::of_rows([&*position]);
+                let slices = if position == position::HEAD { all.slices } else { &row };
                 stats += self.score(&ReadCommand::of(all.table, &key, slices, all.now), usize::MAX).await?;
                 if (seen.len() as u64).is_multiple_of(KEYS_AT_A_STRETCH) {
                     context.may_block()?;
@@ -190,12 +188,13 @@ impl<S: ResultSink> Search<'_, '_, S> {
         Some(self.ranking.similarity.score(stored, self.vector)).filter(|score| score.is_finite())
     }
 
-    fn keep(&mut self, score: f32, position: &[u8], row: &LiveRow) -> Result<(), Interrupt> {
+    /// Returns whether the row is now among the best.
+    fn keep(&mut self, score: f32, position: &[u8], row: &LiveRow) -> Result<bool, Interrupt> {
         let place_of = |other: &Ranked| (&other.key[..], &other.position[..]).cmp(&(&self.key, position));
         let rank =
             self.best.partition_point(|other| score.total_cmp(&other.score).then_with(|| place_of(other)).is_lt());
-        if rank == self.limit || self.best.iter().any(|other| place_of(other) == Ordering::Equal) {
-            return Ok(());
+        if rank == self.limit || self.best.iter().any(|other| place_of(other).is_eq()) {
+            return Ok(rank < self.limit);
         }
         let (reader, mut values, mut inputs) = (&mut *self.reader, Values::new(), Held::default());
         reader.buffers.outputs.load(&reader.plan.layout, reader.shape, position, Some(row), &mut values);
@@ -203,7 +202,7 @@ impl<S: ResultSink> Search<'_, '_, S> {
         self.bytes += inputs.size();
         self.best.insert(rank, Ranked { score, key: self.key.clone(), position: position.to_vec(), inputs });
         self.bytes -= self.best.drain(self.limit.min(self.best.len())..).map(|it| it.inputs.size()).sum::<usize>();
-        reader.progress.room.hold(self.bytes, self.best.len() as u32, reader.context)
+        reader.progress.room.hold(self.bytes, self.best.len() as u32, reader.context).map(|()| true)
     }
 }
 
@@ -225,11 +224,17 @@ impl<S: ResultSink> RowSink for Search<'_, '_, S> {
         } else if !self.reader.row_passes(position, row) {
             return Ok(Flow::Next);
         }
-        if let Some(score) = self.score_of(position, row) {
-            self.keep(score, position, row)?;
-        }
+        let is_kept = match self.score_of(position, row) {
+            Some(score) => self.keep(score, position, row)?,
+            None => false,
+        };
         self.left -= 1;
-        Ok(if self.left == 0 { Flow::Stop } else { Flow::Next })
+        Ok(match self.left {
+            0 => Flow::Stop,
+            // The rows that follow have the same vector, and lose a tie.
+            _ if !is_kept && self.ranking.is_of_partitions => Flow::NextPartition,
+            _ => Flow::Next,
+        })
     }
 
     fn rows_wanted(&self) -> u32 {
