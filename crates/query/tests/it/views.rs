@@ -73,6 +73,8 @@ struct Writes {
     random: Rng,
     /// Timestamps lie around this second.
     second: i64,
+    /// If so, all writes within a second have one timestamp, and a partition has one row.
+    all_tie: bool,
 }
 
 impl Writes {
@@ -97,7 +99,9 @@ impl Writes {
     /// Without a timestamp of its own if it is for a conditional batch.
     fn statement(&mut self, k: u8, is_conditional: bool) -> String {
         let [c, d, n] = [3, 2, 3].map(|count| self.random.u8(..count));
-        let timestamp = (self.second + self.pick(&[-1, 0, 0, 0, 1])) * 1_000_000 + self.random.i64(0..4);
+        let offset = self.pick(&[-1, 0, 0, 0, 1]) * 1_000_000 + self.random.i64(0..4);
+        let (c, d, offset) = if self.all_tie { (1, 0, 0) } else { (c, d, offset) };
+        let timestamp = self.second * 1_000_000 + offset;
         let at = if is_conditional { String::new() } else { format!("USING TIMESTAMP {timestamp}") };
         let using =
             format!("{at} {} TTL {}", if is_conditional { "USING" } else { "AND" }, self.pick(&[0, 0, 0, 1, 3]));
@@ -134,8 +138,9 @@ impl Writes {
 /// Gives how many rows were compared.
 fn run(seed: u64) -> Result<usize, String> {
     let (mut client, mut random) = (Client::new(&[TABLE]), Rng::with_seed(seed));
-    let (mut writes, mut exists) = (Writes { random: random.fork(), second: client.second() }, [false; VIEWS.len()]);
-    let (base_purges, has_large_rows, mut compared) = (seed % 3 > 0, seed % 8 == 7, 0);
+    let mut writes = Writes { random: random.fork(), second: client.second(), all_tie: seed % 4 == 1 };
+    let mut exists = [false; VIEWS.len()];
+    let (base_purges, has_large_rows, mut compared) = (!seed.is_multiple_of(3), seed % 8 == 7, 0);
     if base_purges {
         client.run(&format!("ALTER TABLE t WITH gc_grace_seconds = {}", GRACE.as_secs()));
     }
