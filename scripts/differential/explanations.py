@@ -23,6 +23,7 @@ JAVA_WORDS = re.compile(r"…|class java\.|org\.apache\.[\w.$]+@|Error decoding 
 BLIND_TO_DESC = re.compile(
     r"Cannot use CONTAINS.* on non-|requires a .* argument, but found|Invalid call to function system.cast_as_"
     r"|Ambiguous '.' operation|cannot be cast to|cannot be passed as argument . of function system.token"
+    r"|LIKE restriction is only supported on properly indexed"
 )
 SIGNATURE = re.compile(r"system\.\w+ : \([^)]*\) -> \w+")
 NO_SUCH_ELEMENT = re.compile(r"List index \S+ out of bound|Attempted to (set|delete) an element (on|from) a list")

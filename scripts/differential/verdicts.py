@@ -61,14 +61,16 @@ def by_filtering(pair: Pair, query: Statement) -> Rows | None:
     parts = BETWEEN_RELATIONS.split(clauses)
     for at, part in enumerate(parts):
         if (column := re.split(r"[ \[]", part)[0]) in query.searched:
-            found = pair.reference.query(f"SELECT {column} FROM {NAME} WHERE {part} ALLOW FILTERING")
-            if not isinstance(found, Rows) or found.columns[0][1].name not in STRINGS:
+            alone = f"SELECT {column} FROM {NAME} WHERE {part} ALLOW FILTERING"
+            if not isinstance(found := pair.reference.query(alone), Rows):
                 return None
-            if part.startswith((f"{column} = ", f"{column} LIKE ")):
+            if found.columns[0][1].name in STRINGS and part.startswith((f"{column} = ", f"{column} LIKE ")):
                 values = {quote((row[0] or b"").decode()) for row in found.rows}
                 parts[at] = f"{column} IN ({', '.join(sorted(values))})"
+            elif found != pair.witness.query(alone):  # No filter says the same.
+                return None
     text = f"{head}{' WHERE ' * bool(clauses)}{''.join(parts)} ALLOW FILTERING"
-    answer = ask(pair.witness, replace(query, text=text)).answer
+    answer = ask(pair.witness, replace(query, text=text, page_size=0)).answer
     return answer if isinstance(answer, Rows) else None
 
 

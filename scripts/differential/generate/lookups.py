@@ -95,6 +95,8 @@ def contains(draft: Draft, index: Index) -> str:
 def like(draft: Draft, index: Index, shape: str) -> str:
     draft.note("LIKE")
     column = index.column
+    if column.descending and index.kind == SASI:
+        draft.note("function of a DESC column")
     value = draft.column_value(column)
     if column.type.kind in STRINGS:
         value = text("%" if draft.slip() else shape.format(fragment(draft, index, value, shape)))
