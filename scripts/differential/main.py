@@ -8,7 +8,7 @@ from pathlib import Path
 from cqlclient import Connection
 
 from .generate import TRUNCATE, episode
-from .pair import Pair, Replicated, Twin
+from .pair import CassandraStuck, Pair, Replicated, Twin
 from .reduce import Case, reduce
 from .statement import Effect, Statement
 from .tally import Tally
@@ -93,7 +93,10 @@ def main() -> int:
     pair, tally = Pair(Connection(*cassandra), candidate, witness, options.keyspace), Tally()
     try:
         for seed in itertools.count(options.seed):
-            run_episode(pair, seed, options.episode_length, options.derived, tally)
+            try:
+                run_episode(pair, seed, options.episode_length, options.derived, tally)
+            except CassandraStuck:
+                tally.explained["Cassandra fails to build an index, which ends the episode"] += 1
             if sys.stderr.isatty():
                 print(
                     f"{tally.statements:,} statements, {tally.unexplained.total():,} differences",

@@ -33,6 +33,10 @@ class Exchange:
     ours: Reply
 
 
+class CassandraStuck(Exception):
+    """Now and then Cassandra loses a file of an index that it is building, and never answers by that index."""
+
+
 def ask(server: Connection, statement: Statement) -> Reply:
     markers, answer = server.ask(statement.text, statement.values, statement.page_size)
     # A vector search comes in one page, whatever size was asked for.
@@ -109,8 +113,12 @@ class Pair:
 
     def _await_builds(self) -> None:
         nodes = self.candidate.nodes if isinstance(self.candidate, Replicated) else [self.candidate]
-        for node in (self.reference, *nodes):
+        for node in nodes:
             await_builds(node, self.keyspace)
+        try:
+            await_builds(self.reference, self.keyspace)
+        except TimeoutError as error:
+            raise CassandraStuck from error
 
     def _administer(self, statement: Statement) -> Exchange:
         ok = Reply([], Done("ok"))

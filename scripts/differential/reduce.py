@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from .kinds import kind_of
-from .pair import Exchange, Pair
+from .pair import CassandraStuck, Exchange, Pair
 from .statement import Statement
 from .verdicts import judge
 
@@ -34,8 +34,11 @@ def reduce(pair: Pair, case: Case, seconds: float) -> Case:
     def attempt(history: list[Statement], last: Statement) -> bool:
         nonlocal case
         pair.reset()
-        for statement in (*case.definitions, *history):
-            pair.ask(statement)
+        try:
+            for statement in (*case.definitions, *history):
+                pair.ask(statement)
+        except CassandraStuck:
+            return False
         exchange = pair.ask(last)
         if differs := exchange.theirs != exchange.ours and kind_of(exchange) == kind and judge(pair, exchange) is None:
             case = Case(case.seed, case.definitions, history, exchange)
