@@ -3,10 +3,10 @@
 //! Such a write holds its partition's lock from its read until it is in the log's queue, and not through the
 //! sync. The next one must still see it, so until it is visible it stays here as an overlay.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::time::Duration;
 
-use model::mutation::Mutation;
+use model::mutation::{Mutation, Mutations};
 use model::read::{Interrupt, Pace};
 use model::schema::TableId;
 use parking_lot::{Mutex, MutexGuard};
@@ -19,8 +19,26 @@ const INLINE_WAIT: Duration = Duration::from_micros(100);
 
 pub struct KeyLocks([Mutex<Stripe>; STRIPES]);
 
-/// Overlays by key and table.
-type Writes = BTreeMap<Vec<u8>, SmallVec<(TableId, Overlay), 1>>;
+/// What one commit writes to one partition. Few are ever built on, so the first mutation becomes an overlay only then.
+struct Written {
+    /// The key's first bytes, which tell it from nearly all others.
+    start: Option<[u8; 8]>,
+    first: Mutations,
+    overlay: Option<Overlay>,
+}
+
+type Writes = SmallVec<Written, 1>;
+
+/// The overlay of a partition, if `writes` has any of it.
+fn overlay_in<'a>(writes: &'a mut Writes, table: TableId, key: &[u8]) -> Option<&'a mut Overlay> {
+    let is_it = |it: &&mut Written| it.start.as_ref() == key.first_chunk() && it.first.iter().all(|it| (it.table, it.key) == (table, key));
+    let Written { first, overlay, .. } = writes.iter_mut().find(is_it)?;
+    Some(overlay.get_or_insert_with(|| {
+        let mut overlay = Overlay::default();
+        first.iter().for_each(|mutation| overlay.add(&mutation));
+        overlay
+    }))
+}
 
 /// The writes of some keys, by the commit that they are part of, oldest first.
 #[derive(Default)]
@@ -76,9 +94,9 @@ impl Locked<'_> {
 
     /// The writes to a locked partition that were not yet visible when it was locked, oldest first.
     pub fn overlays(&mut self, table: TableId, key: &[u8]) -> SmallVec<Overlay, 2> {
-        let mut overlays = SmallVec::new();
-        for (commit, writes) in &self.0[self.index_of(key)].1.0 {
-            if let Some((_, overlay)) = writes.get(key).and_then(|tables| tables.iter().find(|(id, _)| *id == table)) {
+        let (mut overlays, index) = (SmallVec::new(), self.index_of(key));
+        for (commit, writes) in &mut self.0[index].1.0 {
+            if let Some(overlay) = overlay_in(writes, table, key) {
                 self.1.push(commit.clone());
                 overlays.push(overlay.clone());
             }
@@ -123,13 +141,12 @@ impl Locked<'_> {
         let index = self.index_of(mutation.key);
         let commits = &mut self.0[index].1.0;
         if !commits.back().is_some_and(|(last, _)| last.is(commit)) {
-            commits.push_back((commit.clone(), BTreeMap::new()));
+            commits.push_back((commit.clone(), Writes::new()));
         }
-        let tables = commits.back_mut().expect("there is one").1.entry(mutation.key.to_vec()).or_default();
-        let at = tables.iter().position(|(id, _)| *id == mutation.table).unwrap_or_else(|| {
-            tables.push((mutation.table, Overlay::default()));
-            tables.len() - 1
-        });
-        tables[at].1.add(mutation);
+        let (writes, start) = (&mut commits.back_mut().expect("there is one").1, mutation.key.first_chunk().copied());
+        match overlay_in(writes, mutation.table, mutation.key) {
+            Some(overlay) => overlay.add(mutation),
+            None => writes.push(Written { start, first: Mutations::from_iter([*mutation]), overlay: None }),
+        }
     }
 }

@@ -17,8 +17,10 @@ impl Similarity {
         let (left, right): (&Floats, &Floats) = (left.as_chunks().0, right.as_chunks().0);
         match self {
             Self::Cosine => {
-                let dot = |left, right| f64::from(sum(left, right, |a, b| a * b));
-                (1.0 + (dot(left, right) / (dot(left, left) * dot(right, right)).sqrt()) as f32) / 2.0
+                let pairs = left.iter().zip(right).map(|(&a, &b)| (f32::from_be_bytes(a), f32::from_be_bytes(b)));
+                let sums = pairs.fold([0.0; 3], |[ab, aa, bb]: [f32; 3], (a, b)| [ab + a * b, aa + a * a, bb + b * b]);
+                let [ab, aa, bb] = sums.map(f64::from);
+                (1.0 + (ab / (aa * bb).sqrt()) as f32) / 2.0
             }
             Self::Euclidean => {
                 let groups = left.chunks(LANES).zip(right.chunks(LANES));

@@ -17,6 +17,8 @@ pub struct View {
     pub where_clause: String,
     /// All that the clause asks besides `IS NOT NULL`. A row of the base must pass each.
     pub filter: Vec<ViewTest>,
+    /// The columns of its partition key that descend in the base. Cassandra then takes the values of an `IN` in that order.
+    pub descending: Vec<ColumnId>,
     /// Set once every node has made the rows for the data that it had when the view was created.
     pub is_built: bool,
 }

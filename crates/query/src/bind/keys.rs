@@ -1,6 +1,7 @@
 //! The keys that a run of `=` and `IN` restrictions names.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use cql::restriction::{Restriction, Test};
@@ -26,6 +27,7 @@ struct Wheel<'a> {
     /// Its choices, laid end to end.
     values: Vec<Cow<'a, [u8]>>,
     choice: usize,
+    is_descending: bool,
 }
 
 impl<'a> Wheel<'a> {
@@ -54,11 +56,15 @@ impl<'a> Product<'a> {
                 listed::equal(restriction, operand, table, bindings, Role::Key, &mut self.current)?;
                 continue;
             }
-            let values = listed::choices(restriction, table, bindings, Role::Key)?;
+            let mut values = listed::choices(restriction, table, bindings, Role::Key)?;
+            let is_descending = table.view.iter().any(|view| view.descending.contains(&table.columns[restriction.columns.start].id));
+            if is_descending {
+                values.reverse();
+            }
             let Some(first) = values.get(..restriction.columns.len()) else { return Ok(false) };
             let places = self.current.len()..self.current.len() + first.len();
             self.current.extend(first.iter().cloned());
-            self.wheels.push(Wheel { places, values, choice: 0 });
+            self.wheels.push(Wheel { places, values, choice: 0, is_descending });
         }
         Ok(true)
     }
@@ -90,7 +96,8 @@ impl<'a> Product<'a> {
             let wheel = &mut self.wheels[index];
             let (columns, wanted) = (&columns[wheel.places.clone()], &key[wheel.places.clone()]);
             let choices: Vec<_> = wheel.values.chunks(columns.len()).collect();
-            match choices.binary_search_by(|choice| listed::compare(columns, choice, wanted)) {
+            let along = |order: Ordering| if wheel.is_descending { order.reverse() } else { order };
+            match choices.binary_search_by(|choice| along(listed::compare(columns, choice, wanted))) {
                 Ok(choice) => wheel.turn_to(choice, &mut self.current),
                 Err(later) if later < wheel.len() => {
                     wheel.turn_to(later, &mut self.current);

@@ -83,7 +83,7 @@ impl Best<'_> {
 
     fn take(&mut self, position: &[u8], row: Option<&LiveRow>) -> Result<Flow, Interrupt> {
         if self.indexer.covers(position) {
-            let key = self.key.clone();
+            let key = smallvec::SmallVec::<u8, 64>::from(&self.key[..]);
             let place = (&key[..], position, row.map_or(&[][..], LiveRow::spelling));
             self.indexer.cells(place, row.into_iter().flat_map(LiveRow::cells), |cell| {
                 self.scanned_bytes += cell.value.len();

@@ -44,7 +44,7 @@ pub struct Unflushed {
 impl Memtables {
     /// Applies the mutations of a durable record that ends at `end`, to those tables that `need` it and exist.
     pub fn apply(&mut self, shared: &Shared, end: LogPosition, record: &[u8], need: impl Fn(TableId) -> bool) {
-        let mut mutations = mutations(record).peekable();
+        let (mut mutations, mut full) = (mutations(record).peekable(), Vec::new());
         while let Some(id) = mutations.peek().map(|mutation| mutation.table) {
             let keys = mutations.clone().take(AT_A_TIME).take_while(|it| it.table == id).map(|it| it.key);
             let of_table = std::iter::from_fn(|| mutations.next_if(|mutation| mutation.table == id)).take(AT_A_TIME);
@@ -58,9 +58,14 @@ impl Memtables {
             active.bytes = active.bytes.strict_add_signed(grown);
             active.memtable.charge(active.bytes);
             self.active_bytes = self.active_bytes.strict_add_signed(grown);
+            // A search scans the vectors of a memtable, so it gets no larger than the graph that it will become.
+            if active.memtable.has_vectors && active.bytes > shared.limits.index_bytes {
+                full.push(id);
+            }
         }
         self.applied = end;
 
+        full.into_iter().for_each(|id| self.freeze(shared, id));
         while self.active_bytes > shared.limits.flush_bytes
             && let Some((&largest, _)) = self.active.iter().max_by_key(|(_, active)| active.bytes)
         {

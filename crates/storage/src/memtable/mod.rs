@@ -39,14 +39,17 @@ pub struct Memtable {
     min_timestamp: AtomicI64,
     charge: Option<Mutex<Charge>>,
     indexes: Box<[Recent]>,
+    /// Whether its table has an index of vectors.
+    pub has_vectors: bool,
 }
 
 impl Memtable {
     /// Its memory is charged to `pool`, if there is one.
     pub fn new(pool: Option<&Pool>, indexes: &[Indexer]) -> Arc<Self> {
+        let has_vectors = indexes.iter().any(|it| it.similarity.is_some());
         let indexes = indexes.iter().filter(|it| it.similarity.is_none()).map(Recent::new).collect();
         let charge = pool.map(|pool| Mutex::new(pool.charge()));
-        Arc::new(Self { shards: Default::default(), min_timestamp: AtomicI64::new(i64::MAX), charge, indexes })
+        Arc::new(Self { shards: Default::default(), min_timestamp: AtomicI64::new(i64::MAX), charge, indexes, has_vectors })
     }
 
     pub fn index(&self, id: IndexId) -> Option<&Recent> {
