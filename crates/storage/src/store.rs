@@ -28,6 +28,7 @@ pub struct Store {
     pub(crate) shared: Arc<Shared>,
     /// Held while snapshots are taken, looked at or removed.
     pub(crate) snapshot_lock: Mutex<()>,
+    vector_scan: Mutex<()>,
 }
 
 impl Drop for Store {
@@ -40,7 +41,7 @@ impl Drop for Store {
 impl Store {
     /// Recovers the data of `tables`. That of any other table was dropped, and is removed.
     pub fn open(env: &Env, folder: DataFolder, tables: BTreeMap<TableId, StorageSettings>) -> Result<Self> {
-        Ok(Self { shared: recover::open(env, folder, tables)?, snapshot_lock: Mutex::default() })
+        Ok(Self { shared: recover::open(env, folder, tables)?, snapshot_lock: Mutex::default(), vector_scan: Mutex::default() })
     }
 
     /// Adds a table, or changes its settings.
@@ -126,6 +127,8 @@ impl Store {
     /// The best first. The rows may have other vectors by now.
     pub fn nearest(&self, nearest: &Nearest, now: u32, pace: Pace) -> Result<Vec<Neighbour>, ReadError> {
         let version = self.version(nearest.table);
+        // Until a flush has made its graph, searches scan. They take turns, or they would starve it.
+        let _turn = (pace == Pace::Blocking && self.shared.memtables.lock().queued_through(|id| id == nearest.table).is_some()).then(|| self.vector_scan.lock());
         let (found, scanned_bytes) = index::nearest(&version, nearest, now, pace)?;
         // Vectors get a graph when they are flushed. That is put off for as long as nobody searches them.
         if scanned_bytes > MAX_SCANNED_BYTES

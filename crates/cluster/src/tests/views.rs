@@ -46,8 +46,8 @@ fn define(schema: &Schema, (name, ids, key_len): Definition) -> Table {
         };
         Column { id: ColumnId(id), name: id.to_string(), ty: CqlType::BigInt, kind }
     };
-    let (where_clause, filter, includes_all_columns, is_built) = Default::default();
-    let view = View { base: "base".into(), includes_all_columns, where_clause, filter, is_built };
+    let (where_clause, filter, includes_all_columns, descending, is_built) = Default::default();
+    let view = View { base: "base".into(), includes_all_columns, where_clause, filter, descending, is_built };
     let columns = ids.iter().enumerate().map(column).collect();
     let table = Table::numbered(schema.next_table_id(), Default::default(), "ks".into(), name.into(), columns);
     Table { view: (name != "base").then_some(view), ..table }
