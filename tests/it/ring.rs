@@ -267,7 +267,7 @@ fn one_command_runs_a_cluster() {
 }
 
 #[test]
-fn paxos_brings_back_neither_a_dropped_column_nor_what_a_restore_replaced() {
+fn paxos_brings_back_no_dropped_column_deleted_row_or_what_a_restore_replaced() {
     let nodes = plain_ring(3);
     let mut client = with_table(&nodes[0], "'datacenter1': 3");
     let on_all = |statement| nodes.iter().for_each(|node| node.connect().run(statement));
@@ -282,6 +282,13 @@ fn paxos_brings_back_neither_a_dropped_column_nor_what_a_restore_replaced() {
     client.run("ALTER TABLE ks.t DROP v");
     client.run("ALTER TABLE ks.t ADD v int");
     assert_eq!(read_serially(&mut client), [""; 0]);
+
+    client.run("CREATE INDEX ON ks.t (v)");
+    client.run("INSERT INTO ks.t (k, v) VALUES (2, 5) IF NOT EXISTS");
+    client.run("DELETE FROM ks.t WHERE k = 2");
+    client.level = SERIAL;
+    assert_eq!(client.rows("SELECT v FROM ks.t WHERE k = 2 AND v = 5"), [""; 0]);
+    client.level = ALL;
 
     client.run(INSERT);
     on_all("ADMIN SNAPSHOT 'before' ks");

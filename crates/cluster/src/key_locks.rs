@@ -31,7 +31,9 @@ type Writes = SmallVec<Written, 1>;
 
 /// The overlay of a partition, if `writes` has any of it.
 fn overlay_in<'a>(writes: &'a mut Writes, table: TableId, key: &[u8]) -> Option<&'a mut Overlay> {
-    let is_it = |it: &&mut Written| it.start.as_ref() == key.first_chunk() && it.first.iter().all(|it| (it.table, it.key) == (table, key));
+    let is_it = |it: &&mut Written| {
+        it.start.as_ref() == key.first_chunk() && it.first.iter().all(|it| (it.table, it.key) == (table, key))
+    };
     let Written { first, overlay, .. } = writes.iter_mut().find(is_it)?;
     Some(overlay.get_or_insert_with(|| {
         let mut overlay = Overlay::default();

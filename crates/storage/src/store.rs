@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use env::Env;
 use model::index::IndexId;
-use model::read::{Nearest, Neighbour, Pace, ReadCommand, ReadStats, RowSink};
+use model::read::{Interrupt, Nearest, Neighbour, Pace, ReadCommand, ReadStats, RowSink};
 use model::schema::{StorageSettings, TableId};
 use parking_lot::Mutex;
 
@@ -20,8 +20,8 @@ use crate::shared::{Shared, Tables};
 use crate::sstable::Damage;
 use crate::table::{Part, TableStore, Version};
 
-/// How much of vectors a search may have to scan before they are flushed.
-const MAX_SCANNED_BYTES: usize = 256 << 10;
+/// How large a memtable a search of vectors scans without having it flushed.
+const SCANNED_BYTES: usize = 256 << 10;
 
 /// The data of all of a node's tables. Ending without [`close`](Self::close) is a crash, and as safe as one.
 pub struct Store {
@@ -41,7 +41,11 @@ impl Drop for Store {
 impl Store {
     /// Recovers the data of `tables`. That of any other table was dropped, and is removed.
     pub fn open(env: &Env, folder: DataFolder, tables: BTreeMap<TableId, StorageSettings>) -> Result<Self> {
-        Ok(Self { shared: recover::open(env, folder, tables)?, snapshot_lock: Mutex::default(), vector_scan: Mutex::default() })
+        Ok(Self {
+            shared: recover::open(env, folder, tables)?,
+            snapshot_lock: Mutex::default(),
+            vector_scan: Mutex::default(),
+        })
     }
 
     /// Adds a table, or changes its settings.
@@ -50,7 +54,7 @@ impl Store {
             Some(table) => {
                 let mut memtables = self.shared.memtables.lock();
                 let old = table.update(|version| version.settings = Arc::new(settings.clone()));
-                if old.settings.indexes.iter().map(|it| it.id).ne(settings.indexes.iter().map(|it| it.id)) {
+                if old.settings.indexes != settings.indexes {
                     memtables.freeze(&self.shared, id);
                 }
                 self.shared.backlog.consider(id);
@@ -124,21 +128,21 @@ impl Store {
         version.map_or_else(|| Ok(Excerpt::default()), |version| read::excerpt(&version, command, overlays, rows, pace))
     }
 
-    /// The best first. The rows may have other vectors by now.
-    pub fn nearest(&self, nearest: &Nearest, now: u32, pace: Pace) -> Result<Vec<Neighbour>, ReadError> {
-        let version = self.version(nearest.table);
-        // Until a flush has made its graph, searches scan. They take turns, or they would starve it.
-        let _turn = (pace == Pace::Blocking && self.shared.memtables.lock().queued_through(|id| id == nearest.table).is_some()).then(|| self.vector_scan.lock());
-        let (found, scanned_bytes) = index::nearest(&version, nearest, now, pace)?;
-        // Vectors get a graph when they are flushed. That is put off for as long as nobody searches them.
-        if scanned_bytes > MAX_SCANNED_BYTES
-            && version.memtables.len() == 1
-            && version.misindexed().is_none()
-            && let Some(mut memtables) = self.shared.memtables.try_lock()
-        {
-            memtables.freeze(&self.shared, nearest.table);
+    /// The best first. The rows may have other vectors by now. `progress` is called now and then during a long search.
+    pub fn nearest(
+        &self,
+        nearest: &Nearest,
+        pace: Pace,
+        progress: &dyn Fn() -> Result<(), Interrupt>,
+    ) -> Result<Vec<Neighbour>, ReadError> {
+        let (shared, (done, all)) = (&self.shared, self.index_progress(nearest.table, nearest.index));
+        // Vectors get a graph once they have been flushed, which is put off for as long as nobody searches them.
+        if let Some(mut memtables) = shared.memtables.try_lock() {
+            memtables.freeze_if_over(shared, nearest.table, SCANNED_BYTES + (all - done) as usize / 4);
         }
-        Ok(found)
+        // Long scans take turns, or they would starve the job that ends them.
+        let _turn = (pace == Pace::Blocking && all - done > 16 * SCANNED_BYTES as u64).then(|| self.vector_scan.lock());
+        index::nearest(&self.version(nearest.table), nearest, shared.env.clock.seconds(), pace, progress)
     }
 
     /// How much of a table's data has an index, and how much there is, in bytes. A memtable counts as one.

@@ -136,6 +136,8 @@ impl Coordinator {
         sink: &mut impl RowSink,
     ) -> Result<ReadStats, Interrupt> {
         self.check_write(fetch.replicas, fetch.level)?;
+        // An update that Paxos holds may touch a row that no lookup finds.
+        let read = &ReadCommand { lookups: &[], ..*read };
         let mut contest = Contest::enter(fetch, read).await;
         loop {
             let Some(Promise { ballot, value, rows }) = contest.prepare(Fetch::ask(read, sink)).await else {

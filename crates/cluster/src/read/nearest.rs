@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use model::Consistency;
 use model::read::{Interrupt, Nearest, Neighbour, Pace};
-use model::schema::Keyspace;
+use model::schema::{Keyspace, Replication};
+use storage::ReadError;
 use tokio::time::Instant;
 
 use crate::coordinator::SCAN_TIMEOUT;
 use crate::failure::Shortfall;
 use crate::net::{Call, Outcome, Reply, Round};
-use crate::ring::{Peer, Replicas};
+use crate::ring::{Peer, Quorum, Replicas};
 use crate::{Coordinator, failure};
 
 impl Coordinator {
@@ -27,7 +28,7 @@ impl Coordinator {
         sets.sort_by_key(|set| Arc::as_ptr(set));
         sets.dedup_by_key(|set| Arc::as_ptr(set));
         if sets.iter().try_fold(true, |all, set| self.is_enough(set, level).map(|it| all && it))? {
-            let found = self.store.nearest(nearest, self.env().clock.seconds(), pace);
+            let found = self.search(nearest, level, pace);
             return found.map_err(|error| failure::of_read(error, self.local().address.ip(), level));
         } else if pace == Pace::Inline {
             return Err(Interrupt::WouldWait);
@@ -65,9 +66,20 @@ impl Coordinator {
         Ok(found)
     }
 
+    fn search(&self, nearest: &Nearest, level: Consistency, pace: Pace) -> Result<Vec<Neighbour>, ReadError> {
+        let deadline = self.env().clock.uptime() + SCAN_TIMEOUT;
+        self.store.nearest(nearest, pace, &|| match self.env().clock.uptime() < deadline {
+            true => Ok(()),
+            false => Err(Shortfall::default()
+                .of(&Quorum::new(&Replication::Local, "", Consistency::One))
+                .of_read(level, false)
+                .into()),
+        })
+    }
+
     pub(crate) async fn nearest_here(self: &Arc<Self>, nearest: Nearest) -> Outcome {
         self.require_table(nearest.table)?;
-        let found = self.with_store(move |node, pace| node.store.nearest(&nearest, node.env().clock.seconds(), pace));
+        let found = self.with_store(move |node, pace| node.search(&nearest, Consistency::One, pace));
         found.await.map(Reply::Neighbours)
     }
 }

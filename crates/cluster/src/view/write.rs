@@ -75,7 +75,9 @@ impl Reader {
         // An excerpt never ends where its read has resumed, so each piece gets further.
         let resume = Some(Resume { key: mutation.key, position: start });
         let command = ReadCommand { resume, ..ReadCommand::of(mutation.table, mutation.key, &self.slices, 0) };
-        node.store.excerpt(&command, overlays, Some(PIECE_ROWS), pace)
+        // Each row's update repeats the key.
+        let rows = (PIECE_BYTES / mutation.key.len().max(1)).min(PIECE_ROWS as usize) as u32;
+        node.store.excerpt(&command, overlays, Some(rows), pace)
     }
 }
 

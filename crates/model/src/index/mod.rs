@@ -21,6 +21,9 @@ use crate::row::Cell;
 use crate::schema::{Column, ColumnKind, Index, IndexKind, IndexTarget, Similarity, Table};
 use crate::types::composite;
 
+/// A text longer than this is not taken apart, since its terms would take a hundred times its size.
+const LONG_BYTES: usize = 16 << 10;
+
 /// A hash of all that decides an index's terms. What was stored under it is right for any index that has the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct IndexId(pub u64);
@@ -85,7 +88,8 @@ impl Indexer {
     /// Asks for the rows that have any of what is `wanted`. Text is given as the tokens that the analyzer makes of it.
     pub fn lookup<'a>(&self, wanted: impl IntoIterator<Item = Wanted<'a>>) -> Lookup {
         let ranges = wanted.into_iter().map(|wanted| self.scheme.range(self.value_type(), &self.column.ty, wanted));
-        let ranges = ranges.filter(|(first, last)| first <= last).collect();
+        let long = self.has_many_terms().then_some((terms::LONG, terms::LONG));
+        let ranges = ranges.filter(|(first, last)| first <= last).chain(long).collect();
         Lookup { index: self.id, ranges, is_of_partitions: self.is_of_partitions() }
     }
 
@@ -101,6 +105,7 @@ impl Indexer {
                 _ => cell.value,
             };
             match (ty, str::from_utf8(value)) {
+                _ if value.len() > LONG_BYTES && self.has_many_terms() => take(terms::LONG),
                 (CqlType::Text | CqlType::Ascii, Ok(text)) => {
                     self.analyzer.tokens(text, |token: Cow<str>| self.scheme.terms(ty, token.as_bytes(), &mut take));
                 }
@@ -140,6 +145,11 @@ impl Indexer {
                 own.filter(|cell| cell.stamp.is_live(0)).for_each(take);
             }
         }
+    }
+
+    /// Whether a longer text has more terms.
+    fn has_many_terms(&self) -> bool {
+        self.scheme == Scheme::HashAndSuffixes || self.analyzer.split != Split::Never
     }
 
     fn value_type(&self) -> &CqlType {

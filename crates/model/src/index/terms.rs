@@ -10,6 +10,8 @@ use crate::schema::{IndexKind, IndexTarget, Order, SasiMode};
 pub type Term = u64;
 
 const HASHED: Term = 1 << 63;
+/// The one term of a text that is too long to be taken apart. Every lookup that might want it asks for this.
+pub const LONG: Term = HASHED;
 
 /// What a query asks of an indexed value.
 #[derive(Clone, Copy, Debug)]

@@ -57,7 +57,8 @@ impl<'a> Product<'a> {
                 continue;
             }
             let mut values = listed::choices(restriction, table, bindings, Role::Key)?;
-            let is_descending = table.view.iter().any(|view| view.descending.contains(&table.columns[restriction.columns.start].id));
+            let is_descending =
+                table.view.iter().any(|view| view.descending.contains(&table.columns[restriction.columns.start].id));
             if is_descending {
                 values.reverse();
             }

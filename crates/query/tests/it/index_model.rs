@@ -148,3 +148,36 @@ fn a_search_by_graphs_finds_nearly_all_of_the_nearest_current_vectors() {
         assert!(found * 100 >= 95 * 10 * searches, "{similarity}: {found} in {searches} searches");
     }
 }
+
+#[test]
+fn many_partitions_with_one_static_value_come_once_each() {
+    let mut client =
+        Client::new(&["CREATE TABLE t (k int, c int, s int STATIC, PRIMARY KEY (k, c))", "CREATE INDEX ON t (s)"]);
+    let keys = Vec::from_iter((0..9000).map(|key| key.to_string())).join(", ");
+    client.run(&format!("UPDATE t SET s = 1 WHERE k IN ({keys})"));
+    assert_eq!(client.run("SELECT count(*) FROM t WHERE s = 1").integers(), [9000]);
+}
+
+#[test]
+fn a_field_that_is_added_to_a_type_counts_at_once() {
+    let schema = ["CREATE TYPE u (a int)", "CREATE TABLE t (k int PRIMARY KEY, v frozen<u>)", "CREATE INDEX ON t (v)"];
+    let mut client = Client::new(&schema);
+    client.run("INSERT INTO t (k, v) VALUES (1, {a: 1})");
+    client.run("ALTER TYPE u ADD b int");
+    client.run("INSERT INTO t (k, v) VALUES (2, {a: 1, b: 2})");
+    for _ in 0..2 {
+        assert_eq!(client.run("SELECT k FROM t WHERE v = {a: 1}").integers(), [1]);
+        assert_eq!(client.run("SELECT k FROM t WHERE v = {a: 1, b: 2}").integers(), [2]);
+        client.run("ADMIN FLUSH");
+    }
+}
+
+#[test]
+fn a_text_too_long_to_be_taken_apart_is_still_found() {
+    let index = "CREATE CUSTOM INDEX ON t (v) USING 'org.apache.cassandra.index.sasi.SASIIndex' WITH OPTIONS = {'mode': 'CONTAINS'}";
+    let mut client = Client::new(&["CREATE TABLE t (k int PRIMARY KEY, v text)", index]);
+    for (key, word) in [(1, "needle"), (2, "thread")] {
+        client.run(&format!("INSERT INTO t (k, v) VALUES ({key}, '{0}{word}{0}')", "hay ".repeat(9000)));
+    }
+    assert_eq!(client.run("SELECT k FROM t WHERE v LIKE '%needle%'").integers(), [1]);
+}

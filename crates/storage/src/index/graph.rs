@@ -15,8 +15,8 @@ use crate::sstable::{Extent, Output, SsTable};
 
 /// How many neighbours a vector is linked to, and how many candidates an insertion and a search keep.
 const CONNECTIVITY: usize = 16;
-const EXPANSION_ADD: usize = 100;
-const EXPANSION_SEARCH: usize = 64;
+const EXPANSION_ADD: usize = 80;
+const EXPANSION_SEARCH: usize = 32;
 /// How many searches of one graph can run at once.
 const SEARCHERS: usize = 16;
 

@@ -23,21 +23,20 @@ struct Best<'a> {
     /// The least score that is still wanted.
     least: f32,
     key: Vec<u8>,
-    scanned_bytes: usize,
+    progress: &'a dyn Fn() -> Result<(), Interrupt>,
 }
 
-/// Also gives how much of vectors had to be scanned.
 pub fn nearest(
     version: &std::sync::Arc<Version>,
     nearest: &Nearest,
     now: u32,
     pace: Pace,
-) -> Result<(Vec<Neighbour>, usize), ReadError> {
+    progress: &dyn Fn() -> Result<(), Interrupt>,
+) -> Result<Vec<Neighbour>, ReadError> {
     let Some(indexer) = version.settings.indexes.iter().find(|it| it.id == nearest.index) else {
         return Ok(Default::default());
     };
-    let mut best =
-        Best { indexer, nearest, found: Vec::new(), least: f32::NEG_INFINITY, key: Vec::new(), scanned_bytes: 0 };
+    let mut best = Best { indexer, nearest, found: Vec::new(), least: f32::NEG_INFINITY, key: Vec::new(), progress };
     let graphs = || {
         version
             .sstables
@@ -59,13 +58,14 @@ pub fn nearest(
         read::live(|| Some(&rest), &command, &[], pace, &mut best)?;
     }
     for (part, graph) in graphs() {
+        progress()?;
         graph.search(&part.sstable, &nearest.vector, nearest.count as usize, pace, |place, vector| {
             posting::key(place, &mut best.key);
             best.offer(if indexer.is_of_partitions() { position::HEAD } else { posting::split(place).1 }, vector);
         })?;
     }
     Neighbour::keep_best(&mut best.found, nearest.count as usize);
-    Ok((best.found, best.scanned_bytes))
+    Ok(best.found)
 }
 
 impl Best<'_> {
@@ -86,7 +86,6 @@ impl Best<'_> {
             let key = smallvec::SmallVec::<u8, 64>::from(&self.key[..]);
             let place = (&key[..], position, row.map_or(&[][..], LiveRow::spelling));
             self.indexer.cells(place, row.into_iter().flat_map(LiveRow::cells), |cell| {
-                self.scanned_bytes += cell.value.len();
                 self.offer(position, cell.value);
             });
         }
@@ -102,5 +101,9 @@ impl RowSink for Best<'_> {
 
     fn row(&mut self, position: &[u8], row: &LiveRow) -> Result<Flow, Interrupt> {
         self.take(position, Some(row))
+    }
+
+    fn progress(&mut self) -> Result<(), Interrupt> {
+        (self.progress)()
     }
 }

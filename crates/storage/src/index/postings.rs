@@ -60,7 +60,10 @@ impl Search<'_> {
 
     fn gather(&self, lookup: &Lookup, found: &mut Postings) -> ControlFlow<Stop> {
         // A read that goes on inside a partition still needs that partition's posting.
-        let start = if lookup.is_of_partitions { posting::split(self.between.0).0 } else { self.between.0 };
+        let start = match posting::split(self.between.0) {
+            (partition, position) if lookup.is_of_partitions && position != position::LAST => partition,
+            _ => self.between.0,
+        };
         for memtable in &self.version.memtables {
             let recent = memtable.index(lookup.index).map_or(Break(None), Continue)?;
             for &range in &lookup.ranges {

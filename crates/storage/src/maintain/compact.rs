@@ -73,14 +73,8 @@ impl Compactor {
         let (shared, version) = (&self.shared, table.version.load_full());
         let (policy, now) = (&version.settings.compaction, shared.env.clock.seconds());
         let inputs = |sstables| Version { settings: version.settings.clone(), memtables: Vec::new(), sstables };
-        if let Some(part) = version.misindexed().filter(|_| self.asker.is_none()) {
-            self.current =
-                Some(Rewrite::start(shared, table, inputs(vec![part.clone()]), Some(part.descriptor().run))?);
-            return Ok(());
-        } else if !policy.enabled && self.asker.is_none() {
-            return Ok(());
-        }
-        let expired = purgeable::wholly(&version, now);
+        let is_enabled = policy.enabled || self.asker.is_some();
+        let expired = if is_enabled { purgeable::wholly(&version, now) } else { Vec::new() };
         if !expired.is_empty() {
             replace(shared, &table, &inputs(expired), None, None, LogPosition::default())?;
         }
@@ -88,10 +82,12 @@ impl Compactor {
         let version = table.version.load();
         let (mut chosen, mut run) = match self.asker {
             Some(_) => (version.sstables.clone(), None),
-            None => (policy::choose(policy, &version.sstables, &shared.limits), None),
+            None if is_enabled => (policy::choose(policy, &version.sstables, &shared.limits), None),
+            None => (Vec::new(), None),
         };
-        if chosen.is_empty() && is_its_turn {
-            chosen.extend(purgeable::partly(&version, now));
+        if chosen.is_empty() {
+            let partly_dead = || purgeable::partly(&version, now);
+            chosen.extend(version.misindexed().cloned().or_else(|| (is_enabled && is_its_turn).then(partly_dead)?));
             run = chosen.first().map(|part| part.descriptor().run);
         }
         if !chosen.is_empty() {

@@ -29,7 +29,9 @@ impl Flusher {
         let shared = &self.shared;
         let Some((mut rewrite, memtable, through)) = self.current.take() else {
             let Some((frozen, through)) = shared.memtables.lock().next_to_flush() else { return Ok(Step::Idle) };
-            let settings = frozen.table.version.load().settings.clone();
+            let mut settings = frozen.table.version.load().settings.clone();
+            // A graph takes too long for all tables' writes to wait on. The compactor adds it.
+            Arc::make_mut(&mut settings).indexes.retain(|index| index.similarity.is_none());
             let inputs = Version { settings, memtables: vec![frozen.memtable.clone()], sstables: Vec::new() };
             self.current = Some((Rewrite::start(shared, frozen.table, inputs, None)?, frozen.memtable, through));
             return Ok(Step::Busy);

@@ -94,6 +94,12 @@ impl Memtables {
         }
     }
 
+    pub fn freeze_if_over(&mut self, shared: &Shared, id: TableId, bytes: usize) {
+        if self.active.get(&id).is_some_and(|active| active.bytes > bytes) {
+            self.freeze(shared, id);
+        }
+    }
+
     pub fn active_tables(&self) -> Vec<TableId> {
         self.active.keys().copied().collect()
     }

@@ -49,7 +49,13 @@ impl Memtable {
         let has_vectors = indexes.iter().any(|it| it.similarity.is_some());
         let indexes = indexes.iter().filter(|it| it.similarity.is_none()).map(Recent::new).collect();
         let charge = pool.map(|pool| Mutex::new(pool.charge()));
-        Arc::new(Self { shards: Default::default(), min_timestamp: AtomicI64::new(i64::MAX), charge, indexes, has_vectors })
+        Arc::new(Self {
+            shards: Default::default(),
+            min_timestamp: AtomicI64::new(i64::MAX),
+            charge,
+            indexes,
+            has_vectors,
+        })
     }
 
     pub fn index(&self, id: IndexId) -> Option<&Recent> {

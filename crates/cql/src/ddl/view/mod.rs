@@ -38,9 +38,13 @@ pub fn create(statement: &CreateView, keyspace: &Keyspace, context: &Context, wa
         includes_all_columns: selection.is_empty(),
         filter: filter::plan(relations, &table, base, context)?,
         where_clause: where_clause::print(relations.clone()),
-        descending: (base.clustering().iter().filter(|it| it.order() == model::schema::Order::Descending).map(|it| it.id))
-            .filter(|&id| table.partition_key().iter().any(|key| key.id == id))
-            .collect(),
+        descending: (base
+            .clustering()
+            .iter()
+            .filter(|it| it.order() == model::schema::Order::Descending)
+            .map(|it| it.id))
+        .filter(|&id| table.partition_key().iter().any(|key| key.id == id))
+        .collect(),
         is_built: false,
     });
     // A cell that is too old for a column that was dropped and added again is hidden in both.
