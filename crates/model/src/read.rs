@@ -151,7 +151,7 @@ pub struct Neighbour {
     /// The head's, if the vector is static.
     #[serde(with = "serde_bytes")]
     pub position: Vec<u8>,
-    /// That vector's [similarity](crate::schema::Similarity::score).
+    /// That vector's [similarity](crate::schema::Similarity::score), but for some leeway.
     pub score: f32,
 }
 

@@ -12,6 +12,12 @@ fn sum(left: &Floats, right: &Floats, term: impl Fn(f32, f32) -> f32) -> f32 {
 }
 
 impl Similarity {
+    /// How far off an index's score for such a vector may be. Of a long one that counts only by its direction, it keeps a
+    /// byte for each dimension.
+    pub fn leeway(self, vector: &[u8]) -> f32 {
+        if self == Self::Cosine && vector.len() >= 64 * size_of::<f32>() { 0.005 } else { 0.0 }
+    }
+
     /// For vectors of floats as the protocol has them. It is 1 for the most alike, and 0 for the least among unit vectors.
     pub fn score(self, left: &[u8], right: &[u8]) -> f32 {
         let (left, right): (&Floats, &Floats) = (left.as_chunks().0, right.as_chunks().0);

@@ -124,7 +124,8 @@ impl<S: ResultSink> Search<'_, '_, S> {
     /// `all` reads every row that may pass.
     async fn run(&mut self, all: ReadCommand<'_>, ring: &KeyRange) -> Result<ReadStats, Interrupt> {
         let (context, plan, mut stats) = (self.reader.context, self.reader.plan, ReadStats::default());
-        let mut count = self.limit as u32;
+        let leeway = self.ranking.similarity.leeway(self.vector);
+        let mut count = self.limit as u32 * if leeway > 0.0 { 2 } else { 1 };
         if matches!(all.partitions, Partitions::One(key) if !ring.contains(key)) {
             return Ok(stats);
         } else if plan.access.is_restricted() {
@@ -142,7 +143,7 @@ impl<S: ResultSink> Search<'_, '_, S> {
             let (is_last, mut least) = (neighbours.len() < nearest.count as usize, f32::INFINITY);
             for Neighbour { key, position, score } in neighbours {
                 least = score;
-                if self.worst().is_some_and(|worst| worst > score) {
+                if self.worst().is_some_and(|worst| worst > score + leeway) {
                     break;
                 } else if !ring.contains(&key)
                     || !may_read(&all, &key, &position)

@@ -115,14 +115,18 @@ fn an_indexed_query_equals_the_same_query_by_filtering() {
 
 #[test]
 fn a_search_by_graphs_finds_nearly_all_of_the_nearest_current_vectors() {
-    for similarity in ["cosine", "euclidean", "dot_product"] {
+    for (similarity, dimensions) in [("cosine", 4), ("cosine", 64), ("euclidean", 4), ("dot_product", 4)] {
         let index =
             format!("CREATE INDEX ON t (v) USING 'sai' WITH OPTIONS = {{'similarity_function': '{similarity}'}}");
-        let (mut client, random) =
-            (Client::new(&["CREATE TABLE t (k int PRIMARY KEY, v vector<float, 4>)"]), &mut Rng::with_seed(1));
+        let (mut client, random) = (
+            Client::new(&[&format!("CREATE TABLE t (k int PRIMARY KEY, v vector<float, {dimensions}>)")]),
+            &mut Rng::with_seed(1),
+        );
         let vector = |random: &mut Rng| {
-            let parts = [(); 4].map(|()| random.f32() - 0.5);
-            format!("{:?}", parts.map(|part| part / parts.iter().map(|it| it * it).sum::<f32>().sqrt()))
+            let own = [(); 4].map(|()| random.f32() - 0.5);
+            let parts = Vec::from_iter((0..dimensions).map(|at| own[at % 4] + (at / 4) as f32 * own[at % 3] / 9.0));
+            let length = parts.iter().map(|it| it * it).sum::<f32>().sqrt();
+            format!("{:?}", Vec::from_iter(parts.iter().map(|part| part / length)))
         };
         let (mut found, mut searches) = (0, 0);
         for step in 0..3000 {

@@ -16,7 +16,7 @@ use crate::sstable::{Extent, Output, SsTable};
 /// How many neighbours a vector is linked to, and how many candidates an insertion and a search keep.
 const CONNECTIVITY: usize = 16;
 const EXPANSION_ADD: usize = 80;
-const EXPANSION_SEARCH: usize = 32;
+const EXPANSION_SEARCH: usize = 24;
 /// How many searches of one graph can run at once.
 const SEARCHERS: usize = 16;
 
@@ -38,7 +38,8 @@ impl GraphBuilder {
                 Similarity::DotProduct => MetricKind::IP,
                 Similarity::Euclidean => MetricKind::L2sq,
             };
-            let (dimensions, quantization, connectivity) = (vector.len() / 4, ScalarKind::F32, CONNECTIVITY);
+            let (dimensions, connectivity) = (vector.len() / 4, CONNECTIVITY);
+            let quantization = if similarity.leeway(vector) > 0.0 { ScalarKind::I8 } else { ScalarKind::F32 };
             let options = IndexOptions {
                 dimensions,
                 metric,
@@ -57,7 +58,8 @@ impl GraphBuilder {
 
     /// It is in memory twice while it is written.
     pub fn bytes(&self) -> usize {
-        self.0.size() * (4 * self.0.dimensions() + 10 * CONNECTIVITY)
+        let each = if self.0.scalar_kind() == ScalarKind::I8 { 1 } else { 4 };
+        self.0.size() * (each * self.0.dimensions() + 10 * CONNECTIVITY)
     }
 
     pub fn write(self, places: &[u8], output: &mut Output) -> Result<Segment> {
