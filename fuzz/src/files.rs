@@ -118,7 +118,8 @@ libfuzzer_sys::fuzz_target!(|changes: Vec<(u8, u16, u8)>| {
         for partitions in [Partitions::One(&wide), Partitions::Range { start: Bound::Unbounded, end: Bound::Unbounded }]
         {
             for (slices, reversed) in [(&Slices::all(), false), (&Slices::all(), true), (&some, false), (&some, true)] {
-                let command = ReadCommand { table: TABLE, partitions, slices, reversed, resume: None, now: 0 };
+                let command =
+                    ReadCommand { table: TABLE, partitions, slices, reversed, resume: None, now: 0, lookups: &[] };
                 let read = store.read(&command, &[], Pace::Blocking, &mut CellCount(0));
                 assert!(read.is_ok() || !changes.is_empty());
             }
