@@ -5,6 +5,7 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use bench::Credentials;
 use clap::ArgAction;
 use scylla::client::execution_profile::ExecutionProfile;
 use scylla::client::session_builder::SessionBuilder;
@@ -102,6 +103,8 @@ pub struct Node {
     /// The node's CQL port
     #[arg(short, long, default_value_t = 9042)]
     port: u16,
+    #[command(flatten)]
+    credentials: Credentials,
     /// Print help
     // As in nodetool, -h is the host.
     #[arg(long, action = ArgAction::Help)]
@@ -220,13 +223,13 @@ impl Tables {
 impl Node {
     fn ask(&self, request: &str) -> Result<Report> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        runtime.block_on(send(SocketAddr::new(self.host, self.port), format!("ADMIN {request}")))
+        runtime.block_on(send(SocketAddr::new(self.host, self.port), &self.credentials, format!("ADMIN {request}")))
     }
 }
 
-async fn send(address: SocketAddr, statement: String) -> Result<Report> {
+async fn send(address: SocketAddr, credentials: &Credentials, statement: String) -> Result<Report> {
     let profile = ExecutionProfile::builder().request_timeout(None).retry_policy(Arc::new(FallthroughRetryPolicy));
-    let session = SessionBuilder::new()
+    let session = (credentials.apply(SessionBuilder::new())?)
         .known_node_addr(address)
         // The driver would otherwise send the statement to any node.
         .host_filter(Arc::new(AllowListHostFilter::new([address])?))

@@ -25,7 +25,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    let outcome = match Command::parse_from(bench::Credentials::respell(std::env::args_os())) {
         Command::Serve(args) => serve::run(args),
         Command::Cluster(args) => local_cluster::run(&args),
         Command::Admin(command) => admin::run(&command),

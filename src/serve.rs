@@ -11,6 +11,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use bytesize::ByteSize;
 use env::net::{Network, Tcp};
 use env::{Durability, Env};
+use model::auth::{Auth, Secret};
 use model::key::Partitioner;
 use query::{Database, NodeConfig, Tokens};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -81,6 +82,10 @@ pub struct Args {
     /// Murmur3Partitioner or RandomPartitioner; fixed once the folder has been used
     #[arg(long, value_name = "NAME", default_value = "Murmur3Partitioner", value_parser = partitioner)]
     partitioner: Partitioner,
+    /// Have clients log in, and check their permissions. The first start takes the password of the role `cassandra`
+    /// from HELENUS_SUPERUSER_PASSWORD
+    #[arg(long)]
+    auth: bool,
     /// Allow an address other than loopback, although anyone who can reach it has full access
     #[arg(long)]
     insecure: bool,
@@ -150,6 +155,8 @@ pub fn run(args: Args) -> Result<()> {
             tokens,
             partitioner: args.partitioner,
             auto_snapshot: !(args.no_auto_snapshot || args.ephemeral),
+            auth: if args.auth { Auth::Permissions } else { Auth::Open },
+            superuser_password: std::env::var("HELENUS_SUPERUSER_PASSWORD").ok().map(Secret),
         };
         let database = tokio::select! {
             database = Database::open(env, config) => database?,

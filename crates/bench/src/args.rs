@@ -6,6 +6,7 @@ use std::num::NonZeroU32;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::value_parser;
 
+use crate::Credentials;
 use crate::data::MAX_ROWS;
 use crate::workloads::{WORKLOADS, Workload};
 
@@ -23,6 +24,9 @@ pub struct Args {
     /// The server's CQL port
     #[arg(long, default_value_t = 9042)]
     pub(crate) port: u16,
+
+    #[command(flatten)]
+    pub(crate) credentials: Credentials,
 
     /// The keyspace to work in. The benchmark creates it, and drops and recreates its own tables in it
     #[arg(long, default_value = "helenus_bench", value_parser = parse_identifier)]

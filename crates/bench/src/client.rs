@@ -42,7 +42,7 @@ impl Client {
             .request_timeout(None);
         let mut handle = profile.clone().build().into_handle();
         let address = SocketAddr::new(args.host, args.port);
-        let session = SessionBuilder::new()
+        let session = (args.credentials.apply(SessionBuilder::new())?)
             .known_node_addr(address)
             .default_execution_profile_handle(handle.clone())
             .compression(args.compression.map(|compression| match compression {

@@ -10,6 +10,7 @@
 
 mod args;
 mod client;
+mod credentials;
 mod data;
 mod ledger;
 mod pass;
@@ -20,6 +21,7 @@ use anyhow::{Context, Result};
 
 pub use args::Args;
 use client::Client;
+pub use credentials::Credentials;
 use ledger::Ledger;
 use pass::Pass;
 use report::Report;

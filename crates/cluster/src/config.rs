@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+use model::auth::{Auth, Secret};
 use model::key::{Partitioner, Token};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -24,6 +25,9 @@ pub struct NodeConfig {
     pub tokens: Option<Tokens>,
     /// Whether a table is kept in a snapshot before it is dropped, truncated or replaced.
     pub auto_snapshot: bool,
+    pub auth: Auth,
+    /// For the role `cassandra`, which is made if clients must log in and the cluster has no roles.
+    pub superuser_password: Option<Secret>,
 }
 
 impl NodeConfig {
@@ -40,6 +44,8 @@ impl NodeConfig {
             partitioner: Partitioner::default(),
             tokens: None,
             auto_snapshot: true,
+            auth: Auth::Open,
+            superuser_password: None,
         }
     }
 }

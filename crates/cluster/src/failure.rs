@@ -18,6 +18,8 @@ pub enum OpenError {
     Storage(#[from] StorageError),
     #[error("the data folder was made with {setting} {stored}, and cannot be used with {given}")]
     Changed { setting: &'static str, stored: String, given: String },
+    #[error("cannot make the first superuser: {0}")]
+    Superuser(String),
     #[error("cannot listen for other nodes on {0}: {1}")]
     Listen(SocketAddr, std::io::Error),
     #[error("the node at {0} does not let this one join: {1}")]

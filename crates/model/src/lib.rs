@@ -4,6 +4,7 @@
 //! sorted sequence of entries: its head, its rows, and the markers where range tombstones begin and end.
 //! The same bytes describe an entry in a mutation, the commit log, a memtable and an SSTable.
 
+pub mod auth;
 pub mod consistency;
 pub mod counter;
 pub mod entry;

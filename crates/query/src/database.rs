@@ -25,6 +25,9 @@ pub struct Database {
 impl Database {
     /// See [`Coordinator::start`].
     pub async fn open(env: Env, config: NodeConfig) -> Result<Arc<Self>, OpenError> {
+        if config.auth != model::auth::Auth::Open {
+            return Err(OpenError::Superuser("this build has no roles".into()));
+        }
         Ok(Arc::new(Self {
             prepared: Cache::new(&env.memory),
             coordinator: Coordinator::start(env, config).await?,
