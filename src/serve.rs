@@ -152,6 +152,7 @@ pub fn run(args: Args) -> Result<()> {
             cluster_name: args.cluster_name,
             storage_port: args.storage_port.unwrap_or(if args.port == CQL_PORT { STORAGE_PORT } else { 0 }),
             seeds: args.seeds,
+            timeouts: query::Timeouts::default(),
             tokens,
             partitioner: args.partitioner,
             auto_snapshot: !(args.no_auto_snapshot || args.ephemeral),

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use model::auth::{Auth, Secret};
 use model::key::{Partitioner, Token};
@@ -21,6 +22,7 @@ pub struct NodeConfig {
     pub data_center: String,
     pub rack: String,
     pub partitioner: Partitioner,
+    pub timeouts: Timeouts,
     /// `None` stands for those that the node has, or else the usual number.
     pub tokens: Option<Tokens>,
     /// Whether a table is kept in a snapshot before it is dropped, truncated or replaced.
@@ -42,11 +44,28 @@ impl NodeConfig {
             data_center: "datacenter1".into(),
             rack: "rack1".into(),
             partitioner: Partitioner::default(),
+            timeouts: Timeouts::default(),
             tokens: None,
             auto_snapshot: true,
             auth: Auth::Open,
             superuser_password: None,
         }
+    }
+}
+
+/// How long a request may take. These are Cassandra's `read_request_timeout` and its kin.
+#[derive(Clone, Copy, Debug)]
+pub struct Timeouts {
+    pub read: Duration,
+    pub range: Duration,
+    pub write: Duration,
+    pub counter_write: Duration,
+}
+
+impl Default for Timeouts {
+    fn default() -> Self {
+        let [read, range, write, counter_write] = [5, 10, 2, 5].map(Duration::from_secs);
+        Self { read, range, write, counter_write }
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
-use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use env::Env;
@@ -24,18 +23,14 @@ use crate::read::Latencies;
 use crate::ring::{Peer, Ring};
 use crate::view::Views;
 use crate::write::{self, Batches, UnderWay};
-use crate::{LocalNode, NodeConfig, OpenError, failure};
-
-/// Cassandra's `write_request_timeout`, `read_request_timeout` and `range_request_timeout`.
-pub const WRITE_TIMEOUT: Duration = Duration::from_secs(2);
-pub const READ_TIMEOUT: Duration = Duration::from_secs(5);
-pub const SCAN_TIMEOUT: Duration = Duration::from_secs(10);
+use crate::{LocalNode, NodeConfig, OpenError, Timeouts, failure};
 
 type Listener = Box<dyn Fn(&Event) + Send + Sync>;
 
 pub struct Coordinator {
     env: Env,
     local: LocalNode,
+    pub timeouts: Timeouts,
     pub(crate) auto_snapshot: bool,
     pub(crate) store: Store,
     /// The latest that this node has. `epoch` follows it, and `ring` goes before it.
@@ -67,6 +62,7 @@ impl Coordinator {
         let (mut log, local) = MetadataLog::open(&env, &folder, &config, storage_address)?;
         let metadata = metadata::enter(&env, &config, &local, &mut log).await?;
         let node = Arc::new(Self {
+            timeouts: config.timeouts,
             auto_snapshot: config.auto_snapshot,
             store: Store::open(&env, folder, metadata.stored_tables(local.partitioner).collect())?,
             epoch: metadata.epoch().into(),
@@ -181,7 +177,7 @@ impl Coordinator {
     /// Tells the other nodes, refuses further writes, flushes and stops the store's background work. Blocks.
     pub async fn shutdown(self: &Arc<Self>) -> CqlResult<()> {
         self.leave_gossip().await;
-        self.spreads.end().await;
+        self.spreads.end(self.timeouts).await;
         self.store.close().map_err(failure::of_node)
     }
 }

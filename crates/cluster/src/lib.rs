@@ -33,7 +33,7 @@ mod view;
 mod write;
 
 pub use admin::{NodeStatus, SavedTable};
-pub use config::{LocalNode, NodeConfig, Tokens};
+pub use config::{LocalNode, NodeConfig, Timeouts, Tokens};
 pub use coordinator::Coordinator;
 pub use failure::OpenError;
 pub use metadata::Member;

@@ -25,7 +25,7 @@ mod session;
 mod system;
 mod write;
 
-pub use cluster::{NodeConfig, OpenError, Tokens};
+pub use cluster::{NodeConfig, OpenError, Timeouts, Tokens};
 pub use database::Database;
 pub use model::read::{Interrupt, Pace};
 pub use session::{Outcome, Request, Session};

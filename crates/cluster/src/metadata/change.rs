@@ -13,7 +13,6 @@ use tokio::time::{Instant, sleep, timeout};
 use super::log::Record;
 use super::{Change, Control, Member, Members, Metadata, Proposal};
 use crate::Coordinator;
-use crate::coordinator::WRITE_TIMEOUT;
 use crate::net::{Call, Failure, Round, ask_once, json};
 use crate::ring::Layout;
 
@@ -142,7 +141,7 @@ impl Coordinator {
     /// Waits for the nodes that are up to have this one's metadata, and says whether all nodes then do.
     pub(crate) async fn tell_others(self: &Arc<Self>) -> bool {
         let (ring, epoch) = (self.ring.load_full(), self.epoch());
-        let (mut round, deadline) = (Round::default(), Instant::now() + 2 * WRITE_TIMEOUT);
+        let (mut round, deadline) = (Round::default(), Instant::now() + 2 * self.timeouts.write);
         ring.others().filter(|peer| peer.is_up()).for_each(|peer| round.send(self, peer, &Call::CatchUp));
         while round.next(deadline).await.is_some() {}
         ring.others().all(|peer| peer.epoch() >= epoch)

@@ -19,7 +19,6 @@ use uuid::Uuid;
 
 use super::leader::Types;
 use super::{Metadata, Proposal};
-use crate::coordinator::WRITE_TIMEOUT;
 use crate::net::{Call, Failure, from_json, json};
 use crate::{Coordinator, LocalNode, Tokens};
 
@@ -82,7 +81,7 @@ impl Coordinator {
 
     /// The answers of the other nodes that are up and prompt.
     pub(crate) async fn ask_others<T: DeserializeOwned>(self: &Arc<Self>, control: &Control) -> BTreeMap<Uuid, T> {
-        let ask = async |id| Some((id, timeout(WRITE_TIMEOUT, self.ask(id, control)).await.ok()?.ok()?));
+        let ask = async |id| Some((id, timeout(self.timeouts.write, self.ask(id, control)).await.ok()?.ok()?));
         let others = Vec::from_iter(self.ring.load().others().filter(|peer| peer.is_up()).map(|peer| peer.id));
         join_all(others.into_iter().map(ask)).await.into_iter().flatten().collect()
     }

@@ -15,7 +15,6 @@ use tokio::time::Instant;
 use super::feed::Feed;
 use super::reconcile::{Reconciled, clip, overlaid, reconcile};
 use crate::Coordinator;
-use crate::coordinator::{READ_TIMEOUT, SCAN_TIMEOUT};
 use crate::failure::Shortfall;
 use crate::net::{Ask, Call, Reply, Round};
 use crate::replica::digest;
@@ -58,7 +57,7 @@ impl Fetch<'_> {
         sink: &mut impl RowSink,
     ) -> Result<ReadStats, Interrupt> {
         let (mut ask, mut feed) = (Self::ask(command, sink), Feed::new(command.now));
-        let timeout = if let Partitions::One(_) = command.partitions { READ_TIMEOUT } else { SCAN_TIMEOUT };
+        let timeout = if let Partitions::One(_) = command.partitions { self.node.timeouts.read } else { self.node.timeouts.range };
         let deadline = Instant::now() + timeout;
         loop {
             promised.has_read_on = promised.rows.is_none();

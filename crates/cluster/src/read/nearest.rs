@@ -8,7 +8,6 @@ use model::schema::{Keyspace, Replication};
 use storage::ReadError;
 use tokio::time::Instant;
 
-use crate::coordinator::SCAN_TIMEOUT;
 use crate::failure::Shortfall;
 use crate::net::{Call, Outcome, Reply, Round};
 use crate::ring::{Peer, Quorum, Replicas};
@@ -23,7 +22,7 @@ impl Coordinator {
         level: Consistency,
         pace: Pace,
     ) -> Result<Vec<Neighbour>, Interrupt> {
-        let (ring, deadline) = (self.ring.load_full(), Instant::now() + SCAN_TIMEOUT);
+        let (ring, deadline) = (self.ring.load_full(), Instant::now() + self.timeouts.range);
         let mut sets = Vec::from_iter(ring.ranges(&keyspace.replication));
         sets.sort_by_key(|set| Arc::as_ptr(set));
         sets.dedup_by_key(|set| Arc::as_ptr(set));
@@ -67,7 +66,7 @@ impl Coordinator {
     }
 
     fn search(&self, nearest: &Nearest, level: Consistency, pace: Pace) -> Result<Vec<Neighbour>, ReadError> {
-        let deadline = self.env().clock.uptime() + SCAN_TIMEOUT;
+        let deadline = self.env().clock.uptime() + self.timeouts.range;
         self.store.nearest(nearest, pace, &|| match self.env().clock.uptime() < deadline {
             true => Ok(()),
             false => Err(Shortfall::default()

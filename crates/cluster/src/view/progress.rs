@@ -12,7 +12,6 @@ use tokio::time::timeout;
 use uuid::Uuid;
 
 use crate::Coordinator;
-use crate::coordinator::READ_TIMEOUT;
 use crate::metadata::{Change, Control};
 use crate::net::Failure;
 
@@ -62,7 +61,7 @@ impl Coordinator {
             return Err(Interrupt::WouldWait);
         }
         let built = async { while !is_ready() && epochs.changed().await.is_ok() {} };
-        timeout(READ_TIMEOUT, built).await.map_err(|_| {
+        timeout(self.timeouts.read, built).await.map_err(|_| {
             let replies = Replies { consistency, received: 0, required: 1 };
             let text = format!("Materialized view {view} is still being built, and cannot be read until it is");
             CqlError::new(ErrorKind::ReadTimeout { replies, data_present: false }, text).into()

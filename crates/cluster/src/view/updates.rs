@@ -17,7 +17,6 @@ use tokio::time::{Instant, timeout};
 
 use super::{Logged, queue_table};
 use crate::Coordinator;
-use crate::coordinator::WRITE_TIMEOUT;
 use crate::net::{Call, Round};
 use crate::ring::{Peer, Replicas, Ring};
 use crate::write::{Name, Shelf};
@@ -132,7 +131,7 @@ impl Parcel {
         if commit.done().await.is_ok() && peer.is_up() {
             round.send(&node, &peer, &call);
         }
-        let deadline = Instant::now() + WRITE_TIMEOUT;
+        let deadline = Instant::now() + node.timeouts.write;
         let prompt = timeout(PATIENCE, round.next(deadline)).await;
         peer.is_slow_with_views.store(prompt.is_err(), Relaxed);
         drop((receipt, call));

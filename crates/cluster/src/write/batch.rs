@@ -17,7 +17,6 @@ use uuid::Uuid;
 use super::shelf::{BATCHES, Name, Shelf};
 use super::spread::{Parts, Spread};
 use crate::Coordinator;
-use crate::coordinator::WRITE_TIMEOUT;
 use crate::failure::Shortfall;
 use crate::net::{Call, Failure, Round};
 use crate::ring::{Peer, Quorum};
@@ -72,7 +71,7 @@ impl Coordinator {
     async fn log_batch(self: &Arc<Self>, name: Name, parts: &Parts, keepers: &[Arc<Peer>]) -> CqlResult<()> {
         let call = Call::KeepBatch(name, Vec::from_iter(parts.iter().map(|(_, part)| &part[..])).concat().into());
         let (mut round, mut shortfall, deadline) =
-            (Round::default(), Shortfall::default(), Instant::now() + WRITE_TIMEOUT);
+            (Round::default(), Shortfall::default(), Instant::now() + self.timeouts.write);
         keepers.iter().for_each(|keeper| round.send(self, keeper, &call));
         let level = if keepers.len() == 1 { Consistency::One } else { Consistency::Two };
         let mut quorum = Quorum::new(&Replication::Local, "", level);

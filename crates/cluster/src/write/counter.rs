@@ -15,7 +15,6 @@ use tokio::time::Instant;
 use super::shards::{self, Stored, live_cells};
 use super::spread::Spread;
 use crate::Coordinator;
-use crate::coordinator::WRITE_TIMEOUT;
 use crate::failure::Shortfall;
 use crate::net::{Call, Failure, Outcome, Reply, Round};
 use crate::ring::Replicas;
@@ -53,7 +52,7 @@ impl Coordinator {
             Some(nearest) => round.send(&self, nearest, &Call::Count { deltas: deltas.into(), level }),
             None => {}
         }
-        match round.next(Instant::now() + 2 * WRITE_TIMEOUT).await {
+        match round.next(Instant::now() + self.timeouts.counter_write).await {
             Some((_, Ok(Reply::Counted(outcome)))) => return outcome,
             Some((peer, Err(failure))) => shortfall.note(&peer, failure),
             _ => {}

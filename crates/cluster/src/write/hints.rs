@@ -12,7 +12,6 @@ use tokio::time::{Instant, sleep};
 
 use super::shelf::{HINTS, Name, Shelf};
 use crate::Coordinator;
-use crate::coordinator::SCAN_TIMEOUT;
 use crate::net::{Call, Failure, Round};
 use crate::ring::Peer;
 
@@ -75,7 +74,7 @@ impl Coordinator {
             let (current, mut round) = (Mutations::from_iter(current).into_bytes(), Round::default());
             if !current.is_empty() {
                 round.send(self, peer, &Call::Write(current.into()));
-                round.next(Instant::now() + SCAN_TIMEOUT).await.ok_or(Failure::Silent)?.1?;
+                round.next(Instant::now() + self.timeouts.range).await.ok_or(Failure::Silent)?.1?;
             }
             if !items.is_empty() {
                 shelf.remove(self, items.iter().map(|&(name, _)| name))?.done().await?;

@@ -11,7 +11,6 @@ use smallvec::SmallVec;
 use tokio::time::{Instant, sleep};
 
 use crate::Coordinator;
-use crate::coordinator::WRITE_TIMEOUT;
 use crate::failure::Shortfall;
 use crate::net::{Call, Reply, Round};
 use crate::ring::{Peer, Replicas};
@@ -43,7 +42,8 @@ impl Spread {
         replicas.up().filter(|peer| !peer.is_me || written.is_empty()).for_each(|peer| round.send(node, peer, &call));
         charge.resize(call.weight());
         let _held = (charge, node.spreads.clone());
-        let (node, replicas, deadline) = (node.clone(), replicas.clone(), Instant::now() + WRITE_TIMEOUT);
+        let timeout = if let Call::Shards(_) = call { node.timeouts.counter_write } else { node.timeouts.write };
+        let (node, replicas, deadline) = (node.clone(), replicas.clone(), Instant::now() + timeout);
         Self { node, replicas, call, round, deadline, written, covering: Vec::new(), _held }
     }
 
@@ -126,8 +126,8 @@ pub struct UnderWay(Arc<()>);
 
 impl UnderWay {
     /// Waits until every write has reached its replicas or a hint, or should have.
-    pub async fn end(&self) {
-        let deadline = Instant::now() + 2 * WRITE_TIMEOUT;
+    pub async fn end(&self, timeouts: crate::Timeouts) {
+        let deadline = Instant::now() + timeouts.write.max(timeouts.counter_write) + timeouts.write;
         while Arc::strong_count(&self.0) > 1 && Instant::now() < deadline {
             sleep(Duration::from_millis(2)).await;
         }

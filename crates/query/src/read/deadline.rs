@@ -1,4 +1,4 @@
-//! Ends a read that takes longer than Cassandra would wait.
+//! Ends a read that takes longer than it may.
 
 use std::time::Duration;
 
@@ -8,10 +8,6 @@ use model::error::{ErrorKind, Replies};
 use model::{Consistency, CqlError, CqlResult};
 
 use crate::context::Context;
-
-/// Cassandra's `read_request_timeout` and `range_request_timeout`.
-const KEYS_TIMEOUT: Duration = Duration::from_secs(5);
-const SCAN_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) struct Deadline<'a> {
     clock: &'a dyn Clock,
@@ -24,9 +20,10 @@ pub(super) struct Deadline<'a> {
 impl<'a> Deadline<'a> {
     #[inline]
     pub(super) fn new(context: &Context<'a>, partitions: &Partitions) -> CqlResult<Self> {
+        let timeouts = &context.database.coordinator().timeouts;
         let timeout = match partitions {
-            Partitions::Keys(_) => KEYS_TIMEOUT,
-            Partitions::Scan => SCAN_TIMEOUT,
+            Partitions::Keys(_) => timeouts.read,
+            Partitions::Scan => timeouts.range,
         };
         let (clock, consistency) = (context.database.clock(), context.parameters.consistency);
         let mut deadline = Self { clock, consistency, timeout, at: context.arrived.map(|arrived| arrived + timeout) };
