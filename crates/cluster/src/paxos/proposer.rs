@@ -163,7 +163,8 @@ impl<'a> Contest<'a> {
     async fn enter(fetch: Fetch<'a>, read: &ReadCommand<'a>) -> Self {
         let Partitions::One(key) = read.partitions else { unreachable!("Paxos decides one partition") };
         let stripes = fetch.node.turns.0.get_or_init(|| (0..STRIPES).map(|_| Mutex::default()).collect());
-        let (stripe, deadline) = (&stripes[crc32fast::hash(key) as usize % STRIPES], Instant::now() + fetch.node.timeouts.write);
+        let (stripe, deadline) =
+            (&stripes[crc32fast::hash(key) as usize % STRIPES], Instant::now() + fetch.node.timeouts.write);
         let _turn = timeout_at(deadline, stripe.lock()).await.ok();
         let shortfall = Shortfall::default().of(&fetch.node.quorum(fetch.replicas, fetch.level));
         Self { fetch, key, deadline, highest: 0, contentions: 0, shortfall, _turn }

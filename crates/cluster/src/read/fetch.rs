@@ -57,7 +57,11 @@ impl Fetch<'_> {
         sink: &mut impl RowSink,
     ) -> Result<ReadStats, Interrupt> {
         let (mut ask, mut feed) = (Self::ask(command, sink), Feed::new(command.now));
-        let timeout = if let Partitions::One(_) = command.partitions { self.node.timeouts.read } else { self.node.timeouts.range };
+        let timeout = if let Partitions::One(_) = command.partitions {
+            self.node.timeouts.read
+        } else {
+            self.node.timeouts.range
+        };
         let deadline = Instant::now() + timeout;
         loop {
             promised.has_read_on = promised.rows.is_none();
