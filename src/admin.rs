@@ -1,105 +1,44 @@
 //! The commands that act on a running node. Each is one `ADMIN` statement, sent to its CQL port.
+//!
+//! [`query::verb`] defines them. This adds the options that say which node to ask, and passes on all the others.
 
+use std::ffi::OsString;
 use std::io::{Write, stdout};
-use std::net::{IpAddr, SocketAddr};
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use bench::Credentials;
-use clap::ArgAction;
+use clap::parser::ValueSource;
+use clap::{ArgAction, ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use query::verb::{Style, Verb, respell};
 use scylla::client::execution_profile::ExecutionProfile;
 use scylla::client::session_builder::SessionBuilder;
 use scylla::errors::{ExecutionError, RequestAttemptError};
 use scylla::policies::host_filter::AllowListHostFilter;
 use scylla::policies::retry::FallthroughRetryPolicy;
-use scylla::value::Row;
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// List the nodes of a cluster, with their state, load and share of the ring
-    Status(Keyspace),
-    /// Describe one node
-    Info(Node),
-    /// List the tokens of a cluster
-    Ring(Keyspace),
-    /// Give a cluster's name, schema versions and keyspaces
-    Describecluster(Node),
-    /// List the replicas of a partition
-    Getendpoints {
-        #[command(flatten)]
-        node: Node,
-        keyspace: String,
-        table: String,
-        /// The partition key, with colons between the values of its columns
-        #[arg(allow_hyphen_values = true)]
-        key: String,
-    },
-    /// Give what a node knows of each node
-    Gossipinfo(Node),
-    /// Write a running node's memtables to SSTables
-    Flush(Tables),
-    /// Merge a running node's SSTables
-    Compact(Tables),
-    /// Check every checksum of a running node's SSTables
-    Verify(Tables),
-    /// Save what can be read of damaged SSTables, and say what cannot
-    Scrub(Tables),
-    /// Make a table's indexes anew on a running node
-    #[command(name = "rebuild_index")]
-    RebuildIndex {
-        #[command(flatten)]
-        node: Node,
-        /// A keyspace, a table, and one or more of its indexes
-        #[arg(value_name = "NAME")]
-        names: Vec<String>,
-    },
-    /// Say whether every node has built a materialized view, and fail if not
-    Viewbuildstatus {
-        #[command(flatten)]
-        node: Node,
-        /// KEYSPACE VIEW, or KEYSPACE.VIEW
-        #[arg(value_name = "NAME")]
-        names: Vec<String>,
-    },
-    /// Show how far a running node has come in building the indexes and views of tables
-    Buildstatus(Tables),
-    /// Keep tables as they are now, by hard links
-    Snapshot {
-        /// The snapshot's name [default: the time]
-        #[arg(short, long)]
-        tag: Option<String>,
-        #[command(flatten)]
-        tables: Tables,
-    },
-    /// List the tables in each snapshot
-    Listsnapshots(Tables),
-    /// Remove snapshots
-    Clearsnapshot {
-        /// The snapshot's name
-        #[arg(short, long, required_unless_present = "all", conflicts_with = "all")]
-        tag: Option<String>,
-        /// Remove every snapshot
-        #[arg(long)]
-        all: bool,
-        #[command(flatten)]
-        node: Node,
-    },
-    /// Give tables the rows that they have in a snapshot, creating any that have been dropped
-    Restore {
-        /// The snapshot's name
-        #[arg(short, long)]
-        tag: String,
-        #[command(flatten)]
-        tables: Tables,
-    },
+/// Manage a Helenus node
+#[derive(Parser)]
+#[command(name = "nodetool", version)]
+pub struct Nodetool {
+    #[command(subcommand)]
+    pub command: Command,
 }
 
-#[derive(clap::Args)]
-#[command(disable_help_flag = true)]
-pub struct Node {
-    /// The node's address
-    #[arg(short, long, value_name = "IP", default_value = "127.0.0.1")]
-    host: IpAddr,
+pub struct Command {
+    node: Node,
+    /// The verb and its own arguments.
+    words: Vec<String>,
+}
+
+#[derive(Args)]
+#[command(disable_help_flag = true, next_help_heading = "Connection")]
+struct Node {
+    /// The node's address or host name
+    #[arg(short, long, default_value = "127.0.0.1")]
+    host: String,
     /// The node's CQL port
     #[arg(short, long, default_value_t = 9042)]
     port: u16,
@@ -111,123 +50,94 @@ pub struct Node {
     help: Option<bool>,
 }
 
-#[derive(clap::Args)]
-pub struct Keyspace {
-    #[command(flatten)]
-    node: Node,
-    /// Give ownership under this keyspace's replication
-    keyspace: Option<String>,
+fn verbs() -> clap::Command {
+    Verb::augment_subcommands(clap::Command::default())
 }
 
-#[derive(clap::Args)]
-pub struct Tables {
-    #[command(flatten)]
-    node: Node,
-    /// Only this keyspace
-    keyspace: Option<String>,
-    /// Only these tables of it
-    tables: Vec<String>,
+impl Subcommand for Command {
+    fn augment_subcommands(command: clap::Command) -> clap::Command {
+        let complete = |verb: &clap::Command| Node::augment_args(Style::augment_args(verb.clone()));
+        command.subcommands(verbs().get_subcommands().map(complete))
+    }
+
+    fn augment_subcommands_for_update(command: clap::Command) -> clap::Command {
+        Self::augment_subcommands(command)
+    }
+
+    fn has_subcommand(name: &str) -> bool {
+        Verb::has_subcommand(name)
+    }
+}
+
+impl FromArgMatches for Command {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let found =
+            matches.subcommand().and_then(|(name, given)| Some((verbs().find_subcommand(name)?.clone(), given)));
+        let (verb, given) = found.ok_or_else(|| clap::Error::new(clap::error::ErrorKind::MissingSubcommand))?;
+        Ok(Self { node: Node::from_arg_matches(given)?, words: words(&Style::augment_args(verb), given) })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|command| *self = command)
+    }
+}
+
+/// What was `given` of the arguments that `verb` has.
+fn words(verb: &clap::Command, given: &ArgMatches) -> Vec<String> {
+    let (mut options, mut operands) = (vec![verb.get_name().to_owned()], vec!["--".to_owned()]);
+    for argument in verb.get_arguments() {
+        let id = argument.get_id().as_str();
+        if given.value_source(id) != Some(ValueSource::CommandLine) {
+            continue;
+        }
+        let values = given.get_raw(id).into_iter().flatten().map(|value| value.to_string_lossy().into_owned());
+        let name = argument.get_long().map(|long| format!("--{long}"));
+        match name.or(argument.get_short().map(|short| format!("-{short}"))) {
+            Some(name) if argument.get_action().takes_values() => {
+                options.extend(values.map(|it| format!("{name}={it}")))
+            }
+            Some(name) => options.push(name),
+            None => operands.extend(values),
+        }
+    }
+    [options, operands].concat()
+}
+
+/// Whether the program was started by a link of that name.
+pub fn is_nodetool(arguments: &[OsString]) -> bool {
+    arguments.first().is_some_and(|program| Path::new(program).file_name() == Some("nodetool".as_ref()))
+}
+
+/// The program's arguments in the form that clap takes. With nodetool, options may come before the verb.
+pub fn arguments() -> Vec<OsString> {
+    let mut all = Vec::from_iter(Credentials::respell(std::env::args_os()));
+    let text = all.iter().skip(1).map(|word| word.to_str().map(String::from));
+    let Some(mut words) = text.collect::<Option<Vec<_>>>() else { return all };
+    let is_flag = |word: &str| word.contains('=') || ["--json", "-pp", "--print-port"].contains(&word);
+    let mut at = 0;
+    while let Some(option) = words.get(at).filter(|word| word.starts_with('-')) {
+        at += if is_flag(option) { 1 } else { 2 };
+    }
+    if words.get(at).is_some_and(|word| Verb::has_subcommand(word)) {
+        words[..=at].rotate_right(1);
+        respell(&Nodetool::command(), &mut words);
+        all.splice(1.., words.into_iter().map(OsString::from));
+    }
+    all
 }
 
 /// Returns once the node has done the work, however long that takes.
-pub fn run(command: &Command) -> Result<()> {
-    let quoted = |tag: &String| format!("'{}'", tag.replace('\'', "''"));
-    let report = match command {
-        Command::Status(it) => it.node.ask(&format!("STATUS {}", it.keyspace.as_ref().map(name).unwrap_or_default())),
-        Command::Ring(it) => it.node.ask(&format!("RING {}", it.keyspace.as_ref().map(name).unwrap_or_default())),
-        Command::Info(node) => node.ask("INFO"),
-        Command::Describecluster(node) => node.ask("DESCRIBECLUSTER"),
-        Command::Gossipinfo(node) => node.ask("GOSSIPINFO"),
-        Command::Getendpoints { node, keyspace, table, key } => {
-            node.ask(&format!("GETENDPOINTS {} {} {}", quoted(key), name(keyspace), name(table)))
-        }
-        Command::Flush(tables) => tables.ask("FLUSH"),
-        Command::Compact(tables) => tables.ask("COMPACT"),
-        Command::Verify(tables) => tables.ask("VERIFY"),
-        Command::Scrub(tables) => tables.ask("SCRUB"),
-        Command::RebuildIndex { node, names } => node.ask(&rebuild_index(names)?),
-        Command::Viewbuildstatus { node, names } => node.ask(&view_build_status(names)?),
-        Command::Buildstatus(tables) => tables.ask("BUILDSTATUS"),
-        Command::Snapshot { tag, tables } => {
-            tables.ask(&format!("SNAPSHOT {}", tag.as_ref().map(quoted).unwrap_or_default()))
-        }
-        Command::Listsnapshots(tables) => tables.ask("LISTSNAPSHOTS"),
-        Command::Clearsnapshot { tag, node, .. } => {
-            node.ask(&format!("CLEARSNAPSHOT {}", tag.as_ref().map_or("ALL".into(), quoted)))
-        }
-        Command::Restore { tag, tables } => tables.ask(&format!("RESTORE {}", quoted(tag))),
-    }?;
-    let (places, out) = (report.len().saturating_sub(1), &mut stdout());
-    match command {
-        Command::Verify(_) | Command::Scrub(_) if places == 0 => writeln!(out, "no damage found")?,
-        _ if report.first().is_some_and(|names| *names == ["line"]) => {
-            report[1..].iter().flatten().try_for_each(|line| writeln!(out, "{line}"))?;
-        }
-        _ => print(&report, out)?,
-    }
-    match command {
-        Command::Verify(_) => ensure!(places == 0, "found damage; `helenus scrub` saves the rest of these files"),
-        Command::Viewbuildstatus { .. } => ensure!(places == 1, "the view is not built"),
-        Command::Scrub(_) if places > 0 => {
-            writeln!(
-                out,
-                "What these parts held is lost, deletions too. A pre-scrub snapshot has the files as they were."
-            )?;
-        }
-        _ => {}
-    }
-    Ok(())
+pub fn run(Command { node, words }: &Command) -> Result<()> {
+    let addresses = (&*node.host, node.port).to_socket_addrs().with_context(|| format!("cannot find {}", node.host))?;
+    // A node listens on one address, and `localhost` may name two.
+    let address = addresses.min_by_key(SocketAddr::is_ipv6).with_context(|| format!("{} has no address", node.host))?;
+    let quoted = String::from_iter(words.iter().map(|word| format!(" '{}'", word.replace('\'', "''"))));
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    runtime.block_on(send(address, &node.credentials, format!("ADMIN{quoted}")))
 }
 
-/// As for nodetool, an index may be given as `table.index`.
-fn rebuild_index(names: &[String]) -> Result<String> {
-    let Some(([keyspace, table], indexes @ [_, ..])) = names.split_first_chunk() else {
-        bail!("rebuild_index requires ks, cf and idx args");
-    };
-    let indexes = indexes.iter().map(|index| name(index.strip_prefix(&format!("{table}.")).unwrap_or(index)));
-    Ok(format!("REBUILD_INDEX ({}) {} {}", Vec::from_iter(indexes).join(", "), name(keyspace), name(table)))
-}
-
-fn view_build_status(names: &[String]) -> Result<String> {
-    match Vec::from_iter(names.iter().flat_map(|names| names.split('.')))[..] {
-        [keyspace, view] => Ok(format!("VIEWBUILDSTATUS {} {}", name(keyspace), name(view))),
-        _ => bail!("viewbuildstatus requires keyspace and view name arguments"),
-    }
-}
-
-fn name(name: impl AsRef<str>) -> String {
-    format!("\"{}\"", name.as_ref().replace('"', "\"\""))
-}
-
-/// The names of the columns and then the rows, or nothing.
-type Report = Vec<Vec<String>>;
-
-fn print(report: &Report, out: &mut impl Write) -> Result<()> {
-    let width = |column: usize| report.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let widths = Vec::from_iter((0..report.first().map_or(0, Vec::len)).map(width));
-    for row in report {
-        let line = String::from_iter(row.iter().zip(&widths).map(|(text, &width)| format!("{text:width$}  ")));
-        writeln!(out, "{}", line.trim_end())?;
-    }
-    Ok(())
-}
-
-impl Tables {
-    fn ask(&self, verb: &str) -> Result<Report> {
-        let keyspace = self.keyspace.as_ref().map(name).unwrap_or_default();
-        let tables = self.tables.iter().map(name).collect::<Vec<_>>().join(", ");
-        self.node.ask(&format!("{verb} {keyspace} {tables}"))
-    }
-}
-
-impl Node {
-    fn ask(&self, request: &str) -> Result<Report> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        runtime.block_on(send(SocketAddr::new(self.host, self.port), &self.credentials, format!("ADMIN {request}")))
-    }
-}
-
-async fn send(address: SocketAddr, credentials: &Credentials, statement: String) -> Result<Report> {
+/// Prints the answer. A warning with it says why the command has failed.
+async fn send(address: SocketAddr, credentials: &Credentials, statement: String) -> Result<()> {
     let profile = ExecutionProfile::builder().request_timeout(None).retry_policy(Arc::new(FallthroughRetryPolicy));
     let session = (credentials.apply(SessionBuilder::new())?)
         .known_node_addr(address)
@@ -239,16 +149,16 @@ async fn send(address: SocketAddr, credentials: &Credentials, statement: String)
         .await
         .with_context(|| format!("cannot connect to a node at {address}"))?;
     let answer = match session.query_unpaged(statement, ()).await {
-        Ok(answer) if answer.is_rows() => answer.into_rows_result()?,
-        Ok(_) => return Ok(Report::new()),
+        Ok(answer) => answer,
         Err(ExecutionError::LastAttemptError(RequestAttemptError::DbError(_, message))) => bail!(message),
         Err(error) => return Err(error).with_context(|| format!("no answer from {address}")),
     };
-    let mut report = vec![answer.column_specs().iter().map(|column| column.name().to_owned()).collect()];
-    for row in answer.rows::<Row>()? {
-        report.push(
-            row?.columns.into_iter().map(|cell| cell.and_then(|cell| cell.into_string()).unwrap_or_default()).collect(),
-        );
+    let failure = answer.warnings().next().map(String::from);
+    if answer.is_rows() {
+        let mut out = stdout().lock();
+        for row in answer.into_rows_result()?.rows::<(&str,)>()? {
+            writeln!(out, "{}", row?.0)?;
+        }
     }
-    Ok(report)
+    failure.map_or(Ok(()), |failure| bail!(failure))
 }

@@ -25,7 +25,12 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse_from(bench::Credentials::respell(std::env::args_os())) {
+    let arguments = admin::arguments();
+    let command = match admin::is_nodetool(&arguments) {
+        true => Command::Admin(admin::Nodetool::parse_from(arguments).command),
+        false => Command::parse_from(arguments),
+    };
+    let outcome = match command {
         Command::Serve(args) => serve::run(args),
         Command::Cluster(args) => local_cluster::run(&args),
         Command::Admin(command) => admin::run(&command),

@@ -51,7 +51,7 @@ fn format_1_opens_whole() {
         client.run("ADMIN FLUSH");
         client.run("ADMIN COMPACT");
     }
-    client.run("ADMIN RESTORE 'early'");
+    client.run("ADMIN RESTORE -t early");
     assert_eq!(client.rows("SELECT n FROM old.counts"), ["3"]);
 }
 

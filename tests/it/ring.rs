@@ -291,9 +291,9 @@ fn paxos_brings_back_no_dropped_column_deleted_row_or_what_a_restore_replaced() 
     client.level = ALL;
 
     client.run(INSERT);
-    on_all("ADMIN SNAPSHOT 'before' ks");
+    on_all("ADMIN SNAPSHOT -t before ks");
     client.run("UPDATE ks.t SET v = 2 WHERE k = 1 IF v = 1");
-    on_all("ADMIN RESTORE 'before' ks");
+    on_all("ADMIN RESTORE -t before ks");
     assert_eq!(read_serially(&mut client), ["1"]);
 }
 

@@ -17,7 +17,8 @@ fn command(node: &Node, name: &str, arguments: &[&str]) -> Result<String, String
 
 fn tags(node: &Node) -> Vec<String> {
     let listing = command(node, "listsnapshots", &[]).unwrap();
-    listing.lines().skip(1).map(|line| line.split(' ').next().unwrap().to_owned()).collect()
+    let rows = listing.lines().skip(2).take_while(|line| !line.is_empty());
+    rows.map(|line| line.split(' ').next().unwrap().to_owned()).collect()
 }
 
 fn shop(folder: &Path) -> (Node, Client) {
@@ -191,7 +192,7 @@ fn a_table_with_the_same_id_but_columns_stored_otherwise_is_not_restored_into() 
     let node = Node::durable(folder.path(), &[]);
     let (mut client, id) = (node.connect().in_new_keyspace(), "WITH ID = 5a1c395e-b41f-11e5-9f22-ba0be0483c18");
     client.run(&format!("CREATE TABLE t (k int PRIMARY KEY, z text) {id}"));
-    for statement in ["ALTER TABLE t ADD a text", "INSERT INTO t (k, a) VALUES (1, 'a')", "ADMIN SNAPSHOT 'old'"] {
+    for statement in ["ALTER TABLE t ADD a text", "INSERT INTO t (k, a) VALUES (1, 'a')", "ADMIN SNAPSHOT -t old"] {
         client.run(statement);
     }
     client.run("DROP TABLE t");

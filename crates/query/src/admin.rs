@@ -2,16 +2,20 @@
 
 use std::sync::Arc;
 
-use cluster::{Damage, SavedTable};
+use cluster::{Coordinator, Damage};
 use cql::Catalog;
-use cql::syntax::ast::{Admin, AdminVerb, QualifiedName};
-use model::request::{ColumnSpec, ResultSink};
-use model::schema::Table;
-use model::{CqlResult, CqlType, invalid};
+use cql::syntax::ast::{Admin, QualifiedName};
+use model::request::ResultSink;
+use model::schema::{Table, TableId};
+use model::{CqlResult, invalid};
+use serde_json::json;
 
+use crate::builds;
 use crate::database::Database;
+use crate::nodetool::verb::{Invocation, Style, Tables, Verb};
+use crate::nodetool::{self, Report, View, snapshots};
 use crate::session::Outcome;
-use crate::{builds, nodetool};
+use crate::system::RELEASE_VERSION;
 
 /// Returns once the work is done.
 pub async fn execute(
@@ -20,94 +24,119 @@ pub async fn execute(
     statement: &Admin<'_>,
     sink: &mut dyn ResultSink,
 ) -> CqlResult<Outcome> {
-    let (coordinator, keyspace) = (database.coordinator(), statement.keyspace.as_deref());
-    let named = Vec::from_iter(statement.tables.iter().map(|name| &**name));
-    let tables = || stored_tables(catalog, statement);
-    let ids = || tables().map(|tables| Vec::from_iter(tables.iter().map(|table| table.id)));
-    match &statement.verb {
-        AdminVerb::Flush => coordinator.flush(&ids()?)?,
-        AdminVerb::Compact => coordinator.compact(&ids()?)?,
-        AdminVerb::ClearSnapshot(tag) => coordinator.clear_snapshots(tag.as_deref())?,
-        AdminVerb::Restore(tag) => coordinator.restore(tag, keyspace, &named).await?,
-        AdminVerb::RebuildIndex(names) => {
-            let [table] = &statement.tables[..] else {
-                return Err(invalid!("REBUILD_INDEX needs a keyspace and one table"));
-            };
-            let (_, table) = catalog.table(&QualifiedName { keyspace: None, name: table.clone() }, keyspace)?;
-            if let Some(name) = names.iter().find(|&name| table.indexes.iter().all(|index| index.name != *name)) {
-                return Err(invalid!("Table {table} has no index {name}"));
-            }
-            coordinator.rebuild_indexes(table.id)?;
+    let Invocation { verb, style } = match Invocation::from_words(&statement.words) {
+        Ok(invocation) => invocation,
+        Err(help) if !help.use_stderr() => return Ok(Report::new(help.to_string(), json!({})).send(false, sink)),
+        Err(error) => return Err(invalid!("{}", error.to_string().trim_start_matches("error: ").trim_end())),
+    };
+    Ok(run(database, catalog, &verb, style).await?.send(style.json, sink))
+}
+
+async fn run(database: &Database, catalog: &Catalog<'_>, verb: &Verb, style: Style) -> CqlResult<Report> {
+    let coordinator = database.coordinator();
+    let view = |keyspace| View::new(database, catalog.user, keyspace, style);
+    let done = |()| Report::done();
+    Ok(match verb {
+        Verb::Status { keyspace } => view(keyspace.as_deref()).await?.status(),
+        Verb::Info { tokens } => view(None).await?.info(*tokens),
+        Verb::Ring { keyspace } => view(keyspace.as_deref()).await?.ring(),
+        Verb::DescribeCluster => view(None).await?.describe_cluster(),
+        Verb::GetEndpoints { keyspace, table: name, key } => {
+            nodetool::endpoints(coordinator, catalog, table(catalog, keyspace, name)?, key, style)?
         }
-        AdminVerb::BuildStatus => {
-            return Ok(answer(
-                ["name", "kind", "table", "state"],
-                &builds::status(coordinator, catalog.user, &tables()?).await,
-                sink,
-            ));
+        Verb::GossipInfo => view(None).await?.gossip_info(),
+        Verb::Version { verbose } => version(*verbose),
+
+        Verb::Flush(tables) => done(coordinator.flush(&tables.ids(catalog)?)?),
+        Verb::Compact { tables, .. } => done(coordinator.compact(&tables.ids(catalog)?)?),
+        Verb::Verify { tables, .. } => find_damage(coordinator, &tables.stored(catalog)?, false).await?,
+        Verb::Scrub { tables, .. } => find_damage(coordinator, &tables.stored(catalog)?, true).await?,
+        Verb::RebuildIndex { names } => done(coordinator.rebuild_indexes(indexed_table(catalog, names)?)?),
+        Verb::ViewBuildStatus { names } => nodetool::view_build_status(coordinator, names).await?,
+        Verb::BuildStatus(tables) => {
+            let rows = builds::status(coordinator, catalog.user, &tables.stored(catalog)?).await;
+            Report::table(["name", "kind", "table", "state"], &rows)
         }
-        AdminVerb::Report(report) => {
-            let text = nodetool::report(database, catalog, report, statement).await?;
-            return Ok(answer(["line"], &Vec::from_iter(text.lines().map(|line| [line.to_owned()])), sink));
+
+        Verb::Snapshot(wanted) => snapshots::take(coordinator, catalog, wanted)?,
+        Verb::ListSnapshots { tables, .. } => snapshots::list(coordinator, tables)?,
+        Verb::ClearSnapshot(wanted) => snapshots::clear(coordinator, wanted)?,
+        Verb::Restore { tag, tables: Tables { keyspace, tables } } => {
+            let named = Vec::from_iter(tables.iter().map(String::as_str));
+            done(coordinator.restore(tag, keyspace.as_deref(), &named).await?)
         }
-        AdminVerb::Verify | AdminVerb::Scrub => {
-            let mut rows = Vec::new();
-            for table in tables()? {
-                let is_scrub = statement.verb == AdminVerb::Scrub;
-                let found = if is_scrub { coordinator.scrub(&table).await? } else { coordinator.verify(table.id)? };
-                rows.extend(found.into_iter().map(|Damage { error, tokens }| {
-                    let (first, last) = coordinator.local().partitioner.tokens_between(tokens);
-                    [table.to_string(), first.to_string(), last.to_string(), error.to_string()]
-                }));
-            }
-            return Ok(answer(["table", "first_token", "last_token", "problem"], &rows, sink));
-        }
-        AdminVerb::Snapshot(tag) => {
-            let tag = tag.as_deref().map_or_else(|| coordinator.next_timestamp().to_string(), str::to_owned);
-            coordinator.take_snapshot(&tag, &tables()?)?;
-            return Ok(answer(["snapshot"], &[[tag]], sink));
-        }
-        AdminVerb::ListSnapshots => {
-            let is_wanted = |saved: &SavedTable| {
-                keyspace.is_none_or(|keyspace| keyspace == saved.table.keyspace)
-                    && (named.is_empty() || named.contains(&&*saved.table.name))
-            };
-            let rows = coordinator.saved_tables()?.into_iter().filter(is_wanted).map(|saved| {
-                let taken_at = jiff::Timestamp::from_second(saved.taken_at_micros / 1_000_000).unwrap_or_default();
-                [saved.tag, saved.table.to_string(), saved.bytes.to_string(), taken_at.to_string()]
-            });
-            return Ok(answer(["snapshot", "table", "bytes", "taken_at"], &Vec::from_iter(rows), sink));
-        }
+    })
+}
+
+fn version(verbose: bool) -> Report {
+    const OURS: &str = env!("CARGO_PKG_VERSION");
+    let more = if verbose { format!("HelenusVersion: {OURS}") } else { String::new() };
+    let json = json!({"release_version": RELEASE_VERSION, "helenus_version": OURS});
+    Report::new(format!("ReleaseVersion: {RELEASE_VERSION}\n{more}"), json)
+}
+
+async fn find_damage(coordinator: &Arc<Coordinator>, tables: &[Arc<Table>], scrubs: bool) -> CqlResult<Report> {
+    let mut rows = Vec::new();
+    for table in tables {
+        let found = if scrubs { coordinator.scrub(table).await? } else { coordinator.verify(table.id)? };
+        rows.extend(found.into_iter().map(|Damage { error, tokens }| {
+            let (first, last) = coordinator.local().partitioner.tokens_between(tokens);
+            [table.to_string(), first.to_string(), last.to_string(), error.to_string()]
+        }));
     }
-    Ok(Outcome::Void)
+    let mut report = Report::table(["table", "first_token", "last_token", "problem"], &rows);
+    if rows.is_empty() {
+        report.text = "no damage found".into();
+    } else if scrubs {
+        report.text += "What these parts held is lost, deletions too. A pre-scrub snapshot has the files as they were.";
+    }
+    Ok(report.failing_if(!rows.is_empty() && !scrubs, "found damage; `helenus scrub` saves the rest of these files"))
 }
 
-/// A report for people, all in text.
-fn answer<const N: usize>(names: [&str; N], rows: &[[String; N]], sink: &mut dyn ResultSink) -> Outcome {
-    let column = |name: &str| ColumnSpec {
-        keyspace: "system".into(),
-        table: "admin".into(),
-        name: name.into(),
-        ty: CqlType::Text,
+/// As for nodetool, an index may be given as `table.index`.
+fn indexed_table(catalog: &Catalog, names: &[String]) -> CqlResult<TableId> {
+    let Some(([keyspace, name], indexes @ [_, ..])) = names.split_first_chunk() else {
+        return Err(invalid!("rebuild_index requires ks, cf and idx args"));
     };
-    sink.begin(&names.map(column), None);
-    rows.iter().flatten().for_each(|text| sink.cell(Some(text.as_bytes())));
-    sink.finish(rows.len() as u32, None);
-    Outcome::Rows
+    let table = table(catalog, keyspace, name)?;
+    let mut indexes = indexes.iter().map(|index| index.strip_prefix(&format!("{name}.")).unwrap_or(index));
+    match indexes.find(|&name| table.indexes.iter().all(|index| index.name != name)) {
+        Some(name) => Err(invalid!("Table {table} has no index {name}")),
+        None => Ok(table.id),
+    }
 }
 
-/// System tables may be named, but have nothing on disk.
-fn stored_tables(catalog: &Catalog, statement: &Admin) -> CqlResult<Vec<Arc<Table>>> {
-    let mut tables: Vec<_> = match (statement.keyspace.as_deref(), &statement.tables[..]) {
-        (None, _) => catalog.user.tables().collect(),
-        (Some(name), []) => {
-            catalog.keyspace(name).ok_or_else(|| invalid!("keyspace {name} does not exist"))?.tables.values().collect()
-        }
-        (keyspace, names) => (names.iter())
-            .map(|name| Ok(catalog.table(&QualifiedName { keyspace: None, name: name.clone() }, keyspace)?.1))
-            .collect::<CqlResult<_>>()?,
-    };
-    tables.sort_by_key(|table| table.id);
-    tables.dedup_by_key(|table| table.id);
-    Ok(tables.into_iter().filter(|table| !table.is_system()).cloned().collect())
+fn table<'a>(catalog: &Catalog<'a>, keyspace: &str, name: &str) -> CqlResult<&'a Arc<Table>> {
+    Ok(catalog.table(&QualifiedName { keyspace: None, name: name.into() }, Some(keyspace))?.1)
+}
+
+impl Tables {
+    /// From `keyspace` or `keyspace.table`.
+    pub(crate) fn dotted(name: &str) -> Self {
+        let mut parts = name.trim().splitn(2, '.').map(String::from);
+        Self { keyspace: parts.next(), tables: parts.collect() }
+    }
+
+    /// System tables may be named, but have nothing on disk.
+    pub(crate) fn stored(&self, catalog: &Catalog) -> CqlResult<Vec<Arc<Table>>> {
+        let mut tables: Vec<_> = match (&self.keyspace, &self.tables[..]) {
+            (None, _) => catalog.user.tables().collect(),
+            (Some(name), []) => catalog
+                .keyspace(name)
+                .ok_or_else(|| invalid!("keyspace {name} does not exist"))?
+                .tables
+                .values()
+                .collect(),
+            (Some(keyspace), names) => {
+                names.iter().map(|name| table(catalog, keyspace, name)).collect::<CqlResult<_>>()?
+            }
+        };
+        tables.sort_by_key(|table| table.id);
+        tables.dedup_by_key(|table| table.id);
+        Ok(tables.into_iter().filter(|table| !table.is_system()).cloned().collect())
+    }
+
+    fn ids(&self, catalog: &Catalog) -> CqlResult<Vec<TableId>> {
+        Ok(self.stored(catalog)?.iter().map(|table| table.id).collect())
+    }
 }

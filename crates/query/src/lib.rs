@@ -28,4 +28,5 @@ mod write;
 pub use cluster::{NodeConfig, OpenError, Timeouts, Tokens};
 pub use database::Database;
 pub use model::read::{Interrupt, Pace};
+pub use nodetool::verb;
 pub use session::{Outcome, Request, Session};

@@ -48,6 +48,13 @@ pub struct Restore {
 
 /// All of these block. A tag is a plain file name.
 impl Store {
+    /// The size of the files of a table that `snapshot` has and the table does not. A salt tells a file in any copy.
+    pub fn bytes_only_in<About>(&self, snapshot: &Snapshot<About>, table: TableId) -> u64 {
+        let version = self.version(table);
+        let is_live = |file: &&Descriptor| version.sstables.iter().any(|part| part.descriptor().salt == file.salt);
+        snapshot.files(table).iter().filter(|file| !is_live(file)).map(|file| file.bytes).sum()
+    }
+
     /// Keeps every acknowledged write of `tables`.
     pub fn take_snapshot<About: Serialize + DeserializeOwned>(
         &self,

@@ -26,6 +26,8 @@ pub struct SavedTable {
     pub tag: String,
     pub table: Arc<Table>,
     pub bytes: u64,
+    /// Those of them that the table itself no longer has.
+    pub own_bytes: u64,
     pub taken_at_micros: i64,
 }
 
@@ -84,6 +86,7 @@ impl Coordinator {
                 tag: tag.clone(),
                 table: table.clone(),
                 bytes: snapshot.bytes(table.id),
+                own_bytes: self.store.bytes_only_in(&snapshot, table.id),
                 taken_at_micros: snapshot.about.taken_at_micros,
             }));
         }

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use cluster::NodeStatus;
 use model::schema::Schema;
+use serde_json::{Value, json};
 
-use super::View;
+use super::{Report, View};
 use crate::system::RELEASE_VERSION;
 
 fn list(items: impl Iterator<Item: ToString>) -> String {
@@ -13,41 +14,40 @@ fn list(items: impl Iterator<Item: ToString>) -> String {
 }
 
 impl View<'_> {
-    pub(super) fn info(&self) -> String {
-        let lines = |me: &NodeStatus| {
-            let token = match me.member.tokens[..] {
-                [only] => self.local.partitioner.token_text(only),
-                ref all => format!("({} tokens, which `helenus ring` lists)", all.len()),
-            };
-            [
-                ("ID", me.member.id.to_string()),
-                ("Gossip active", "true".into()),
-                ("Native Transport active", "true".into()),
-                ("Load", self.load(me)),
-                ("Generation No", me.generation.to_string()),
-                ("Uptime (seconds)", self.now.saturating_sub(self.local.started_at).to_string()),
-                ("Data Center", me.member.data_center.clone()),
-                ("Rack", me.member.rack.clone()),
-                ("Token", token),
-                ("Bootstrap state", "COMPLETED".into()),
-            ]
+    pub fn info(&self, all_tokens: bool) -> Report {
+        let Some(me) = self.nodes.iter().find(|node| node.is_me) else { return Report::done() };
+        let uptime = self.now.saturating_sub(self.local.started_at);
+        let tokens = match &me.member.tokens[..] {
+            all @ [_, _, ..] if !all_tokens => {
+                vec![format!("(invoke with -T/--tokens to see all {} tokens)", all.len())]
+            }
+            all => all.iter().map(|&token| self.local.partitioner.token_text(token)).collect(),
         };
-        self.nodes
-            .iter()
-            .filter(|node| node.is_me)
-            .flat_map(lines)
-            .map(|(name, value)| format!("{name:23}: {value}\n"))
-            .collect()
+        let facts = [
+            ("ID", me.member.id.to_string()),
+            ("Gossip active", "true".into()),
+            ("Native Transport active", "true".into()),
+            ("Load", self.load(me)),
+            ("Generation No", me.generation.to_string()),
+            ("Uptime (seconds)", uptime.to_string()),
+            ("Data Center", me.member.data_center.clone()),
+            ("Rack", me.member.rack.clone()),
+        ];
+        let facts = facts.into_iter().chain(tokens.into_iter().map(|token| ("Token", token)));
+        let lines = facts.chain([("Bootstrap state", "COMPLETED".into())]);
+        let mut json = self.node_json(me);
+        json["uptime_seconds"] = uptime.into();
+        Report::new(String::from_iter(lines.map(|(name, value)| format!("{name:23}: {value}\n"))), json)
     }
 
-    pub(super) fn describe_cluster(&self) -> String {
+    pub fn describe_cluster(&self) -> Report {
         let (name, partitioner) = (&self.local.cluster_name, self.local.partitioner.class_name());
         let mut out =
             format!("Cluster Information:\n\tName: {name}\n\tPartitioner: {partitioner}\n\tSchema versions:\n");
         let mut versions = BTreeMap::<_, Vec<_>>::new();
         for node in &self.nodes {
             let version = if node.is_up { Schema::version_at(node.epoch).to_string() } else { "UNREACHABLE".into() };
-            versions.entry(version).or_default().push(node.member.address.ip());
+            versions.entry(version).or_default().push(self.style.address(node));
         }
         out.extend(versions.iter().map(|(version, nodes)| format!("\t\t{version}: [{}]\n\n", list(nodes.iter()))));
         let down = |nodes: &[&NodeStatus]| nodes.iter().filter(|node| !node.is_up).count();
@@ -67,13 +67,19 @@ impl View<'_> {
             let class = class.rsplit('.').next().unwrap_or_default();
             out += &format!("\t{} -> Replication class: {class} {{{options}}}\n", keyspace.name);
         }
-        out
+        let keyspaces =
+            Value::from_iter(self.schema.keyspaces().map(|it| (&it.name, json!(it.replication.to_options()))));
+        let json = json!({
+            "name": name, "partitioner": partitioner, "schema_versions": versions,
+            "live": live, "unreachable": unreachable, "keyspaces": keyspaces,
+        });
+        Report::new(out, json)
     }
 
     /// Where nodetool has the version of each fact, this has the node's epoch.
-    pub(super) fn gossip_info(&self) -> String {
+    pub fn gossip_info(&self) -> Report {
         let mut out = String::new();
-        for NodeStatus { member, is_up, epoch, generation, .. } in &self.nodes {
+        for node @ NodeStatus { member, is_up, epoch, generation, .. } in &self.nodes {
             let status = format!("NORMAL,{}", self.local.partitioner.token_text(member.tokens[0]));
             let load = self.loads.get(&member.id).map(|bytes| ("LOAD", format!("{bytes}.0")));
             let facts = [
@@ -88,9 +94,9 @@ impl View<'_> {
                 ("STATUS_WITH_PORT", status),
                 ("TOKENS", "<hidden>".into()),
             ];
-            out += &format!("/{}\n  generation:{generation}\n", member.address.ip());
+            out += &format!("/{}\n  generation:{generation}\n", self.style.address(node));
             out.extend(load.into_iter().chain(facts).map(|(name, value)| format!("  {name}:{epoch}:{value}\n")));
         }
-        out
+        Report::new(out, self.nodes_json())
     }
 }

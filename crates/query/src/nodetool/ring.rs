@@ -1,19 +1,21 @@
 //! The reports on who owns what: `status`, `ring` and `getendpoints`.
 
-use cluster::NodeStatus;
+use cluster::{Coordinator, NodeStatus};
+use cql::Catalog;
 use model::key::{Partitioner, Token};
 use model::schema::Table;
 use model::{CqlResult, invalid};
 
-use super::{NO_OWNERSHIP, View};
+use super::verb::Style;
+use super::{NO_OWNERSHIP, Report, View};
 
 impl View<'_> {
-    pub(super) fn status(&self) -> String {
+    pub fn status(&self) -> Report {
         let owns = if self.ownership.is_some() { "Owns (effective)" } else { "Owns" };
         let heads = ["--", "Address", "Load", "Tokens", owns, "Host ID", "Rack"].map(String::from);
         let cells = |node: &NodeStatus| {
             let (member, state) = (&node.member, if node.is_up { "UN" } else { "DN" });
-            let (address, tokens) = (member.address.ip().to_string(), member.tokens.len().to_string());
+            let (address, tokens) = (self.style.address(node), member.tokens.len().to_string());
             [
                 state.into(),
                 address,
@@ -41,11 +43,11 @@ impl View<'_> {
             out.extend([line(&heads)].into_iter().chain(nodes.into_iter().map(|node| line(&cells(node)))));
             out += "\n";
         }
-        out + if self.ownership.is_some() { "" } else { NO_OWNERSHIP }
+        Report::new(out + if self.ownership.is_some() { "" } else { NO_OWNERSHIP }, self.nodes_json())
     }
 
-    pub(super) fn ring(&self) -> String {
-        let width = self.nodes.iter().map(|node| node.member.address.ip().to_string().len() + 7).max().unwrap_or(0);
+    pub fn ring(&self) -> Report {
+        let width = self.nodes.iter().map(|node| self.style.address(node).len() + 7).max().unwrap_or(0);
         let line = |[address, rack, status, state, load, owns, token]: [&str; 7]| {
             format!("{address:width$}{rack:12}{status:7}{state:8}{load:16}{owns:20}{token:44}\n")
         };
@@ -62,7 +64,7 @@ impl View<'_> {
                 _ => "\n".into(),
             };
             for (token, node) in tokens {
-                let (address, status) = (node.member.address.ip().to_string(), if node.is_up { "Up" } else { "Down" });
+                let (address, status) = (self.style.address(node), if node.is_up { "Up" } else { "Down" });
                 out += &line([
                     &address,
                     &node.member.rack,
@@ -79,12 +81,28 @@ impl View<'_> {
             out += "  Warning: \"nodetool ring\" is used to output all the tokens of a node.\n";
             out += "  To view status related info of a node use \"nodetool status\" instead.\n\n\n";
         }
-        out + "  " + if self.ownership.is_some() { "" } else { NO_OWNERSHIP }
+        Report::new(out + "  " + if self.ownership.is_some() { "" } else { NO_OWNERSHIP }, self.nodes_json())
     }
 }
 
+pub fn endpoints(
+    coordinator: &Coordinator,
+    catalog: &Catalog,
+    table: &Table,
+    key: &str,
+    style: Style,
+) -> CqlResult<Report> {
+    let keyspace = catalog.user.keyspace(&table.keyspace).ok_or_else(|| invalid!("Each node has its own {table}"))?;
+    let token = token_of(key, table, coordinator.local().partitioner)?;
+    let (ranges, nodes) = (coordinator.ranges(&keyspace.replication), coordinator.nodes());
+    let (_, replicas) = ranges.iter().find(|(end, _)| *end >= token).unwrap_or(&ranges[0]);
+    let replicas = replicas.iter().filter_map(|id| nodes.iter().find(|node| node.member.id == *id));
+    let addresses = Vec::from_iter(replicas.map(|node| style.address(node)));
+    Ok(Report::new(addresses.join("\n"), addresses.into()))
+}
+
 /// The values of a key of several columns have colons between them.
-pub(super) fn token_of(text: &str, table: &Table, partitioner: Partitioner) -> CqlResult<Token> {
+fn token_of(text: &str, table: &Table, partitioner: Partitioner) -> CqlResult<Token> {
     let (columns, mut key) = (table.partition_key(), Vec::new());
     let texts = Vec::from_iter(text.splitn(columns.len(), ':'));
     if texts.len() != columns.len() {

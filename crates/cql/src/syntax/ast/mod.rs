@@ -45,46 +45,10 @@ pub enum Statement<'a> {
     Admin(Admin<'a>),
 }
 
-/// `ADMIN verb ['tag'] [keyspace [table, …]]`: our counterpart of nodetool's verbs.
+/// `ADMIN` and the words of a nodetool command, which `query` makes sense of.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Admin<'a> {
-    pub verb: AdminVerb<'a>,
-    /// All keyspaces if absent.
-    pub keyspace: Option<Name<'a>>,
-    /// All of the keyspace's tables if empty.
-    pub tables: Vec<Name<'a>>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum AdminVerb<'a> {
-    Flush,
-    Compact,
-    Verify,
-    Scrub,
-    /// The tag is made up if there is none.
-    Snapshot(Option<Cow<'a, str>>),
-    Restore(Cow<'a, str>),
-    ListSnapshots,
-    /// One, or `ALL`.
-    ClearSnapshot(Option<Cow<'a, str>>),
-    /// `REBUILD_INDEX (a, b)`, of one table.
-    RebuildIndex(Vec<Name<'a>>),
-    /// Of indexes and views.
-    BuildStatus,
-    Report(Report<'a>),
-}
-
-/// The verbs that describe the cluster.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Report<'a> {
-    Status,
-    Info,
-    Ring,
-    DescribeCluster,
-    GossipInfo,
-    ViewBuildStatus,
-    /// The replicas of a key, given as text with a colon between its parts.
-    Endpoints(Cow<'a, str>),
+    pub words: Vec<Cow<'a, str>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

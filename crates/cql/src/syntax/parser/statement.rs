@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use model::{CqlError, CqlResult};
 
 use super::{Keyword as K, Kind, Parser};
-use crate::syntax::ast::{Admin, AdminVerb, ConstantKind, Describe, DescribeTarget, Report, Statement};
+use crate::syntax::ast::{Admin, Describe, DescribeTarget, Statement};
 
 impl<'a> Parser<'a> {
     pub(super) fn statement(&mut self) -> CqlResult<Statement<'a>> {
@@ -32,49 +32,29 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Commas between the words mean nothing.
     fn admin(&mut self) -> CqlResult<Admin<'a>> {
-        let plain = [
-            ("flush", AdminVerb::Flush),
-            ("verify", AdminVerb::Verify),
-            ("scrub", AdminVerb::Scrub),
-            ("listsnapshots", AdminVerb::ListSnapshots),
-            ("buildstatus", AdminVerb::BuildStatus),
-            ("viewbuildstatus", AdminVerb::Report(Report::ViewBuildStatus)),
-            ("status", AdminVerb::Report(Report::Status)),
-            ("info", AdminVerb::Report(Report::Info)),
-            ("ring", AdminVerb::Report(Report::Ring)),
-            ("describecluster", AdminVerb::Report(Report::DescribeCluster)),
-            ("gossipinfo", AdminVerb::Report(Report::GossipInfo)),
-        ];
-        let verb = if let Some((_, verb)) = plain.into_iter().find(|(word, _)| self.eat_word(word)) {
-            verb
-        } else if self.eat(K::Compact) {
-            AdminVerb::Compact
-        } else if self.eat_word("snapshot") {
-            AdminVerb::Snapshot(self.tag().ok())
-        } else if self.eat_word("getendpoints") {
-            AdminVerb::Report(Report::Endpoints(self.tag()?))
-        } else if self.eat_word("rebuild_index") {
-            AdminVerb::RebuildIndex(self.parenthesized(Self::index_name)?)
-        } else if self.eat_word("restore") {
-            AdminVerb::Restore(self.tag()?)
-        } else if self.eat_word("clearsnapshot") {
-            let verb = AdminVerb::ClearSnapshot(if self.eat_word("all") { None } else { Some(self.tag()?) });
-            return Ok(Admin { verb, keyspace: None, tables: Vec::new() });
-        } else {
-            return Err(self.expected("a command such as STATUS, FLUSH, COMPACT, VERIFY or SNAPSHOT"));
-        };
-        let keyspace = self.token.kind.is_name().then(|| self.take_name());
-        let mut tables = Vec::new();
-        if self.token.kind.is_name() {
-            tables = self.separated(b',', |parser| parser.name("a table name"))?;
+        let mut words = vec![self.admin_word().ok_or_else(|| self.expected("a command such as STATUS or FLUSH"))?];
+        loop {
+            self.eat(b',');
+            let Some(word) = self.admin_word() else { return Ok(Admin { words }) };
+            words.push(word);
         }
-        Ok(Admin { verb, keyspace, tables })
     }
 
-    fn tag(&mut self) -> CqlResult<Cow<'a, str>> {
-        let tag = self.at(Kind::Constant(ConstantKind::String)).then(|| self.constant()).flatten();
-        tag.map(|tag| tag.text).ok_or_else(|| self.expected("a snapshot's name in single quotes"))
+    /// A name, `keyspace.table`, a constant or an `-option`.
+    fn admin_word(&mut self) -> Option<Cow<'a, str>> {
+        let is_word = |kind: Kind| kind.is_name() || matches!(kind, Kind::Keyword(_));
+        let [next] = self.ahead();
+        if is_word(next) && self.eat(b'-') {
+            Some(format!("-{}", self.advance()).into())
+        } else if is_word(self.token.kind) {
+            let name = self.take_name();
+            let is_qualified = is_word(self.ahead::<1>()[0]) && self.eat(b'.');
+            Some(if is_qualified { format!("{name}.{}", self.take_name()).into() } else { name })
+        } else {
+            self.constant().map(|constant| constant.text)
+        }
     }
 
     fn describe(&mut self) -> CqlResult<Describe<'a>> {

@@ -1,0 +1,204 @@
+//! The verbs and their arguments, defined once for the command line and for the `ADMIN` statement.
+//!
+//! The command line sends its words to a node, which parses them again. A new verb is a variant here and an arm in
+//! [`crate::admin`]. An option that nodetool spells with one dash and several letters, as `-kt`, is an `alias`.
+
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use jiff::{SignedDuration, Timestamp};
+
+#[derive(Parser)]
+#[command(name = "ADMIN", no_binary_name = true)]
+pub(crate) struct Invocation {
+    #[command(subcommand)]
+    pub verb: Verb,
+    #[command(flatten)]
+    pub style: Style,
+}
+
+// The options of every verb.
+#[derive(Args, Clone, Copy, Default)]
+pub struct Style {
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Name nodes by address and port (-pp)
+    #[arg(long, alias = "pp", global = true)]
+    pub print_port: bool,
+}
+
+#[derive(Subcommand)]
+#[command(rename_all = "lower")]
+pub enum Verb {
+    /// List the nodes of a cluster, with their state, load and share of the ring
+    Status {
+        /// Give ownership under this keyspace's replication
+        keyspace: Option<String>,
+    },
+    /// Describe one node
+    Info {
+        /// List all its tokens
+        #[arg(short = 'T', long)]
+        tokens: bool,
+    },
+    /// List the tokens of a cluster
+    Ring {
+        /// Give ownership under this keyspace's replication
+        keyspace: Option<String>,
+    },
+    /// Give a cluster's name, schema versions and keyspaces
+    DescribeCluster,
+    /// List the replicas of a partition
+    GetEndpoints {
+        keyspace: String,
+        table: String,
+        /// The partition key, with colons between the values of its columns
+        #[arg(allow_hyphen_values = true)]
+        key: String,
+    },
+    /// Give what a node knows of each node
+    GossipInfo,
+    /// Give the release of Cassandra that a node stands in for
+    Version {
+        /// Give Helenus's own too
+        #[arg(short, long)]
+        verbose: bool,
+    },
+
+    /// Write a running node's memtables to SSTables
+    Flush(Tables),
+    /// Merge a running node's SSTables
+    Compact {
+        /// Do not make one large file, which a compaction never does
+        #[arg(short, long)]
+        split_output: bool,
+        #[command(flatten)]
+        tables: Tables,
+    },
+    /// Check every checksum of a running node's SSTables
+    Verify {
+        /// Needed by nodetool, and not here
+        #[arg(short, long)]
+        force: bool,
+        #[command(flatten)]
+        tables: Tables,
+    },
+    /// Save what can be read of damaged SSTables, and say what cannot
+    Scrub {
+        /// Pass over damage in counter tables too, which a scrub always does
+        #[arg(short, long)]
+        skip_corrupted: bool,
+        /// Do not check values against their types, which a scrub never does
+        #[arg(short, long)]
+        no_validate: bool,
+        /// The most SSTables to scrub at once. They are scrubbed one at a time
+        #[arg(short, long, value_name = "N")]
+        jobs: Option<u32>,
+        #[command(flatten)]
+        tables: Tables,
+    },
+    /// Make a table's indexes anew on a running node
+    #[command(name = "rebuild_index")]
+    RebuildIndex {
+        /// A keyspace, a table, and one or more of its indexes
+        #[arg(value_name = "NAME")]
+        names: Vec<String>,
+    },
+    /// Say whether every node has built a materialized view, and fail if not
+    ViewBuildStatus {
+        /// KEYSPACE VIEW, or KEYSPACE.VIEW
+        #[arg(value_name = "NAME")]
+        names: Vec<String>,
+    },
+    /// Show how far a running node has come in building the indexes and views of tables
+    BuildStatus(Tables),
+
+    /// Keep tables as they are now, by hard links
+    Snapshot(Snapshot),
+    /// List the tables in each snapshot
+    ListSnapshots {
+        /// Leave out snapshots that expire, which none does (-nt)
+        #[arg(long, alias = "nt")]
+        no_ttl: bool,
+        #[command(flatten)]
+        tables: Tables,
+    },
+    /// Remove snapshots
+    ClearSnapshot(ClearSnapshot),
+    /// Give tables the rows that they have in a snapshot, creating any that have been dropped
+    Restore {
+        /// The snapshot's name
+        #[arg(short, long)]
+        tag: String,
+        #[command(flatten)]
+        tables: Tables,
+    },
+}
+
+#[derive(Args, Default)]
+pub struct Tables {
+    /// Only this keyspace
+    pub keyspace: Option<String>,
+    /// Only these tables of it
+    pub tables: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Snapshot {
+    /// The snapshot's name [default: the time]
+    #[arg(short, long)]
+    pub tag: Option<String>,
+    /// Only this table of the one keyspace (-cf)
+    #[arg(long, aliases = ["cf", "column-family"], requires = "keyspaces")]
+    pub table: Option<String>,
+    /// Only these tables (-kt)
+    #[arg(long, aliases = ["kt", "kc", "kc.list"], value_name = "KEYSPACE.TABLE,…", value_delimiter = ',')]
+    #[arg(conflicts_with = "keyspaces")]
+    pub kt_list: Vec<String>,
+    /// Only these keyspaces
+    pub keyspaces: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct ClearSnapshot {
+    /// The snapshot's name
+    #[arg(short, long, required_unless_present = "all", conflicts_with = "all")]
+    pub tag: Option<String>,
+    /// Remove every snapshot
+    #[arg(long)]
+    pub all: bool,
+    /// Only those older than this, as in 12h or 7d
+    #[arg(long, value_name = "AGE", conflicts_with_all = ["tag", "older_than_timestamp"], value_parser = age)]
+    pub older_than: Option<SignedDuration>,
+    /// Only those taken before this time, as in 2026-12-03T10:15:30Z
+    #[arg(long, value_name = "TIME", conflicts_with = "tag")]
+    pub older_than_timestamp: Option<Timestamp>,
+    /// Only snapshots of these keyspaces
+    pub keyspaces: Vec<String>,
+}
+
+fn age(text: &str) -> Result<SignedDuration, jiff::Error> {
+    text.parse::<jiff::Span>()?.to_duration(jiff::SpanRelativeTo::days_are_24_hours())
+}
+
+impl Invocation {
+    pub fn from_words(words: &[impl AsRef<str>]) -> Result<Self, clap::Error> {
+        let mut words = Vec::from_iter(words.iter().map(|word| word.as_ref().to_owned()));
+        let mut command = Self::command();
+        command.build();
+        respell(&command, &mut words);
+        Self::try_parse_from(words)
+    }
+}
+
+/// Gives a second dash to each of nodetool's options of several letters. `words` start with a verb of `command`.
+pub fn respell(command: &clap::Command, words: &mut [String]) {
+    let Some(verb) = words.first().and_then(|verb| command.find_subcommand(verb)) else { return };
+    let names = verb.get_arguments().flat_map(|it| it.get_all_aliases().into_iter().flatten().chain(it.get_long()));
+    let names = Vec::from_iter(names);
+    for word in words.iter_mut().take_while(|word| *word != "--") {
+        let name = word.strip_prefix('-').and_then(|option| option.split('=').next());
+        if name.is_some_and(|name| names.contains(&name)) {
+            word.insert(0, '-');
+        }
+    }
+}
