@@ -1,6 +1,7 @@
 //! The `helenus` command.
 
 mod admin;
+mod certs;
 mod local_cluster;
 mod serve;
 
@@ -15,9 +16,11 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[command(name = "helenus", version, about)]
 enum Command {
     /// Run a node
-    Serve(serve::Args),
+    Serve(Box<serve::Invocation>),
     /// Run several nodes on this machine, for development
     Cluster(local_cluster::Args),
+    /// Make or renew the certificates of a cluster
+    Certs(certs::Args),
     #[command(flatten)]
     Admin(admin::Command),
     /// Put load on any CQL server, and check its answers
@@ -31,8 +34,9 @@ fn main() -> ExitCode {
         false => Command::parse_from(arguments),
     };
     let outcome = match command {
-        Command::Serve(args) => serve::run(args),
+        Command::Serve(args) => serve::run(*args),
         Command::Cluster(args) => local_cluster::run(&args),
+        Command::Certs(args) => certs::run(&args),
         Command::Admin(command) => admin::run(&command),
         Command::Bench(args) => bench::run(args),
     };

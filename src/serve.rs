@@ -1,5 +1,9 @@
 //! `helenus serve`: builds the real surroundings of a node, and runs it until a signal stops it.
 
+mod invocation;
+mod ports;
+mod seeds;
+
 use std::collections::BTreeSet;
 use std::io;
 use std::net::{IpAddr, SocketAddr};
@@ -9,7 +13,6 @@ use std::thread;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use bytesize::ByteSize;
-use env::net::{Network, Tcp};
 use env::{Durability, Env};
 use model::auth::{Auth, Secret};
 use model::key::Partitioner;
@@ -22,6 +25,10 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+pub use self::invocation::Invocation;
+use self::ports::{Nodes, Ports, TlsArgs};
+pub use self::seeds::is_host_name;
+
 pub const READY: &str = "listening for CQL clients on";
 
 const CQL_PORT: u16 = 9042;
@@ -33,7 +40,7 @@ const NODE_THREADS: usize = 64;
 const MIN_MEMORY: ByteSize = ByteSize::mib(16);
 
 #[derive(clap::Args)]
-pub struct Args {
+struct Args {
     /// The folder that holds the data, created if need be
     #[arg(long, value_name = "DIR", default_value = "data")]
     data: PathBuf,
@@ -43,6 +50,18 @@ pub struct Args {
     /// The address to listen on
     #[arg(long, value_name = "IP", default_value = "127.0.0.1")]
     listen: IpAddr,
+    /// The address that other nodes reach this one by [default: --listen]
+    #[arg(long, value_name = "IP", value_parser = reachable)]
+    broadcast_address: Option<IpAddr>,
+    /// Listen on that address too
+    #[arg(long)]
+    listen_on_broadcast_address: bool,
+    /// The address to listen on for clients [default: --listen]
+    #[arg(long, value_name = "IP")]
+    rpc_address: Option<IpAddr>,
+    /// The address that drivers are told to reach this node by [default: --rpc-address, or --broadcast-address]
+    #[arg(long, value_name = "IP", value_parser = reachable)]
+    broadcast_rpc_address: Option<IpAddr>,
     /// The CQL port; 0 picks a free one
     #[arg(long, default_value_t = CQL_PORT)]
     port: u16,
@@ -50,8 +69,8 @@ pub struct Args {
     #[arg(long, value_name = "PORT")]
     storage_port: Option<u16>,
     /// Nodes to join a cluster through. The first founds it if no other has
-    #[arg(long, value_name = "IP[:PORT],…", value_delimiter = ',', value_parser = seed)]
-    seeds: Vec<SocketAddr>,
+    #[arg(long, value_name = "HOST[:PORT],…", value_delimiter = ',', value_parser = seeds::parse)]
+    seeds: Vec<seeds::Seed>,
     /// The same on all nodes of a cluster
     #[arg(long, value_name = "NAME", default_value = "Test Cluster")]
     cluster_name: String,
@@ -86,21 +105,22 @@ pub struct Args {
     /// from HELENUS_SUPERUSER_PASSWORD
     #[arg(long)]
     auth: bool,
-    /// Allow an address other than loopback, although anyone who can reach it has full access
+    /// Allow an address other than loopback without --auth, or without TLS between nodes, although anyone who can
+    /// reach it then has full access
     #[arg(long)]
     insecure: bool,
+    #[command(flatten)]
+    tls: TlsArgs,
 }
 
 fn partitioner(name: &str) -> Result<Partitioner> {
     Partitioner::from_class_name(name).ok_or_else(|| anyhow!("expected Murmur3Partitioner or RandomPartitioner"))
 }
 
-fn seed(text: &str) -> Result<SocketAddr> {
-    let text = text.trim();
-    let alone = || text.parse().map(|ip| SocketAddr::new(ip, STORAGE_PORT));
-    text.parse()
-        .or_else(|_| alone())
-        .context("expected an IP address, with the port for other nodes unless that is 7000")
+fn reachable(text: &str) -> Result<IpAddr> {
+    let ip: IpAddr = text.parse()?;
+    ensure!(!ip.is_unspecified(), "nobody can connect to {ip}");
+    Ok(ip)
 }
 
 fn tokens(args: &Args) -> Result<Option<Tokens>> {
@@ -115,12 +135,7 @@ fn tokens(args: &Args) -> Result<Option<Tokens>> {
     })
 }
 
-pub fn run(args: Args) -> Result<()> {
-    ensure!(
-        args.listen.to_canonical().is_loopback() || args.insecure,
-        "there is no login, so anyone who can reach {} could read and change all data; pass --insecure to allow that",
-        args.listen
-    );
+pub fn run(Invocation { args, given: _ }: Invocation) -> Result<()> {
     let memory =
         args.memory.map_or_else(default_memory, Ok).context("cannot tell how much memory there is; pass --memory")?;
     ensure!(memory >= MIN_MEMORY, "--memory must be at least {MIN_MEMORY}");
@@ -129,29 +144,31 @@ pub fn run(args: Args) -> Result<()> {
     log.with(Targets::new().with_target("helenus", Level::INFO)).init();
     raise_open_file_limit();
 
-    let tokens = tokens(&args)?;
+    let (tokens, mut ports) = (tokens(&args)?, Ports::new(&args)?);
     let temporary = args.ephemeral.then(|| tempfile::Builder::new().prefix("helenus-").tempdir());
     let temporary = temporary.transpose().context("cannot create a temporary folder")?;
     let data = temporary.as_ref().map_or(args.data, |folder| folder.path().to_owned());
     let durability = if args.ephemeral { Durability::Ephemeral } else { Durability::Synced };
     let mut env = Env::system(durability, usize::try_from(memory.as_u64())?);
     env.memory.release = || mimalloc::collect(true);
+    env.network = ports.network.clone();
 
     let runtime = runtime()?;
     let outcome = runtime.block_on(async {
         let mut stop = pin!(stop_signal()?);
         // The node's tables tell clients its port, which is known only after binding.
-        let wanted = SocketAddr::new(args.listen, args.port);
-        let listener = Tcp.listen(wanted).with_context(|| format!("cannot listen on {wanted}"))?;
+        let listener = ports.listen_for_clients()?;
         let address = listener.address()?;
         let config = NodeConfig {
             data,
-            address,
+            address: SocketAddr::new(ports.client_ip, address.port()),
             data_center: args.dc,
             rack: args.rack,
             cluster_name: args.cluster_name,
-            storage_port: args.storage_port.unwrap_or(if args.port == CQL_PORT { STORAGE_PORT } else { 0 }),
-            seeds: args.seeds,
+            storage_port: ports.storage.port(),
+            storage_ip: Some(ports.storage.ip()),
+            must_be_alone: ports.nodes == Nodes::Nobody,
+            seeds: ports.seeds,
             timeouts: query::Timeouts::default(),
             tokens,
             partitioner: args.partitioner,

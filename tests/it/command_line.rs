@@ -17,12 +17,12 @@ pub fn sstables(folder: &Path) -> Vec<PathBuf> {
 }
 
 #[track_caller]
-fn succeeds(output: Output) -> String {
+pub fn succeeds(output: Output) -> String {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn refusal(command: &mut Command) -> String {
+pub fn refusal(command: &mut Command) -> String {
     Node::try_start(command).err().expect("the server started")
 }
 
@@ -33,15 +33,6 @@ fn a_folder_in_use_is_refused() {
     let log = refusal(Command::new(HELENUS).args(["serve", "--data"]).arg(folder.path()));
     assert!(log.contains(folder.path().to_str().unwrap()), "{log}");
     assert_eq!(first.connect().rows("SELECT key FROM system.local"), ["'local'"]);
-}
-
-#[test]
-fn an_address_other_than_loopback_needs_insecure() {
-    // These are reserved for documentation and no interface has them, so even a broken check binds nothing.
-    for address in ["192.0.2.1", "2001:db8::1"] {
-        let log = refusal(Command::new(HELENUS).args(["serve", "--ephemeral", "--listen", address]));
-        assert!(log.contains("--insecure"), "{log}");
-    }
 }
 
 #[test]

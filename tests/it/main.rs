@@ -7,6 +7,8 @@ mod client;
 mod command_line;
 mod connections;
 mod durability;
+#[cfg(target_os = "linux")]
+mod exposure;
 mod formats;
 mod node;
 #[cfg(target_os = "linux")]
@@ -16,3 +18,5 @@ mod render;
 #[cfg(target_os = "linux")]
 mod ring;
 mod snapshots;
+#[cfg(target_os = "linux")]
+mod tls;

@@ -7,6 +7,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use scylla::client::session_builder::SessionBuilder;
 
+use crate::encryption::Encryption;
+
 #[derive(Clone, Default, clap::Args)]
 pub struct Credentials {
     /// The role to log in as
@@ -18,6 +20,8 @@ pub struct Credentials {
     /// A file with a role and its password on each line, which wins over --password; also -pwf
     #[arg(long, value_name = "FILE", env = "HELENUS_PASSWORD_FILE")]
     password_file: Option<PathBuf>,
+    #[command(flatten)]
+    encryption: Encryption,
 }
 
 impl Credentials {
@@ -34,8 +38,9 @@ impl Credentials {
         })
     }
 
-    /// Has a session log in, if there is a role and the server asks for one.
+    /// Has a session use TLS if asked to, and log in if there is a role and the server asks for one.
     pub fn apply(&self, session: SessionBuilder) -> Result<SessionBuilder> {
+        let session = self.encryption.apply(session)?;
         Ok(match (&self.username, &self.password_file, &self.password) {
             (Some(role), Some(path), _) => {
                 let text = fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;

@@ -12,6 +12,7 @@ mod args;
 mod client;
 mod credentials;
 mod data;
+mod encryption;
 mod ledger;
 mod pass;
 mod report;

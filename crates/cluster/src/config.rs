@@ -1,6 +1,6 @@
 //! What a node is told when it starts, and what it then is.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -14,8 +14,12 @@ pub struct NodeConfig {
     pub data: PathBuf,
     /// Where clients connect.
     pub address: SocketAddr,
-    /// The port for other nodes, on the same address. Zero picks a free one.
+    /// The port for other nodes. Zero picks a free one.
     pub storage_port: u16,
+    /// The address for other nodes, unless it is the same as for clients.
+    pub storage_ip: Option<IpAddr>,
+    /// Set if the network is closed, so that a node which has peers cannot run.
+    pub must_be_alone: bool,
     /// Where a new node asks to join. The first founds the cluster if no other has, and so does a node with none.
     pub seeds: Vec<SocketAddr>,
     pub cluster_name: String,
@@ -39,6 +43,8 @@ impl NodeConfig {
             data,
             address,
             storage_port: 7000,
+            storage_ip: None,
+            must_be_alone: false,
             seeds: Vec::new(),
             cluster_name: "Test Cluster".into(),
             data_center: "datacenter1".into(),

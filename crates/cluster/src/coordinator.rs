@@ -56,11 +56,14 @@ impl Coordinator {
     /// This blocks, and leaves tasks running in the tokio runtime.
     pub async fn start(env: Env, config: NodeConfig) -> Result<Arc<Self>, OpenError> {
         let folder = DataFolder::lock(&env, &config.data)?;
-        let wanted = (config.address.ip(), config.storage_port).into();
+        let wanted = (config.storage_ip.unwrap_or(config.address.ip()), config.storage_port).into();
         let listen = || env.network.listen(wanted).and_then(|listener| Ok((listener.address()?, listener)));
         let (storage_address, listener) = listen().map_err(|error| OpenError::Listen(wanted, error))?;
         let (mut log, local) = MetadataLog::open(&env, &folder, &config, storage_address)?;
         let metadata = metadata::enter(&env, &config, &local, &mut log).await?;
+        if config.must_be_alone && metadata.members.len() > 1 {
+            return Err(OpenError::HasPeers);
+        }
         let node = Arc::new(Self {
             timeouts: config.timeouts,
             auto_snapshot: config.auto_snapshot,

@@ -20,6 +20,8 @@ pub enum OpenError {
     Changed { setting: &'static str, stored: String, given: String },
     #[error("cannot make the first superuser: {0}")]
     Superuser(String),
+    #[error("this node has peers, and on this address needs --tls to talk to them, or --insecure")]
+    HasPeers,
     #[error("cannot listen for other nodes on {0}: {1}")]
     Listen(SocketAddr, std::io::Error),
     #[error("the node at {0} does not let this one join: {1}")]

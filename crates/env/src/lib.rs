@@ -11,6 +11,7 @@ mod memory;
 pub mod net;
 mod random;
 pub mod sim;
+mod text;
 mod workers;
 
 use std::sync::Arc;
@@ -20,6 +21,7 @@ pub use descriptors::Descriptors;
 pub use disk::{Disk, File, Lock};
 pub use memory::{Charge, Memory, Pool};
 pub use random::Random;
+pub use text::read_text;
 pub use workers::{Job, Priority, Signal, Step, Workers};
 
 /// The surroundings of one node.

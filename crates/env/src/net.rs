@@ -1,12 +1,17 @@
 //! The network: listening for connections, making them, and the byte streams that they are.
 
+mod closed;
+mod translated;
+
 use std::io;
 use std::net::{IpAddr, SocketAddr};
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
+pub use closed::Closed;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpSocket};
+pub use translated::Translated;
 
 pub trait Network: Send + Sync {
     /// Port 0 picks a free one.

@@ -128,7 +128,7 @@ impl Coordinator {
             ));
         } else if node.partitioner != local.partitioner {
             return Err(invalid!("the cluster uses {}", local.partitioner.class_name()));
-        } else if [node, local].iter().any(|node| node.address.ip().is_unspecified()) {
+        } else if [node, local].iter().any(|node| node.storage_address.ip().is_unspecified()) {
             return Err(invalid!("each node of a cluster must listen on an address of its own, not on all"));
         } else if let Some(known) = members.get(&node.host_id) {
             // It did not hear that it was let in.

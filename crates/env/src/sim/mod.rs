@@ -1,7 +1,6 @@
 //! A world for tests, in which one seed gives one trace.
 
 mod disk;
-mod net;
 
 use std::io;
 use std::sync::Arc;
@@ -33,7 +32,7 @@ impl Sim {
         Env {
             disk: Arc::new(disk.clone()),
             clock: self.clone(),
-            network: Arc::new(net::Offline),
+            network: Arc::new(crate::net::Closed),
             random: self.clone(),
             workers: self.clone(),
             memory: Memory::new(memory_bytes),

@@ -39,8 +39,8 @@ fn put_nodes(rows: &mut Rows, coordinator: &Coordinator) -> CqlResult<()> {
     let (table, local) = (rows.table, coordinator.local());
     for NodeStatus { member, is_me, epoch, generation, .. } in coordinator.nodes() {
         let port = |port: u16| i32::from(port).to_be_bytes();
-        let (ip, client_port, storage_port) =
-            (address(member.address.ip()), port(member.address.port()), port(member.storage_address.port()));
+        let (ip, client_ip) = (address(member.storage_address.ip()), address(member.address.ip()));
+        let (client_port, storage_port) = (port(member.address.port()), port(member.storage_address.port()));
         let key: &[&[u8]] = match (&*table.name, is_me) {
             ("local", true) => &[b"local"],
             ("peers", false) => &[&ip],
@@ -61,13 +61,13 @@ fn put_nodes(rows: &mut Rows, coordinator: &Coordinator) -> CqlResult<()> {
             ("host_id", member.id.as_bytes()),
             ("listen_address", &ip),
             ("listen_port", &storage_port),
-            ("native_address", &ip),
+            ("native_address", &client_ip),
             ("native_port", &client_port),
             ("native_protocol_version", b"5"),
             ("partitioner", local.partitioner.class_name().as_bytes()),
             ("rack", member.rack.as_bytes()),
             ("release_version", RELEASE_VERSION.as_bytes()),
-            ("rpc_address", &ip),
+            ("rpc_address", &client_ip),
             ("rpc_port", &client_port),
             ("schema_version", version.as_bytes()),
             ("tokens", &build_list(&tokens)),

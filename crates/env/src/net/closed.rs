@@ -1,14 +1,14 @@
-//! A network with nobody else on it.
+//! A network with nobody else on it. It opens no socket.
 
 use std::io;
 use std::net::{IpAddr, SocketAddr};
 use std::task::{Context, Poll};
 
-use crate::net::{Connecting, Listener, Network, Stream};
+use super::{Connecting, Listener, Network, Stream};
 
-pub struct Offline;
+pub struct Closed;
 
-impl Network for Offline {
+impl Network for Closed {
     fn listen(&self, address: SocketAddr) -> io::Result<Box<dyn Listener>> {
         Ok(Box::new(Unvisited(address)))
     }
