@@ -52,6 +52,7 @@ def parse_arguments() -> argparse.Namespace:
     add("workloads", nargs="*", help="names from `helenus bench --list`, `all` or `none`")
     add("--helenus", type=Path, default=TARGET / "release" / "helenus", help="the binary: server and client")
     add("--only", choices=["cassandra", "helenus"], help="measure one server")
+    add("--auth", action="store_true", help="with --only helenus: log in, as a role that is no superuser")
     add("--sizes", type=sizes, help="values of `helenus bench --rows`, separated by commas")
     add("--memory", type=int, default=1024, metavar="MIB", help="Cassandra's heap, and Helenus's --memory, per node")
     add("--pass-length", type=float, default=1.0, help="scales the operations in each pass")
@@ -67,6 +68,8 @@ def parse_arguments() -> argparse.Namespace:
     if not addresses[-1].is_loopback:
         parser.error(f"there are not {options.nodes} loopback addresses from {options.host} on")
     options.hosts = [str(address) for address in addresses]
+    if options.auth and options.only != "helenus":
+        parser.error("--auth needs --only helenus")
     if not options.helenus.is_file():
         parser.error(f"{options.helenus} does not exist: run `cargo build --release`, or pass --helenus")
     if len(os.sched_getaffinity(0)) < 2:
@@ -117,7 +120,7 @@ def main() -> int:
         if options.only != "helenus":
             measure(Cassandra(), plan, cassandra, rates)
         if options.only != "cassandra":
-            measure(Helenus(options.helenus), plan, helenus, rates)
+            measure(Helenus(options.helenus, options.auth), plan, helenus, rates)
     finally:
         report = {"plan": asdict(plan), "cassandra": asdict(cassandra), "helenus": asdict(helenus)}
         options.json.write_text(json.dumps(report, indent=1, default=str))

@@ -49,6 +49,9 @@ class Server(ABC):
     def compacted_bytes(self, cluster: Cluster, keyspace: str) -> int:
         """Flushes and compacts the only keyspace that has data, and returns the size of its files on all nodes."""
 
+    def set_up(self, cluster: Cluster) -> None:  # noqa: B027
+        """What has to be done on running nodes before any load."""
+
     @contextmanager
     def running(self, machine: Machine, folder: Path, memory_mib: int, syncs: bool = False) -> Iterator[Cluster]:
         """A node on each of the machine's addresses, with data in `folder`. All stop afterwards whatever happens."""
@@ -66,6 +69,7 @@ class Server(ABC):
                 start_seconds += seconds
             cluster = Cluster(machine.hosts, directories, Meter(*pids), start_seconds)
             cluster.wait_until_joined()
+            self.set_up(cluster)
             yield cluster
 
     @contextmanager
@@ -122,13 +126,21 @@ class Cassandra(Server):
 class Helenus(Server):
     name = "Helenus"
 
-    def __init__(self, binary: Path) -> None:
-        self.binary = binary
+    def __init__(self, binary: Path, auth: bool = False) -> None:
+        self.binary, self.auth = binary, auth
+
+    def set_up(self, cluster: Cluster) -> None:
+        if self.auth:
+            # No superuser: it has rights only on what it creates. `helenus bench` inherits the variables.
+            run_on(cluster.hosts[0], "CREATE ROLE IF NOT EXISTS bench WITH PASSWORD = 'bench' AND LOGIN = true")
+            run_on(cluster.hosts[0], "GRANT CREATE ON ALL KEYSPACES TO bench")
+            os.environ.update(HELENUS_USERNAME="bench", HELENUS_PASSWORD="bench")
 
     def command(self, directory: Path, host: str, seed: str | None, memory_mib: int, syncs: bool) -> Command:
         options = ["--data", str(directory), "--listen", host, "--memory", f"{memory_mib}MiB", "--no-auto-snapshot"]
         options += ["--seeds", seed] if seed else []
-        return [str(self.binary), "serve", *options], {}
+        options += ["--auth"] if self.auth else []
+        return [str(self.binary), "serve", *options], {"HELENUS_SUPERUSER_PASSWORD": "cassandra"}
 
     def compacted_bytes(self, cluster: Cluster, keyspace: str) -> int:
         for verb, host in product(("FLUSH", "COMPACT"), cluster.hosts):

@@ -10,6 +10,7 @@ from .body import Body, Bound, pack_value
 from .types import read_type
 
 ERROR, STARTUP, QUERY, PREPARE, EXECUTE = 0x00, 0x01, 0x07, 0x09, 0x0A
+AUTHENTICATE, AUTH_RESPONSE = 0x03, 0x0F
 ONE, QUORUM = 1, 4
 ROWS, SET_KEYSPACE, SCHEMA_CHANGE = 2, 3, 5
 WITH_VALUES, WITH_PAGE_SIZE, WITH_PAGING_STATE = 0x01, 0x04, 0x08
@@ -18,6 +19,11 @@ WITH_WARNINGS = 0x08
 FRAME_HEADER = struct.Struct(">BBhBi")
 MAX_PAGES = 10_000
 STARTUP_BODY = b"\0\1\0\x0bCQL_VERSION\0\x053.0.0"
+
+
+def credentials(role: str, password: str) -> bytes:
+    """The body of AUTH_RESPONSE."""
+    return pack_value(f"\0{role}\0{password}".encode())
 
 
 def read_frame(stream: BufferedIOBase) -> tuple[int, list[str], Body]:
@@ -48,12 +54,18 @@ def read_page(body: Body) -> tuple[Rows, bytes | None]:
 
 
 class Connection:
-    def __init__(self, host: str, port: int = 9042, consistency: int = ONE, timeout: float = 60) -> None:
+    def __init__(
+        self, host: str, port: int = 9042, consistency: int = ONE, timeout: float = 60, role: str = "cassandra"
+    ) -> None:
+        """If the server asks for a login, the password is the role's name."""
         self.consistency = consistency
         self.keyspaces_created: list[str] = []
         with socket.create_connection((host, port), timeout) as connected:
             self._stream = connected.makefile("rwb")
-        self.request(STARTUP, STARTUP_BODY)
+        if self.request(STARTUP, STARTUP_BODY)[0] == AUTHENTICATE:
+            opcode, body = self.request(AUTH_RESPONSE, credentials(role, role))
+            if opcode == ERROR:
+                raise PermissionError(Failure(body.integer(), body.string()).message)
 
     def close(self) -> None:
         self._stream.close()

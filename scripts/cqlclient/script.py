@@ -12,7 +12,7 @@ def steps(script: str) -> Iterator[str]:
     """The statements and directives of a script, without comments."""
     pending = ""
     for token in TOKEN.findall(script):
-        if re.fullmatch(r"-- ((page|sleep) [\d.]+\s*|(instead|bind) .*)", token):
+        if re.fullmatch(r"-- ((page|sleep) [\d.]+\s*|(instead|bind) .*|as \w+)", token):
             yield token.strip()
         elif not token.startswith(("--", "//", "/*")):
             pending += token

@@ -56,10 +56,11 @@ def query(statement: str, *values: bytes, page_size: int = 0, state: bytes | Non
 
 
 class Client:
-    def __init__(self, connected: socket.socket) -> None:
-        connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    def __init__(self, connected: socket.socket, role: str = "cassandra") -> None:
+        """If the server asks for a login, the password is the role's name."""
         self._socket, self._input = connected, connected.makefile("rb")
-        self.request(wire.STARTUP, wire.STARTUP_BODY).require()
+        if self.request(wire.STARTUP, wire.STARTUP_BODY).require().opcode == wire.AUTHENTICATE:
+            self.request(wire.AUTH_RESPONSE, wire.credentials(role, role)).require()
 
     def close(self) -> None:
         self._input.close()

@@ -3,9 +3,20 @@
 import resource
 import struct
 import time
+from contextlib import suppress
+from ssl import SSLError
 
 from cqlclient import ONE, pack_value
-from cqlclient.connection import EXECUTE, PREPARE, QUERY
+from cqlclient.connection import (
+    AUTH_RESPONSE,
+    EXECUTE,
+    FRAME_HEADER,
+    PREPARE,
+    QUERY,
+    STARTUP,
+    STARTUP_BODY,
+    credentials,
+)
 
 from .client import Client, integers, query
 from .node import Node
@@ -63,17 +74,46 @@ def many_tables(node: Node, client: Client) -> str:
 
 def connection_storm(node: Node, client: Client) -> str:
     """10,000 clients connect, twice"""
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    return storm(node, client, ["cassandra"])
+
+
+def login_storm(node: Node, client: Client) -> str:
+    """The same over TLS and with the passwords of 10 roles, while 500 other clients guess at passwords"""
+    node.secure()
+    client, roles = node.connect(), [f"app{at}" for at in range(10)]
+    for role in roles:
+        client.run(f"CREATE ROLE {role} WITH PASSWORD = '{role}' AND LOGIN = true")
+    allow_many_files()
+    guessers = [node.open() for _ in range(500)]
+    for at, guesser in enumerate(guessers):
+        messages = [(STARTUP, STARTUP_BODY), *[(AUTH_RESPONSE, credentials("cassandra", f"guess{at}"))] * 10]
+        guesser.sendall(b"".join(FRAME_HEADER.pack(4, 0, 0, opcode, len(body)) + body for opcode, body in messages))
+    result, answers = storm(node, client, roles), 0
+    for guesser in guessers:
+        # The node hangs up on each of them in the end.
+        with guesser, suppress(ConnectionError, SSLError):
+            while received := guesser.recv(1 << 16):
+                answers += received.count(b"incorrect")
+    assert 0 < answers <= 30
+    return f"{result}; {answers} of 5,000 guesses are answered"
+
+
+def storm(node: Node, client: Client, roles: list[str]) -> str:
+    allow_many_files()
     slowest, started = 0.0, time.perf_counter()
     for _ in range(2):
         crowd: list[Client] = []
         while len(crowd) < 10_000:
-            crowd += (node.connect() for _ in range(100))
+            crowd += (node.connect(roles[at % len(roles)]) for at in range(100))
             slowest = max(slowest, seconds(client.run, "SELECT key FROM system.local"))
         for member in crowd:
             member.close()
     return f"{shown(time.perf_counter() - started)}; an existing session's slowest query takes {shown(slowest)}"
+
+
+def allow_many_files() -> None:
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
 
 
 def deaf_clients(node: Node, client: Client) -> str:

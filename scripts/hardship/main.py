@@ -25,6 +25,7 @@ LOADS = {
         crowds.hot_partition,
         crowds.many_tables,
         crowds.connection_storm,
+        crowds.login_storm,
         crowds.deaf_clients,
         crowds.prepared_flood,
     )

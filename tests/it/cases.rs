@@ -2,12 +2,14 @@
 //! recorded beside it. That script describes the format. `CASE=paging` runs only those with such a name.
 //! A first line `-- serve FLAGS` starts the server with those flags.
 
+use std::collections::HashMap;
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
-use std::{env, fs, thread};
+use std::{env, fs, mem, thread};
 
-use crate::client::{Client, EXECUTE, PREPARE, QUERY, QUORUM, SYNTAX_ERROR, bytes, short_bytes};
+use crate::client::{Client, EXECUTE, PREPARE, QUERY, QUORUM, SUPERUSER, SYNTAX_ERROR, bytes, short_bytes};
 use crate::node::ring;
 use crate::render::{Page, join, markers};
 
@@ -83,9 +85,11 @@ fn check(script: &Path, Setting { flush, nodes, replicas }: Setting) -> Vec<Stri
     let flags = text.lines().next().and_then(|line| line.strip_prefix("-- serve ")).unwrap_or_default();
     let nodes = ring(nodes, |_| flags.split_whitespace().map(String::from).collect());
     // Scripts take different coordinators.
-    let mut client = nodes[text.len() % nodes.len()].connect();
+    let (address, role) = (nodes[text.len() % nodes.len()].address, SUPERUSER.into());
+    let mut client = Client::connect(address);
     client.level = if replicas > 1 { QUORUM } else { client.level };
-    let actual = Replay { client, flush, keyspaces: Vec::new() }.run(&text, replicas);
+    let actual =
+        Replay { address, client, role, others: HashMap::new(), flush, keyspaces: Vec::new() }.run(&text, replicas);
 
     let mut recorded = recorded.trim_end().split("\n\n");
     let mut differences = Vec::new();
@@ -110,7 +114,11 @@ fn check(script: &Path, Setting { flush, nodes, replicas }: Setting) -> Vec<Stri
 }
 
 struct Replay {
+    address: SocketAddr,
+    /// The connection of `role`, and those of the other roles so far.
     client: Client,
+    role: String,
+    others: HashMap<String, Client>,
     flush: bool,
     /// Those that the script has created.
     keyspaces: Vec<String>,
@@ -127,21 +135,35 @@ impl Replay {
             match step {
                 Step::PageSize(size) => page_size = size,
                 Step::Sleep(pause) => thread::sleep(pause),
+                Step::As(role) => self.become_role(&role),
                 Step::Bind(list) => values = Some(list),
                 Step::Statement(text) => {
                     transcript.push(self.exchange(&text, values.take(), page_size));
                     if self.flush && ["insert", "update", "delete", "begin"].iter().any(|word| starts_with(&text, word))
                     {
-                        self.client.run("ADMIN FLUSH");
+                        self.others.get_mut(SUPERUSER).unwrap_or(&mut self.client).run("ADMIN FLUSH");
                     }
                 }
             }
         }
+        self.become_role(SUPERUSER);
         for keyspace in self.keyspaces.clone().iter().filter(|&keyspace| keyspace != "replay") {
             transcript.push(self.exchange(&format!("DESCRIBE KEYSPACE \"{keyspace}\""), None, DEFAULT_PAGE_SIZE));
             self.client.run(&format!("DROP KEYSPACE IF EXISTS \"{keyspace}\""));
         }
         transcript
+    }
+
+    fn become_role(&mut self, role: &str) {
+        if role != self.role {
+            let client = self.others.remove(role).unwrap_or_else(|| {
+                let mut client = Client::connect_as(self.address, role);
+                client.level = self.client.level;
+                client.run("USE replay");
+                client
+            });
+            self.others.insert(mem::replace(&mut self.role, role.into()), mem::replace(&mut self.client, client));
+        }
     }
 
     fn exchange(&mut self, statement: &str, values: Option<Vec<u8>>, page_size: i32) -> String {
@@ -201,6 +223,7 @@ fn failure((code, text): (i32, &str)) -> String {
 }
 
 enum Step {
+    As(String),
     /// The encoded values of the next statement, which is then prepared.
     Bind(Vec<u8>),
     Statement(String),
@@ -219,6 +242,8 @@ fn steps(mut script: &str) -> Vec<Step> {
             steps.push(Step::PageSize(size as i32));
         } else if let Some(seconds) = argument("-- sleep ") {
             steps.push(Step::Sleep(Duration::from_secs_f64(seconds)));
+        } else if let Some(role) = token.strip_prefix("-- as ").filter(|role| !role.contains(' ')) {
+            steps.push(Step::As(role.into()));
         } else if let Some(words) = token.strip_prefix("-- bind ") {
             steps.push(Step::Bind(bound_values(words)));
         } else if !["--", "//", "/*"].iter().any(|comment| token.starts_with(comment)) {

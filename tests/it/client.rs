@@ -10,6 +10,7 @@ use crate::render::Page;
 pub const ERROR: u8 = 0x00;
 pub const STARTUP: u8 = 0x01;
 pub const READY: u8 = 0x02;
+pub const AUTHENTICATE: u8 = 0x03;
 pub const OPTIONS: u8 = 0x05;
 pub const SUPPORTED: u8 = 0x06;
 pub const QUERY: u8 = 0x07;
@@ -19,10 +20,17 @@ pub const EXECUTE: u8 = 0x0A;
 pub const REGISTER: u8 = 0x0B;
 pub const EVENT: u8 = 0x0C;
 pub const BATCH: u8 = 0x0D;
+pub const AUTH_RESPONSE: u8 = 0x0F;
+pub const AUTH_SUCCESS: u8 = 0x10;
+
+/// In these tests a role's password is its name.
+pub const SUPERUSER: &str = "cassandra";
 
 pub const PROTOCOL_ERROR: i32 = 0x000A;
+pub const BAD_CREDENTIALS: i32 = 0x0100;
 pub const OVERLOADED: i32 = 0x1001;
 pub const SYNTAX_ERROR: i32 = 0x2000;
+pub const UNAUTHORIZED: i32 = 0x2100;
 pub const INVALID: i32 = 0x2200;
 
 const MAX_SEGMENT: usize = (1 << 17) - 1;
@@ -147,7 +155,29 @@ impl Client {
         Self::connect_with(address, 4, None)
     }
 
+    /// Logs in as the superuser, if it is asked to.
     pub fn connect_with(address: SocketAddr, version: u8, compression: Option<&'static str>) -> Self {
+        let (mut client, answer) = Self::start(address, version, compression);
+        match answer.opcode {
+            AUTHENTICATE => assert_eq!(client.log_in(SUPERUSER, SUPERUSER).opcode, AUTH_SUCCESS),
+            other => assert_eq!(other, READY),
+        }
+        client
+    }
+
+    #[track_caller]
+    pub fn connect_as(address: SocketAddr, role: &str) -> Self {
+        let (mut client, _) = Self::start(address, 4, None);
+        assert_eq!(client.log_in(role, role).error(), None);
+        client
+    }
+
+    pub fn log_in(&mut self, role: &str, password: &str) -> Reply {
+        self.request(AUTH_RESPONSE, &bytes(format!("\0{role}\0{password}")))
+    }
+
+    /// A connection that has sent STARTUP, and the answer to that.
+    pub fn start(address: SocketAddr, version: u8, compression: Option<&'static str>) -> (Self, Reply) {
         let mut client = Self::open(address, version);
         let mut options = [&[0, 1][..], &string("CQL_VERSION"), &string("3.0.0")].concat();
         if let Some(name) = compression {
@@ -156,9 +186,9 @@ impl Client {
         }
         client.send(0, STARTUP, &options).unwrap();
         client.compression = compression;
-        assert_eq!(client.receive().unwrap().opcode, READY);
+        let answer = client.receive().unwrap();
         client.has_segments = version >= 5;
-        client
+        (client, answer)
     }
 
     /// Creates the keyspace `test` afresh and uses it.

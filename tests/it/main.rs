@@ -10,9 +10,11 @@ mod durability;
 #[cfg(target_os = "linux")]
 mod exposure;
 mod formats;
+mod login;
 mod node;
 #[cfg(target_os = "linux")]
 mod nodetool;
+mod permissions;
 mod races;
 mod render;
 #[cfg(target_os = "linux")]

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
-use crate::client::Client;
+use crate::client::{Client, SUPERUSER};
 
 pub const HELENUS: &str = env!("CARGO_BIN_EXE_helenus");
 
@@ -89,6 +89,10 @@ impl Node {
         eventually("the nodes are up", || (up() == count).then_some(()));
     }
 
+    pub fn log(&self) -> String {
+        self.log.lock().unwrap().clone()
+    }
+
     pub fn await_log(&self, text: &str) {
         eventually(&format!("the log has {text:?}"), || self.log.lock().unwrap().contains(text).then_some(()));
     }
@@ -136,9 +140,9 @@ pub fn ring(count: usize, flags: impl Fn(usize) -> Vec<String>) -> Vec<Node> {
     for at in 0..count {
         let seeds = nodes.first().map(|first| format!("--seeds={}", first.seed()));
         let listen = format!("--listen=127.0.0.{}", at + 1);
-        nodes.push(Node::start(
-            Command::new(HELENUS).args(["serve", "--ephemeral", &listen]).args(seeds).args(flags(at)),
-        ));
+        let mut command = Command::new(HELENUS);
+        command.args(["serve", "--ephemeral", &listen]).args(seeds).args(flags(at));
+        nodes.push(Node::start(command.env("HELENUS_SUPERUSER_PASSWORD", SUPERUSER)));
     }
     nodes.iter().for_each(|node| node.await_up(count));
     nodes

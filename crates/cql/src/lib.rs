@@ -5,13 +5,16 @@
 //! holds the key rules, and values to [`term`] and [`selector`], which check types and choose each [`function`].
 //!
 //! One that changes the schema becomes a command through [`ddl`], and [`describe`] prints the schema back as CQL.
+//! [`auth`] says whether a role may run a statement, and does for roles what `ddl` does for the schema.
 //!
 //! Nothing here does I/O or keeps state, and what comes out is plain data.
 
+pub mod auth;
 mod catalog;
 pub mod ddl;
 pub mod describe;
 pub mod function;
+pub mod masking;
 pub mod plan;
 pub mod restriction;
 pub mod select;

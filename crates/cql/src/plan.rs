@@ -12,6 +12,7 @@ use model::schema::Table;
 use model::{CqlError, CqlResult, CqlType, invalid};
 
 use crate::Catalog;
+use crate::masking::Sight;
 use crate::restriction::Refusal;
 use crate::select::{self, SelectPlan};
 use crate::syntax::ast::{self, Statement};
@@ -82,6 +83,17 @@ impl Plan {
         keyspace: Option<&str>,
         partitioner: Partitioner,
     ) -> PlanResult<Option<Self>> {
+        Self::with_sight(parsed, catalog, keyspace, partitioner, Sight::Clear)
+    }
+
+    /// The same, for a role that may have to see masks. They change no marker, and no column's name or type.
+    pub fn with_sight(
+        parsed: &ast::Parsed,
+        catalog: Catalog,
+        keyspace: Option<&str>,
+        partitioner: Partitioner,
+        sight: Sight,
+    ) -> PlanResult<Option<Self>> {
         let count = parsed.marker_count;
         if count > MAX_MARKERS {
             return Err(
@@ -93,15 +105,19 @@ impl Plan {
         let work = match &parsed.statement {
             Statement::Select(select) => {
                 let mut planner = Planner::new(table(&select.table)?, catalog, partitioner, &mut markers);
-                Work::Select(select::plan(&mut planner, select)?)
+                Work::Select(select::plan(&mut planner, select, sight)?)
             }
             Statement::Write(write) => {
                 let mut planner = Planner::new(table(&write.table)?, catalog, partitioner, &mut markers);
-                Work::Write(write::plan(&mut planner, write)?)
+                Work::Write(write::plan(&mut planner, write, sight)?)
             }
             Statement::Batch(batch) => {
                 let writes = batch.writes.iter().map(|write| {
-                    write::plan(&mut Planner::new(table(&write.table)?, catalog, partitioner, &mut markers), write)
+                    write::plan(
+                        &mut Planner::new(table(&write.table)?, catalog, partitioner, &mut markers),
+                        write,
+                        sight,
+                    )
                 });
                 let writes = writes.collect::<PlanResult<_>>()?;
                 Work::Batch(BatchPlan::new(batch, writes, catalog, partitioner, &mut markers)?)

@@ -25,8 +25,8 @@ pub type Connecting = Pin<Box<dyn Future<Output = io::Result<Box<dyn Stream>>> +
 pub trait Listener: Send {
     fn address(&self) -> io::Result<SocketAddr>;
 
-    /// An error concerns one connection or a passing shortage, and the listener stays usable.
-    fn poll_accept(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<Box<dyn Stream>>>;
+    /// A connection, and where it comes from. An error concerns one connection or a passing shortage, and the listener stays usable.
+    fn poll_accept(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<(Box<dyn Stream>, SocketAddr)>>;
 }
 
 /// A reliable, ordered stream of bytes that sends what it is given without delay.
@@ -70,9 +70,9 @@ impl Listener for TcpListener {
         self.local_addr()
     }
 
-    fn poll_accept(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<Box<dyn Stream>>> {
-        let (stream, _) = ready!(TcpListener::poll_accept(self, cx))?;
+    fn poll_accept(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<(Box<dyn Stream>, SocketAddr)>> {
+        let (stream, peer) = ready!(TcpListener::poll_accept(self, cx))?;
         stream.set_nodelay(true)?;
-        Poll::Ready(Ok(Box::new(stream)))
+        Poll::Ready(Ok((Box::new(stream), peer)))
     }
 }

@@ -25,6 +25,7 @@ pub(crate) mod flag {
 pub(crate) mod reply {
     pub const ERROR: u8 = 0x00;
     pub const READY: u8 = 0x02;
+    pub const AUTHENTICATE: u8 = 0x03;
     pub const SUPPORTED: u8 = 0x06;
     pub const RESULT: u8 = 0x08;
     pub const EVENT: u8 = 0x0C;

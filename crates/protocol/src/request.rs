@@ -28,7 +28,8 @@ mod has {
 pub enum Request<'a> {
     Options,
     Startup(Format),
-    AuthResponse,
+    /// What the client has to say to the authenticator.
+    AuthResponse(&'a [u8]),
     Register(Events),
     Prepare {
         text: &'a str,
@@ -135,7 +136,7 @@ impl<'a> Request<'a> {
             Opcode::Options => return Ok(Self::Options),
             Opcode::Startup => return Format::decode(body, version).map(Self::Startup),
             Opcode::Register => return events(body).map(Self::Register),
-            Opcode::AuthResponse => return body.bytes().map(|_| Self::AuthResponse),
+            Opcode::AuthResponse => return body.bytes().map(|token| Self::AuthResponse(token.unwrap_or_default())),
             Opcode::Credentials => return Err(CqlError::protocol("Unsupported message CREDENTIALS")),
         };
 

@@ -113,6 +113,11 @@ impl<'a> Response<'a> {
         self.end_with(reply::SUPPORTED, put_supported);
     }
 
+    /// Drivers go by this name to send a role and its password.
+    pub fn authenticate(self) {
+        self.end_with(reply::AUTHENTICATE, |out| out.put_string("org.apache.cassandra.auth.PasswordAuthenticator"));
+    }
+
     pub fn auth_success(self) {
         self.end_with(reply::AUTH_SUCCESS, |out| out.put_bytes(None));
     }

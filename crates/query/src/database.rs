@@ -1,21 +1,26 @@
 //! What all sessions of a node share.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cluster::{Coordinator, NodeConfig, OpenError};
 use cql::Catalog;
 use cql::function::{Surroundings, TimeUuids};
+use cql::masking::Sight;
 use cql::plan::Plan;
 use cql::syntax::ast;
 use env::{Clock, Env};
 use model::CqlResult;
+use model::auth::Auth;
 use model::schema::Schema;
 
+use crate::auth::{Caller, Door};
 use crate::prepared::Cache;
 use crate::session::Session;
 use crate::system::{self, SystemTables};
 
 pub struct Database {
+    auth: Auth,
+    door: OnceLock<Door>,
     coordinator: Arc<Coordinator>,
     system: SystemTables,
     prepared: Cache,
@@ -24,16 +29,20 @@ pub struct Database {
 
 impl Database {
     /// See [`Coordinator::start`].
-    pub async fn open(env: Env, config: NodeConfig) -> Result<Arc<Self>, OpenError> {
-        if config.auth != model::auth::Auth::Open {
-            return Err(OpenError::Superuser("this build has no roles".into()));
-        }
-        Ok(Arc::new(Self {
+    pub async fn open(env: Env, mut config: NodeConfig) -> Result<Arc<Self>, OpenError> {
+        let (auth, password) = (config.auth, config.superuser_password.take());
+        let database = Arc::new(Self {
+            auth,
+            door: OnceLock::new(),
             prepared: Cache::new(&env.memory),
             coordinator: Coordinator::start(env, config).await?,
             system: SystemTables::new(),
             time_uuids: TimeUuids::default(),
-        }))
+        });
+        if auth != Auth::Open {
+            database.make_first_superuser(password).await?;
+        }
+        Ok(database)
     }
 
     pub fn session(self: &Arc<Self>) -> Session {
@@ -53,6 +62,15 @@ impl Database {
     #[inline]
     pub(crate) fn clock(&self) -> &dyn Clock {
         &*self.env().clock
+    }
+
+    #[inline]
+    pub fn auth(&self) -> Auth {
+        self.auth
+    }
+
+    pub(crate) fn door(&self) -> &Door {
+        self.door.get_or_init(|| Door::new(self.env()))
     }
 
     pub(crate) fn system(&self) -> &SystemTables {
@@ -78,6 +96,20 @@ impl Database {
         let written = plan.iter().flat_map(Plan::writes).find(|write| write.table.is_system());
         written.map_or(Ok(()), |write| Err(system::refuse("Modification", &write.table)))?;
         Ok(plan)
+    }
+
+    /// The same, but only if the caller may run the statement, and with the masks that it must see.
+    pub(crate) fn plan_for(&self, caller: Caller, parsed: &ast::Parsed, schema: &Schema) -> CqlResult<Option<Plan>> {
+        let (catalog, partitioner) = (self.catalog(schema), self.coordinator.local().partitioner);
+        let plan = self.plan(parsed, schema, caller.keyspace)?;
+        let sight = self.authorize(caller.user, |rights| match &plan {
+            Some(plan) => rights.check_plan(plan, catalog),
+            None => rights.check(&parsed.statement, catalog, caller.keyspace).map(|()| Sight::Clear),
+        })?;
+        match sight {
+            Sight::Clear => Ok(plan),
+            Sight::Masked => Ok(Plan::with_sight(parsed, catalog, caller.keyspace, partitioner, sight)?),
+        }
     }
 
     /// A path for a list's cell that sorts after all earlier ones, or else before them, and that no other node makes.

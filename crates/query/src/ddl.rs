@@ -1,29 +1,33 @@
 //! Runs CREATE, ALTER and DROP.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use cluster::Coordinator;
+use cql::ddl;
 use cql::syntax::ast::Ddl;
-use cql::{Catalog, ddl};
 use model::CqlResult;
 use model::request::ResultSink;
 use model::schema::{Schema, SchemaEvent};
 
+use crate::auth::{self, Caller};
+use crate::database::Database;
+
 /// Returns what changed, starting with what the statement named, once the change is durable and visible.
 pub async fn execute(
-    coordinator: &Arc<Coordinator>,
-    system: &Schema,
+    database: &Database,
     statement: &Ddl<'_>,
-    current: Option<&str>,
+    caller: Caller<'_>,
     sink: &mut dyn ResultSink,
 ) -> CqlResult<Vec<SchemaEvent>> {
-    let (mut events, mut warnings) = (Vec::new(), Vec::new());
+    let (coordinator, current) = (database.coordinator(), caller.keyspace);
+    let (mut events, mut warnings, mut created) = (Vec::new(), Vec::new(), None);
     let decide = |schema: &Schema| {
+        let catalog = database.catalog(schema);
+        // The schema may have changed since the session checked.
+        database.authorize(caller.user, |rights| rights.check_ddl(statement, catalog, current))?;
         let mut data_centers = BTreeMap::new();
         coordinator.nodes().into_iter().for_each(|node| *data_centers.entry(node.member.data_center).or_default() += 1);
         let context = ddl::Context {
-            catalog: Catalog::new(schema, system),
+            catalog,
             current,
             partitioner: coordinator.local().partitioner,
             data_centers: &data_centers,
@@ -33,9 +37,13 @@ pub async fn execute(
         warnings.clear();
         let command = ddl::plan(statement, &context, &mut warnings)?;
         events = command.iter().flat_map(|command| command.events(schema)).collect();
+        created = command.clone().filter(|_| matches!(statement, Ddl::CreateKeyspace { .. } | Ddl::CreateTable(_)));
         Ok(command)
     };
     coordinator.alter_schema(decide).await?;
+    if let Some(created) = &created {
+        auth::grant_to_creator(database, caller.user, created).await?;
+    }
     warnings.into_iter().for_each(|warning| sink.warn(warning));
     Ok(events)
 }

@@ -3,13 +3,15 @@
 //! A node has one [`Database`], and each connection a [`Session`] on it. A session has `cql` plan a statement, or finds
 //! its plan among the `prepared`; `bind`s the request's values into it; and then either has the coordinator `read`
 //! rows into the client's sink, or encodes a `write` and hands it over. System tables are read by the same code as
-//! any other. Schema changes, DESCRIBE and administration have no plan, and run from their syntax trees.
+//! any other. Changes of schema or roles, DESCRIBE and administration have no plan, and run from their syntax trees.
+//! None of it happens before `auth` has found that the session's role may.
 //!
 //! Nothing here waits unless it is told that it may. At [`Pace::Inline`] a request's future is ready when it is first
 //! polled: work that would wait or run long ends in an [`Interrupt`] having changed nothing, and the caller runs it again
 //! at the pace that it needs. A write is answered later, when the session's [`Writer`](cluster::Writer) reports its tag.
 
 mod admin;
+mod auth;
 mod bind;
 mod builds;
 mod context;
@@ -26,6 +28,7 @@ mod system;
 mod write;
 
 pub use cluster::{NodeConfig, OpenError, Timeouts, Tokens};
+pub use cql::auth::User;
 pub use database::Database;
 pub use model::read::{Interrupt, Pace};
 pub use nodetool::verb;

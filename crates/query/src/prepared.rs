@@ -3,11 +3,16 @@
 //! Nothing is evicted when the schema changes. A session then forgets what it holds, and checks each statement against
 //! the new schema as it fetches it again. One whose tables have changed in a way that a client could notice is dropped
 //! at that moment, and the client is told to prepare it again.
+//!
+//! A session fetches only what its role may run. A change of roles is a new epoch too, so having a statement at hand is
+//! the verdict, and permissions cost an execution nothing.
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use cql::Catalog;
+use cql::auth::User;
+use cql::masking::Sight;
 use cql::plan::{Plan, Work};
 use cql::syntax::ast::Statement;
 use env::Memory;
@@ -15,10 +20,11 @@ use foldhash::HashMap;
 use md5::{Digest, Md5};
 use model::error::ErrorKind;
 use model::request::{ColumnSpec, Signature};
-use model::schema::{Keyspace, Table};
+use model::schema::{Keyspace, Schema, Table};
 use model::{CqlError, CqlResult, invalid};
 use quick_cache::Weighter;
 
+use crate::auth::Caller;
 use crate::database::Database;
 
 /// The node's cache may hold a quarter as much as its memory for requests, and no less than Cassandra's smallest.
@@ -81,6 +87,7 @@ impl Prepared {
 /// Whether clients can go on using what they have prepared.
 fn is_alike(old: &Table, new: &Table) -> bool {
     (old.uuid, &old.columns, &old.indexes, old.compact) == (new.uuid, &new.columns, &new.indexes, new.compact)
+        && old.masks == new.masks
         && old.options.default_time_to_live == new.options.default_time_to_live
         && old.options.gc_grace_seconds == new.options.gc_grace_seconds
 }
@@ -128,7 +135,7 @@ impl Cache {
     }
 }
 
-/// A statement that is known to fit the present schema.
+/// A statement that is known to fit the present schema, and the session's present rights.
 pub(crate) struct Checked {
     pub prepared: Arc<Prepared>,
     /// That of its first table.
@@ -154,12 +161,12 @@ impl Recent {
     }
 
     #[inline]
-    pub(crate) fn fetch(&mut self, id: &[u8], database: &Database) -> CqlResult<&Checked> {
+    pub(crate) fn fetch(&mut self, id: &[u8], database: &Database, user: Option<&User>) -> CqlResult<&Checked> {
         let key = key(id).ok_or_else(|| unprepared(id))?;
         match self.statements.entry(key) {
             Entry::Occupied(known) => Ok(known.into_mut()),
             Entry::Vacant(slot) => {
-                let checked = check(key, database).ok_or_else(|| unprepared(id))?;
+                let checked = check(key, database, user)?.ok_or_else(|| unprepared(id))?;
                 self.bytes += checked.prepared.bytes;
                 Ok(slot.insert(checked))
             }
@@ -179,25 +186,40 @@ fn key(id: &[u8]) -> Option<u128> {
 }
 
 #[cold]
-fn check(key: u128, database: &Database) -> Option<Checked> {
-    let Cache(cache) = database.prepared();
-    let mut prepared = cache.get(&key)?;
+fn check(key: u128, database: &Database, user: Option<&User>) -> CqlResult<Option<Checked>> {
     let schema = database.coordinator().schema();
-    let catalog = database.catalog(&schema);
+    let (catalog, Some(mut prepared)) = (database.catalog(&schema), up_to_date(key, database, &schema)) else {
+        return Ok(None);
+    };
+    if let Some(plan) = &prepared.plan
+        && database.authorize(user, |rights| rights.check_plan(plan, catalog))? == Sight::Masked
+    {
+        let (parsed, keyspace) = (cql::syntax::parse(&prepared.text)?, prepared.keyspace.as_deref());
+        let plan = database.plan_for(Caller { user, keyspace }, &parsed, &schema)?;
+        let masked = Arc::new(Prepared::new(&prepared.text, keyspace, &parsed.statement, plan));
+        drop(parsed);
+        prepared = masked;
+    }
+    let keyspace = prepared.tables().next().and_then(|table| catalog.keyspace(&table.keyspace)).cloned();
+    Ok(Some(Checked { prepared, keyspace }))
+}
+
+fn up_to_date(key: u128, database: &Database, schema: &Schema) -> Option<Arc<Prepared>> {
+    let (Cache(cache), catalog) = (database.prepared(), database.catalog(schema));
+    let mut prepared = cache.get(&key)?;
     if !prepared.has_tables(catalog, is_alike) {
         cache.remove_if(&key, |cached| Arc::ptr_eq(cached, &prepared));
         return None;
     } else if !prepared.has_tables(catalog, |old, new| old == new) {
         // A truncation gives a table a new id, and options decide how it is read.
         let (parsed, keyspace) = (cql::syntax::parse(&prepared.text).ok()?, prepared.keyspace.as_deref());
-        let plan = database.plan(&parsed, &schema, keyspace).ok()?;
+        let plan = database.plan(&parsed, schema, keyspace).ok()?;
         let again = Arc::new(Prepared::new(&prepared.text, keyspace, &parsed.statement, plan));
         cache.insert(key, again.clone());
         drop(parsed);
         prepared = again;
     }
-    let keyspace = prepared.tables().next().and_then(|table| catalog.keyspace(&table.keyspace)).cloned();
-    Some(Checked { prepared, keyspace })
+    Some(prepared)
 }
 
 #[cold]

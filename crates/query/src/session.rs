@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cluster::Writer;
+use cql::auth::User;
 use cql::plan::{Plan, Work};
 use cql::syntax::{self, ast};
 use cql::term::Bindings;
@@ -17,6 +18,7 @@ use model::types::Bound;
 use model::{CqlError, CqlResult, invalid};
 use smallvec::SmallVec;
 
+use crate::auth::{self, Caller};
 use crate::context::Context;
 use crate::database::Database;
 use crate::prepared::{Prepared, Recent};
@@ -52,6 +54,8 @@ pub enum Outcome {
 
 pub struct Session {
     database: Arc<Database>,
+    /// `None` until it has logged in, and always where nobody does.
+    user: Option<Arc<User>>,
     keyspace: Option<Arc<str>>,
     recent: Recent,
     executor: Executor,
@@ -68,17 +72,26 @@ impl Session {
     pub(crate) fn new(database: Arc<Database>) -> Self {
         let writer = Writer::new(database.coordinator().clone());
         let executor = Executor { writer, reads: Default::default(), writes: Default::default() };
-        Self { database, keyspace: None, recent: Recent::default(), executor }
+        Self { database, user: None, keyspace: None, recent: Recent::default(), executor }
     }
 
-    /// A session in the same keyspace with a writer of its own, for running a request on another thread.
+    /// A session of the same role in the same keyspace, with a writer of its own, for running a request on another thread.
     pub fn fork(&self) -> Self {
-        Self { keyspace: self.keyspace.clone(), ..Self::new(self.database.clone()) }
+        Self { user: self.user.clone(), keyspace: self.keyspace.clone(), ..Self::new(self.database.clone()) }
     }
 
     /// Takes the keyspace that `other` is in.
     pub fn adopt_keyspace(&mut self, other: &Self) {
         self.keyspace.clone_from(&other.keyspace);
+    }
+
+    /// Takes what [`Database::log_in`] gave.
+    pub fn set_user(&mut self, user: User) {
+        (self.user, self.recent) = (Some(user.into()), Recent::default());
+    }
+
+    pub fn database(&self) -> &Arc<Database> {
+        &self.database
     }
 
     pub fn env(&self) -> &Env {
@@ -100,6 +113,10 @@ impl Session {
     /// `keyspace` overrides the session's.
     pub fn prepare(&mut self, text: &str, keyspace: Option<&str>) -> CqlResult<Arc<Signature>> {
         let (parsed, keyspace) = (syntax::parse(text)?, keyspace.or(self.keyspace.as_deref()));
+        if matches!(&parsed.statement, ast::Statement::Roles(change) if change.password().is_some()) {
+            // The node would keep its text, and the id is a quick hash of that.
+            return Err(invalid!("A statement that has a password in it cannot be prepared"));
+        }
         let plan = self.database.plan(&parsed, &self.database.coordinator().schema(), keyspace)?;
         self.database.prepared().insert(Prepared::new(text, keyspace, &parsed.statement, plan))
     }
@@ -115,7 +132,8 @@ impl Session {
         }
         let (parsed, schema) = (syntax::parse(text)?, self.database.coordinator().schema());
         let current = request.parameters.keyspace.or(self.keyspace.as_deref());
-        let plan = self.database.plan(&parsed, &schema, current)?;
+        let caller = Caller { user: self.user.as_deref(), keyspace: current };
+        let plan = self.database.plan_for(caller, &parsed, &schema)?;
         let named = by_name(plan.as_ref().map_or(&[], |plan| &plan.markers), request.parameters);
         let values = named.as_deref().unwrap_or(request.parameters.values);
         if values.len() != parsed.marker_count {
@@ -136,7 +154,7 @@ impl Session {
             }
             (None, statement) => {
                 request.may_block()?;
-                Ok(Box::pin(run_unplanned(statement, &self.database, &schema, current, request.parameters, sink))
+                Ok(Box::pin(run_unplanned(statement, &self.database, &schema, caller, request.parameters, sink))
                     .await?)
             }
         }
@@ -150,7 +168,7 @@ impl Session {
         sink: &mut impl ResultSink,
     ) -> Result<Outcome, Interrupt> {
         self.recent.refresh(&self.database);
-        let checked = self.recent.fetch(id, &self.database)?;
+        let checked = self.recent.fetch(id, &self.database, self.user.as_deref())?;
         match &checked.prepared.plan {
             Some(plan) => {
                 let named = by_name(&plan.markers, request.parameters);
@@ -175,12 +193,12 @@ impl Session {
         request: Request<'_>,
         sink: &mut impl ResultSink,
     ) -> Result<Outcome, Interrupt> {
-        let (database, parameters) = (&*self.database, request.parameters);
+        let (database, user, parameters) = (&*self.database, self.user.as_deref(), request.parameters);
         self.recent.refresh(database);
         let (mut planned, mut text_bytes) = (Vec::new(), 0);
         for entry in entries {
             match entry.statement {
-                StatementRef::Prepared(id) => drop(self.recent.fetch(id, database)?),
+                StatementRef::Prepared(id) => drop(self.recent.fetch(id, database, user)?),
                 StatementRef::Text(text) => {
                     text_bytes += text.len();
                     if text_bytes > INLINE_TEXT_BYTES {
@@ -188,7 +206,8 @@ impl Session {
                     }
                     let (schema, current) =
                         (database.coordinator().schema(), parameters.keyspace.or(self.keyspace.as_deref()));
-                    let plan = database.plan(&syntax::parse(text)?, &schema, current)?.ok_or_else(not_a_write)?;
+                    let plan = database.plan_for(Caller { user, keyspace: current }, &syntax::parse(text)?, &schema)?;
+                    let plan = plan.ok_or_else(not_a_write)?;
                     let keyspace =
                         plan.tables().next().and_then(|table| database.catalog(&schema).keyspace(&table.keyspace));
                     planned.push((keyspace.cloned(), plan));
@@ -267,11 +286,11 @@ async fn run_unplanned(
     statement: &ast::Statement<'_>,
     database: &Database,
     schema: &Schema,
-    current: Option<&str>,
+    caller: Caller<'_>,
     parameters: &Parameters<'_>,
     sink: &mut dyn ResultSink,
 ) -> CqlResult<Outcome> {
-    let (coordinator, catalog) = (database.coordinator(), database.catalog(schema));
+    let (coordinator, catalog, current) = (database.coordinator(), database.catalog(schema), caller.keyspace);
     match statement {
         ast::Statement::Truncate(name) => match catalog.table(name, current)? {
             (_, table) if table.is_system() => Err(system::refuse("Truncation", table)),
@@ -281,9 +300,13 @@ async fn run_unplanned(
             (_, table) => coordinator.truncate(table).await.map(|()| Outcome::Void),
         },
         ast::Statement::Ddl(statement) => {
-            let events = ddl::execute(coordinator, catalog.system, statement, current, sink).await?;
+            let events = ddl::execute(database, statement, caller, sink).await?;
             Ok(events.into_iter().next().map_or(Outcome::Void, Outcome::SchemaChange))
         }
+        ast::Statement::Roles(statement) => {
+            auth::change(database, statement, caller, sink).await.map(|()| Outcome::Void)
+        }
+        ast::Statement::List(statement) => auth::list(database, catalog, statement, caller, sink),
         ast::Statement::Describe(statement) => {
             describe::execute(coordinator, &catalog, statement, current, parameters, sink).map(|()| Outcome::Rows)
         }

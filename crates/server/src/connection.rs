@@ -6,6 +6,7 @@
 
 use std::future::poll_fn;
 use std::io;
+use std::net::SocketAddr;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
@@ -27,7 +28,7 @@ const REQUESTS_PER_TURN: usize = 512;
 /// With this much output unsent, no further request is taken.
 const MAX_BACKLOG_BYTES: usize = 256 << 10;
 
-/// The same, while other connections have used up the memory for requests.
+/// The same, while other connections have used up the memory for requests, or this one has not logged in.
 const MAX_BACKLOG_BYTES_WHEN_SHORT: usize = 8 << 10;
 
 /// Nor is one taken while the unanswered requests add up to this many times the limit on unsent output.
@@ -67,13 +68,19 @@ enum Turn {
 }
 
 impl Connection {
-    pub fn new(stream: Box<dyn Stream>, session: Session, membership: Membership, threads: Threads) -> Self {
+    pub fn new(
+        stream: Box<dyn Stream>,
+        peer: SocketAddr,
+        session: Session,
+        membership: Membership,
+        threads: Threads,
+    ) -> Self {
         let memory = session.env().memory.requests.clone();
         Self {
             stream,
             decoder: Decoder::default(),
             encoder: Encoder::default(),
-            dispatcher: Dispatcher::new(session, threads),
+            dispatcher: Dispatcher::new(session, peer, threads),
             membership,
             reading: true,
             has_requests: false,
@@ -102,7 +109,8 @@ impl Connection {
     }
 
     fn poll_turn(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<Turn>> {
-        let short_of_memory = self.memory.used().saturating_sub(self.charge.bytes()) >= self.memory.limit();
+        let short_of_memory = self.dispatcher.gate.is_some()
+            || self.memory.used().saturating_sub(self.charge.bytes()) >= self.memory.limit();
         let max_backlog = if short_of_memory { MAX_BACKLOG_BYTES_WHEN_SHORT } else { MAX_BACKLOG_BYTES };
 
         self.take_notices(cx)?;
@@ -114,6 +122,9 @@ impl Connection {
         if !awaits_input {
             // After a read that emptied the socket this makes no system call: it only asks to be woken.
             self.receive(cx)?;
+        }
+        if let Some(gate) = &mut self.dispatcher.gate {
+            gate.check(cx, self.decoder.capacity())?;
         }
         self.manage_memory(cx);
 

@@ -1,13 +1,16 @@
 //! Takes each request of a connection to whatever answers it.
 
+use std::net::SocketAddr;
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll, Waker};
 
 use model::CqlError;
+use model::auth::Auth;
 use protocol::{Envelope, Events, Format, Header, Opcode, Request, Response, Scratch};
 use query::{Pace, Session};
 
 use crate::executor::{Executor, Progress};
+use crate::gate::Gate;
 use crate::workers::{Threads, Workers};
 
 /// With this many writes on their way to the disk, no further request is taken.
@@ -15,6 +18,8 @@ const MAX_HELD_ANSWERS: usize = 8192;
 
 /// A request longer than this leaves the session's own buffers too large to keep.
 const LARGE_REQUEST_BYTES: usize = 64 << 10;
+
+const LOGGED_IN: &str = "Unexpected message AUTH_RESPONSE, the connection has already logged in";
 
 /// What a request asks of its connection, beyond sending the answer.
 pub enum Effect {
@@ -26,6 +31,8 @@ pub enum Effect {
 }
 
 pub struct Dispatcher {
+    /// Until the client has logged in, if it must.
+    pub gate: Option<Box<Gate>>,
     executor: Executor,
     workers: Workers,
     scratch: Scratch<'static>,
@@ -33,8 +40,10 @@ pub struct Dispatcher {
 }
 
 impl Dispatcher {
-    pub fn new(session: Session, threads: Threads) -> Self {
+    pub fn new(session: Session, peer: SocketAddr, threads: Threads) -> Self {
+        let database = session.database();
         Self {
+            gate: (database.auth() != Auth::Open).then(|| Gate::new(database.clone(), peer.ip()).into()),
             workers: Workers::new(threads, session.env().memory.requests.clone()),
             executor: Executor::new(session),
             scratch: Scratch::default(),
@@ -47,6 +56,11 @@ impl Dispatcher {
     pub fn handle(&mut self, envelope: Envelope<'_>, started: bool, out: &mut Vec<u8>) -> Effect {
         let header = envelope.header;
         match (header.opcode, started) {
+            (opcode, true) if self.gate.is_some() && opcode != Opcode::AuthResponse => {
+                let error = CqlError::protocol(format!("Unexpected message {opcode}, expecting SASL_RESPONSE"));
+                respond(header, out).error(&error);
+                return Effect::Close;
+            }
             (Opcode::Startup, true) => {
                 let error = CqlError::protocol("Unexpected message STARTUP, the connection is already initialized");
                 respond(header, out).error(&error);
@@ -73,15 +87,22 @@ impl Dispatcher {
             Ok(Request::Prepare { text, keyspace }) => self.executor.prepare(header, text, keyspace, out),
             Ok(Request::Options) => respond(header, out).supported(),
             Ok(Request::Startup(format)) => {
-                respond(header, out).ready();
+                match self.gate {
+                    Some(_) => respond(header, out).authenticate(),
+                    None => respond(header, out).ready(),
+                }
                 effect = Effect::Start(format);
             }
             Ok(Request::Register(events)) => {
                 respond(header, out).ready();
                 effect = Effect::Follow(events);
             }
-            // No login was asked for, so anyone is let in, as by Cassandra's AllowAllAuthenticator.
-            Ok(Request::AuthResponse) => respond(header, out).auth_success(),
+            Ok(Request::AuthResponse(token)) => match &mut self.gate {
+                Some(gate) => gate.try_token(header, token),
+                // No login was asked for, so anyone is let in, as by Cassandra's AllowAllAuthenticator.
+                None if self.executor.session().database().auth() == Auth::Open => respond(header, out).auth_success(),
+                None => respond(header, out).error(&CqlError::protocol(LOGGED_IN)),
+            },
             Err(error) => respond(header, out).error(&error),
         }
         self.scratch = scratch.recycle();
@@ -90,6 +111,15 @@ impl Dispatcher {
 
     /// Appends the answers that have become ready. The task is woken when more do.
     pub fn poll(&mut self, cx: &mut Context<'_>, out: &mut Vec<u8>) {
+        match self.gate.as_mut().and_then(|gate| gate.poll(cx)) {
+            Some((header, Ok(user))) => {
+                self.gate = None;
+                self.executor.session().set_user(user);
+                respond(header, out).auth_success();
+            }
+            Some((header, Err(error))) => respond(header, out).error(&error),
+            None => {}
+        }
         let _ = self.executor.poll_held(cx, out);
         self.workers.poll(cx, &mut self.executor, out);
     }
@@ -104,11 +134,17 @@ impl Dispatcher {
         self.executor.held() >= MAX_HELD_ANSWERS
             || self.unanswered_bytes() >= max_unanswered_bytes
             || self.workers.is_full()
+            || self.is_logging_in()
     }
 
     /// Whether every request has been answered.
     pub fn is_idle(&self) -> bool {
-        self.executor.held() == 0 && self.workers.is_idle()
+        self.executor.held() == 0 && self.workers.is_idle() && !self.is_logging_in()
+    }
+
+    #[inline]
+    fn is_logging_in(&self) -> bool {
+        self.gate.as_ref().is_some_and(|gate| gate.is_busy())
     }
 
     #[inline]

@@ -72,6 +72,10 @@ impl Executor {
         self.held.bytes.max(self.session.pending_bytes())
     }
 
+    pub fn session(&mut self) -> &mut Session {
+        &mut self.session
+    }
+
     pub fn env(&self) -> &Env {
         self.session.env()
     }

@@ -6,6 +6,7 @@
 //! ```text
 //! connection   socket ⇄ protocol's decoder and encoder; flow control; memory
 //! dispatch     the handshake, and what each kind of request needs
+//! gate         checks a password, and until then bounds the connection's time and memory
 //! executor     runs a statement, and holds back a write's answer until the write is durable
 //! workers      reruns the statements that wait for other nodes, and on a thread those that would block
 //! clients      tells connections of events, and of the server's stop
@@ -18,9 +19,11 @@ mod clients;
 mod connection;
 mod dispatch;
 mod executor;
+mod gate;
 mod workers;
 
 use std::future::poll_fn;
+use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -55,8 +58,8 @@ pub async fn serve(mut listener: Box<dyn Listener>, database: &Arc<Database>, st
         tokio::select! {
             _ = &mut stop => break,
             Some(_) = connections.join_next() => {}
-            stream = accept(&mut *listener), if connections.len() < database.env().descriptors.clients => {
-                connections.spawn(Connection::new(stream, database.session(), clients.join(), threads.clone()).run());
+            (stream, peer) = accept(&mut *listener), if connections.len() < database.env().descriptors.clients => {
+                connections.spawn(Connection::new(stream, peer, database.session(), clients.join(), threads.clone()).run());
             }
         }
     }
@@ -71,11 +74,11 @@ pub async fn serve(mut listener: Box<dyn Listener>, database: &Arc<Database>, st
 
 /// The next connection. Failures pass: out of file descriptors, the listener stays ready until one is
 /// closed, so retrying at once would spin.
-async fn accept(listener: &mut dyn Listener) -> Box<dyn Stream> {
+async fn accept(listener: &mut dyn Listener) -> (Box<dyn Stream>, SocketAddr) {
     let mut pause = Duration::from_millis(5);
     loop {
         match poll_fn(|cx| listener.poll_accept(cx)).await {
-            Ok(stream) => return stream,
+            Ok(accepted) => return accepted,
             Err(error) if pause == MAX_ACCEPT_PAUSE => tracing::warn!("cannot accept connections: {error}"),
             Err(_) => {}
         }

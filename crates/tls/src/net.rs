@@ -90,7 +90,7 @@ impl<F: Fn(Box<dyn Stream>) -> Accepted + Send> Listener for Securing<F> {
         self.plain.address()
     }
 
-    fn poll_accept(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<Box<dyn Stream>>> {
-        self.plain.poll_accept(cx).map_ok(|stream| Box::new((self.secure)(stream)) as _)
+    fn poll_accept(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<(Box<dyn Stream>, SocketAddr)>> {
+        self.plain.poll_accept(cx).map_ok(|(stream, peer)| (Box::new((self.secure)(stream)) as _, peer))
     }
 }

@@ -14,6 +14,7 @@ mod log;
 mod publish;
 mod raft_link;
 mod raft_store;
+mod roles;
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::fmt;
@@ -23,6 +24,7 @@ use std::sync::{Arc, OnceLock};
 pub use join::enter;
 pub use leader::{Consensus, start};
 pub use log::MetadataLog;
+use model::auth::{RoleEdit, Roles};
 use model::key::Token;
 use model::schema::{Keyspace, Schema, SchemaCommand, Table, TableId};
 pub use raft_link::Control;
@@ -36,6 +38,8 @@ const RECENT: usize = 256;
 pub struct Metadata {
     /// Chosen by the node that founded the cluster.
     pub cluster: Uuid,
+    #[serde(default)]
+    roles: Roles,
     pub schema: Arc<Schema>,
     pub members: Arc<Members>,
     /// The ids of the proposals that made the latest epochs.
@@ -68,6 +72,7 @@ pub struct Proposal {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Change {
+    Roles(Vec<RoleEdit>),
     Schema(SchemaCommand),
     /// Adds a member, or gives one other addresses.
     Member(Member),
@@ -83,8 +88,8 @@ impl fmt::Display for Proposal {
 
 impl Metadata {
     fn new(cluster: Uuid, founder: Member) -> Self {
-        let (schema, recent, keyspaces) = Default::default();
-        Self { cluster, schema, members: Arc::new([(founder.id, founder)].into()), recent, keyspaces }
+        let (roles, schema, recent, keyspaces) = Default::default();
+        Self { cluster, roles, schema, members: Arc::new([(founder.id, founder)].into()), recent, keyspaces }
     }
 
     pub fn epoch(&self) -> u64 {
@@ -98,6 +103,7 @@ impl Metadata {
         }
         let mut members = self.members.clone();
         let mut schema = match &proposal.change {
+            Change::Roles(_) => Schema::clone(&self.schema),
             Change::Schema(command) => self.schema.apply(command),
             Change::Member(member) => {
                 Arc::make_mut(&mut members).insert(member.id, member.clone());
@@ -110,7 +116,8 @@ impl Metadata {
         };
         schema.epoch = proposal.epoch;
         let recent = [proposal.id].into_iter().chain(self.recent.iter().copied()).take(RECENT).collect();
-        Some(Self { cluster: self.cluster, schema: schema.into(), members, recent, keyspaces: OnceLock::new() })
+        let roles = roles::after(&self.roles, &proposal.change);
+        Some(Self { cluster: self.cluster, roles, schema: schema.into(), members, recent, keyspaces: OnceLock::new() })
     }
 
     pub fn unbuilt_view(&self, id: TableId) -> Option<&Arc<Table>> {

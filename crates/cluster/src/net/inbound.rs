@@ -45,7 +45,7 @@ impl Callers {
 pub async fn accept(node: Arc<Coordinator>, mut listener: Box<dyn Listener>) {
     let callers = Arc::new(Mutex::new(Callers::default()));
     loop {
-        let Ok(stream) = poll_fn(|cx| listener.poll_accept(cx)).await else {
+        let Ok((stream, _)) = poll_fn(|cx| listener.poll_accept(cx)).await else {
             sleep(Duration::from_millis(100)).await;
             continue;
         };

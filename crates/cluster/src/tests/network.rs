@@ -18,7 +18,7 @@ pub struct Simulated;
 impl Network for Simulated {
     fn listen(&self, address: SocketAddr) -> io::Result<Box<dyn Listener>> {
         let listener = TcpListener::bind((Ipv4Addr::UNSPECIFIED, address.port())).now_or_never().unwrap()?;
-        let streams = unfold(listener, async |listener| Some((listener.accept().await.map(|it| it.0), listener)));
+        let streams = unfold(listener, async |listener| Some((listener.accept().await, listener)));
         Ok(Box::new(Incoming(address, streams.boxed())))
     }
 
@@ -27,15 +27,16 @@ impl Network for Simulated {
     }
 }
 
-struct Incoming(SocketAddr, BoxStream<'static, io::Result<TcpStream>>);
+struct Incoming(SocketAddr, BoxStream<'static, io::Result<(TcpStream, SocketAddr)>>);
 
 impl Listener for Incoming {
     fn address(&self) -> io::Result<SocketAddr> {
         Ok(self.0)
     }
 
-    fn poll_accept(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<Box<dyn Stream>>> {
-        Poll::Ready(Ok(Box::new(ready!(self.1.poll_next_unpin(cx)).unwrap()?)))
+    fn poll_accept(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<(Box<dyn Stream>, SocketAddr)>> {
+        let (stream, peer) = ready!(self.1.poll_next_unpin(cx)).unwrap()?;
+        Poll::Ready(Ok((Box::new(stream), peer)))
     }
 }
 

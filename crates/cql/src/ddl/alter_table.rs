@@ -7,7 +7,7 @@ use model::schema::{Column, ColumnId, ColumnKind, DroppedColumn, Keyspace, Quote
 use model::{CqlResult, CqlType, invalid};
 
 use super::create_table::STATIC_NEEDS_CLUSTERING;
-use super::{Context, Planned, column_type, config, index, options, view};
+use super::{Context, Planned, column_type, config, index, mask, options, view};
 use crate::syntax::ast::{ColumnDefinition, Name, TableChange};
 
 pub fn plan(
@@ -27,6 +27,11 @@ pub fn plan(
         TableChange::Drop { columns, if_exists, timestamp_micros } => {
             drop(&mut table, columns, *if_exists, has_views, timestamp_micros.unwrap_or(context.now_micros))?;
         }
+        TableChange::Mask { column, if_exists, mask } => match old.column_index(column) {
+            Some(column) => mask::set(&mut table, column, mask.as_ref(), context)?,
+            None if *if_exists => {}
+            None => return Err(invalid!("Column with name '{column}' doesn't exist on table '{}'", old.name)),
+        },
         TableChange::Rename(renames) => rename(&mut table, old, renames)?,
         TableChange::Options(properties) => {
             options::alter(properties, &mut table.options, warnings)?;
@@ -54,8 +59,8 @@ fn add(table: &mut Table, definitions: &[ColumnDefinition], if_not_exists: bool,
     let dropped: HashMap<_, _> = table.dropped.iter().map(|dropped| (&*dropped.column.name, &dropped.column)).collect();
     let ids = table.columns.iter().chain(dropped.values().copied()).map(|column| column.id.0);
     let mut last_id = ids.max().unwrap_or(0);
-    let mut added = BTreeMap::new();
-    for ColumnDefinition { name, ty, is_static } in definitions {
+    let (mut added, mut taken) = (BTreeMap::new(), Vec::new());
+    for definition @ ColumnDefinition { name, ty, is_static, .. } in definitions {
         let ty = column_type::resolve(ty, &table.keyspace, &context.catalog)?;
         if table.column(name).is_some() || added.contains_key(name) {
             if if_not_exists {
@@ -74,6 +79,7 @@ fn add(table: &mut Table, definitions: &[ColumnDefinition], if_not_exists: bool,
             None => last_id += 1,
         }
         added.insert(name, column);
+        taken.push(definition);
     }
     if let Some(Column { name, .. }) = added.values().find(|column| (column.ty == CqlType::Counter) != table.counter) {
         let (column, kind) = if table.counter { ("non counter", "counter") } else { ("counter", "non counter") };
@@ -82,7 +88,7 @@ fn add(table: &mut Table, definitions: &[ColumnDefinition], if_not_exists: bool,
     }
     table.columns.extend(added.into_values());
     table.sort_columns();
-    Ok(())
+    mask::set_all(table, taken, context)
 }
 
 fn check_addition(table: &Table, column: &Column) -> CqlResult<()> {
@@ -145,6 +151,7 @@ fn drop(table: &mut Table, names: &[Name], if_exists: bool, has_views: bool, at_
         dropped.insert(column.id, DroppedColumn { column, dropped_at_micros });
     }
     table.columns.retain(|column| !ids.contains(&column.id));
+    table.masks.retain(|mask| !ids.contains(&mask.column));
     table.dropped = dropped.into_values().collect();
     Ok(())
 }

@@ -9,7 +9,7 @@ use model::schema::{
 use model::{CqlResult, CqlType, invalid};
 use uuid::Uuid;
 
-use super::{Context, Planned, already_exists, column_type, config, is_word, options, unless};
+use super::{Context, Planned, already_exists, column_type, config, is_word, mask, options, unless};
 use crate::Catalog;
 use crate::syntax::ast::{CreateTable, Joined, Properties};
 
@@ -34,6 +34,7 @@ pub fn plan(statement: &CreateTable, keyspace: &Keyspace, context: &Context, war
 
     let (id, uuid) = (context.catalog.user.next_table_id(), context.table_uuid);
     let mut table = Table::new(id, uuid, keyspace.name.clone(), name.into(), columns.into_values().collect());
+    mask::set_all(&mut table, &statement.columns, context)?;
     table.compact = statement.compact_storage;
     if table.compact {
         check_compact(&table)?;

@@ -8,6 +8,7 @@ mod column_type;
 mod create_table;
 mod index;
 mod keyspace;
+mod mask;
 mod options;
 #[cfg(test)]
 mod tests;
@@ -31,7 +32,7 @@ use crate::syntax::ast::Ddl;
 const MAX_KEYSPACE_NAME_LEN: usize = 48;
 
 /// Cassandra's own keyspaces. Their names are kept free even where Helenus has no such keyspace.
-const SYSTEM_KEYSPACES: [&str; 7] = [
+pub(crate) const SYSTEM_KEYSPACES: [&str; 7] = [
     "system",
     "system_auth",
     "system_distributed",
@@ -80,6 +81,14 @@ pub fn plan(statement: &Ddl, context: &Context, warnings: &mut Vec<String>) -> P
         | Ddl::DropType { name, .. }
         | Ddl::DropAbsent { name } => name.keyspace_or(context.current)?,
     };
+    if let Ddl::AlterKeyspace { properties, .. } = statement
+        && keyspace == "system_auth"
+    {
+        // Setting up Cassandra's login includes raising this keyspace's replication, so scripts do it.
+        keyspace::check_properties(properties)?;
+        warnings.push("Nothing has changed: every node has all of system_auth, whatever its replication".into());
+        return Ok(None);
+    }
     // Cassandra checks permissions first, but for these statements only on what exists.
     let is_permitted = matches!(
         statement,

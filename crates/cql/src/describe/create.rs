@@ -8,6 +8,7 @@ use model::schema::{
 use model::types::UserType;
 
 use super::double;
+use crate::masking::Masker;
 use crate::syntax::ast::Joined;
 
 pub fn keyspace(keyspace: &Keyspace) -> String {
@@ -44,7 +45,7 @@ pub fn table(table: &Table, internals: bool) -> String {
         statement +=
             &format!("\nALTER TABLE {table} DROP {} USING TIMESTAMP {dropped_at_micros};", Quoted(&column.name));
         if let Some(again) = table.column(&column.name).filter(|again| again.id == column.id) {
-            statement += &format!("\nALTER TABLE {table} ADD {};", definition(again));
+            statement += &format!("\nALTER TABLE {table} ADD {};", definition(again) + &mask(table, again));
         }
     }
     if table.kind == TableKind::Virtual {
@@ -90,8 +91,8 @@ fn definitions(table: &Table, dropped: &[DroppedColumn]) -> Vec<String> {
     let mut columns: Vec<_> = table.columns.iter().filter(|column| !dropped_ids.contains(&column.id)).collect();
     // Unlike in `SELECT *`, the columns of one cell come before those of many.
     columns[table.primary_key().len()..].sort_by_key(|column| (!column.is_static(), column.ty.is_multi_cell()));
-    let mut lines: Vec<_> =
-        columns.into_iter().chain(dropped.iter().map(|dropped| &dropped.column)).map(definition).collect();
+    let present = columns.into_iter().map(|column| definition(column) + &mask(table, column));
+    let mut lines: Vec<_> = present.chain(dropped.iter().map(|dropped| definition(&dropped.column))).collect();
     match table.primary_key() {
         [_] if !table.compact => lines[0] += " PRIMARY KEY",
         _ => lines.push(primary_key(table)),
@@ -113,6 +114,10 @@ fn names(columns: &[Column]) -> String {
 
 fn definition(column: &Column) -> String {
     format!("{} {}{}", Quoted(&column.name), column.ty, if column.is_static() { " static" } else { "" })
+}
+
+fn mask(table: &Table, column: &Column) -> String {
+    Masker::of(table, column).map(|masker| format!(" MASKED WITH {masker}")).unwrap_or_default()
 }
 
 fn properties(table: &Table, internals: bool) -> Vec<String> {

@@ -123,6 +123,19 @@ impl Generic {
         Ok(Signature::new(types, returns, self.body))
     }
 
+    pub fn as_mask(&self, ty: &CqlType, arguments: usize) -> Signature {
+        let parameters = self.parameters.iter().take(1 + arguments).map(|parameter| match parameter {
+            Parameter::Int => CqlType::Int,
+            Parameter::Text => CqlType::Text,
+            _ => ty.clone(),
+        });
+        Signature::new(
+            parameters,
+            if let Returns::Fixed(fixed) = &self.returns { fixed } else { ty }.clone(),
+            self.body,
+        )
+    }
+
     fn describe(&self, name: &str) -> String {
         let required = self.parameters.len() - self.optional;
         let parameters = self.parameters.iter().enumerate().map(|(index, parameter)| match index < required {

@@ -98,6 +98,12 @@ impl Function {
         Self { name: "current_timestamp".into(), signature }
     }
 
+    /// A `mask_*` function of a value of type `ty` and so many more arguments. `None` for any other name.
+    pub fn mask(name: &str, ty: &CqlType, arguments: usize) -> Option<Self> {
+        let generic = generic::lookup(name).filter(|_| name.starts_with("mask_"))?;
+        Some(Self { name: name.into(), signature: generic.as_mask(ty, arguments) })
+    }
+
     pub fn is_aggregate(&self) -> bool {
         matches!(self.signature.body, Body::Aggregate(_))
     }

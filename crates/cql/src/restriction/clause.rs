@@ -58,6 +58,13 @@ impl<'a> Clause<'a> {
         Ok(clause)
     }
 
+    /// The places of the columns that it asks anything of.
+    pub(crate) fn tested(&self) -> impl Iterator<Item = usize> {
+        let by_token = self.tokens.iter().flat_map(|_| 0..self.table.partition_key_len);
+        let by_value = self.restrictions.iter().flat_map(|it| it.columns.clone()).chain(self.ranked_by);
+        by_token.chain(by_value.filter(|&it| self.tokens.is_none() || it >= self.table.partition_key_len))
+    }
+
     /// Notes that rows are to be ordered by their likeness in `column` to `vector`.
     pub(crate) fn rank_by(&mut self, column: usize, vector: &Term) -> PlanResult<()> {
         self.ranked_by = Some(column);

@@ -11,6 +11,7 @@ use model::schema::{Column, ColumnKind, Table};
 use model::{CqlResult, CqlType, invalid};
 pub use order::{Bucket, Grouping, Ranking};
 
+use crate::masking::Sight;
 use crate::plan::{PlanResult, Planner, Verb};
 use crate::restriction::{Access, Clause, Predicate, Purpose, Restriction, refuse_expressions};
 use crate::selector::{AggregateCall, Selected, Selection, Typed};
@@ -47,10 +48,12 @@ pub struct SelectPlan {
     pub columns: Vec<ColumnSpec>,
     pub limit: Option<Term>,
     pub per_partition_limit: Option<Term>,
+    /// The places of the masked columns by which it chooses rows.
+    pub tests_masked: Vec<usize>,
     pub warning: Option<&'static str>,
 }
 
-pub(crate) fn plan(planner: &mut Planner, select: &ast::Select) -> PlanResult<SelectPlan> {
+pub(crate) fn plan(planner: &mut Planner, select: &ast::Select, sight: Sight) -> PlanResult<SelectPlan> {
     // The steps are in Cassandra's order, which decides the error of a statement that has two.
     let (table, scope) = (planner.table, planner.scope);
     let typed = select.selection.iter().map(|it| Typed::new(&it.selector, &scope)).collect::<CqlResult<Vec<_>>>()?;
@@ -67,7 +70,7 @@ pub(crate) fn plan(planner: &mut Planner, select: &ast::Select) -> PlanResult<Se
     refuse_expressions(table, &select.relations)?;
     clause.check_read()?;
     let ranking = vector.and_then(|vector| Ranking::new(planner, order_columns[0], vector)).map(Box::new);
-    let mut selection = Selection::default();
+    let mut selection = Selection { sight, ..Selection::default() };
     let selected = select_all(planner, select, &typed, &mut selection)?;
     let many_keys = clause.on_partition_key().iter().any(Restriction::is_in) && ranking.is_none();
     if select.distinct {
@@ -101,6 +104,7 @@ pub(crate) fn plan(planner: &mut Planner, select: &ast::Select) -> PlanResult<Se
     let shows_bare_partitions = clause.takes_whole_partitions();
     let checked_if_empty = selection.inputs.iter().any(|input| table.columns[input.column].is_static())
         && (!clause.names_partitions() || clause.names_rows());
+    let tests_masked = clause.tested().filter(|&it| table.mask(table.columns[it].id).is_some()).collect();
     let access = clause.into_access(scope.partitioner)?;
     let warning = match grouping {
         Some(_) if names_no_key && access.tokens.is_none() => Some("Aggregation query used without partition key"),
@@ -139,6 +143,7 @@ pub(crate) fn plan(planner: &mut Planner, select: &ast::Select) -> PlanResult<Se
             "[per_partition_limit]",
             &CqlType::Int,
         )?,
+        tests_masked,
         warning,
     })
 }

@@ -16,12 +16,14 @@ pub(crate) use extract::Extraction;
 pub(crate) use typed::Typed;
 
 use crate::function::Aggregate;
+use crate::masking::{Masker, Sight};
 use crate::syntax::ast::{self, CellMetadata};
 use crate::term::{Markers, Node, Scope, Term};
 
 /// What the selectors of a statement need from its rows.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
+    pub sight: Sight,
     /// Each is here once.
     pub inputs: Vec<Input>,
     pub aggregates: Vec<AggregateCall>,
@@ -75,6 +77,10 @@ impl Selection {
     pub fn add_column(&mut self, index: usize, table: &Table) -> Selected {
         let column = &table.columns[index];
         let term = self.input(Input { column: index, metadata: None });
+        let term = match self.sight {
+            Sight::Masked if let Some(masker) = Masker::of(table, column) => masker.around(term),
+            _ => term,
+        };
         Selected { name: column.name.clone(), ty: column.ty.clone(), term }
     }
 

@@ -67,8 +67,8 @@ keywords! {
         Static = b"static", Storage = b"storage", Trigger = b"trigger", Tuple = b"tuple", Type = b"type",
         Types = b"types", Unset = b"unset", User = b"user", Values = b"values", Vector = b"vector",
         Tables = b"tables" | b"columnfamilies",
-        // These belong to statements that are refused. They still differ from identifiers: they can be option values.
-        Unused = b"access" | b"all" | b"called" | b"cidrs" | b"datacenters" | b"finalfunc" | b"hashed" | b"initcond"
+        // The parser tells these apart by spelling, if at all. Unlike identifiers, they can be option values.
+        Other = b"access" | b"all" | b"called" | b"cidrs" | b"datacenters" | b"finalfunc" | b"hashed" | b"initcond"
             | b"input" | b"keys" | b"language" | b"login" | b"mbean" | b"mbeans" | b"nologin" | b"nosuperuser"
             | b"options" | b"password" | b"permission" | b"permissions" | b"replace" | b"returns" | b"roles"
             | b"select_masked" | b"sfunc" | b"stype" | b"superuser" | b"unmask" | b"users",

@@ -99,8 +99,7 @@ fn errors_name_what_sql_has_and_cql_lacks() {
 #[test]
 fn missing_features_are_refused_by_name() {
     for (text, feature) in [
-        ("LIST ROLES", "roles and permissions"),
-        ("ALTER TABLE t ADD v int MASKED WITH DEFAULT", "column masking"),
+        ("CREATE ROLE r WITH ACCESS FROM CIDRS {'office'}", "CIDR groups"),
         ("CREATE OR REPLACE FUNCTION f()", "user-defined functions and aggregates"),
         ("DROP TRIGGER g ON t", "triggers"),
     ] {

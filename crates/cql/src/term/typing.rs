@@ -9,7 +9,7 @@ use model::{CqlError, CqlResult, CqlType, invalid};
 use smallvec::SmallVec;
 
 use super::{Scope, constant};
-use crate::function::{Argument, Fit, Name, Request, Shape, common_type};
+use crate::function::{Argument, Fit, Function, Name, Request, Shape, common_type};
 use crate::syntax::ast::{self, Term, TypeName};
 
 /// Whether `term` could be prepared for a receiver of type `ty`, as far as types go.
@@ -133,6 +133,13 @@ impl<'a> Checker<'a> {
         ask(&Request { name: &call.name, arguments: &arguments, receiver, scope: self.scope })
     }
 
+    /// Resolves a call whose first argument is a value of type `ty`, as is the result.
+    pub fn resolve_on(&self, ty: &CqlType, name: &Name, rest: &[Term]) -> CqlResult<Option<Function>> {
+        let (first, rest) = (OfType(ty), Vec::from_iter(rest.iter().map(|term| Operand { checker: self, term })));
+        let arguments = [&first as &dyn Argument].into_iter().chain(rest.iter().map(|it| it as &dyn Argument));
+        Request { name, arguments: &Vec::from_iter(arguments), receiver: Some(ty), scope: self.scope }.resolve()
+    }
+
     fn all_assignable<'t>(&self, mut pairs: impl Iterator<Item = (&'t Term<'t>, &'t CqlType)>) -> bool {
         pairs.all(|(term, ty)| self.fit(term, ty).is_ok_and(Fit::is_assignable))
     }
@@ -145,6 +152,29 @@ impl<'a> Checker<'a> {
         let fit = Invocation::of(term).map_or(Fit::No, |call| self.request(&call, Some(ty), |request| request.fit()));
         self.calls.borrow_mut().entry(address).or_default().push((ty.clone(), fit));
         fit
+    }
+}
+
+/// An argument of which only the type is known.
+struct OfType<'a>(&'a CqlType);
+
+impl Argument for OfType<'_> {
+    fn fit(&self, ty: &CqlType) -> CqlResult<Fit> {
+        Ok(Fit::value(self.0, ty))
+    }
+
+    fn natural_type(&self) -> Option<CqlType> {
+        Some(self.0.clone())
+    }
+
+    fn shape(&self) -> Shape {
+        Shape::Other
+    }
+}
+
+impl Display for OfType<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.0.marshal_class().fmt(f)
     }
 }
 

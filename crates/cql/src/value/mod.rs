@@ -6,6 +6,7 @@ pub(crate) mod calendar;
 pub(crate) mod decimal;
 mod duration;
 pub mod json;
+mod literal;
 mod parse;
 mod temporal;
 mod text;
@@ -14,6 +15,7 @@ mod zone;
 use std::borrow::Cow;
 
 pub(crate) use duration::{DurationText, is_duration_error};
+pub use literal::Literal;
 pub use parse::parse;
 pub(crate) use parse::parse_hex;
 pub use text::Text;

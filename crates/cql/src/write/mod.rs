@@ -16,6 +16,7 @@ use model::index::Indexer;
 use model::schema::Table;
 use model::{CqlResult, CqlType, invalid};
 
+use crate::masking::Sight;
 use crate::plan::{PlanResult, Planner, Verb};
 use crate::restriction::{Clause, Operand, Purpose, Refusal, Restriction, Test, Tokens};
 use crate::syntax::ast::{self, Name, WriteKind};
@@ -38,6 +39,8 @@ pub struct WritePlan {
     pub timestamp: Option<Term>,
     pub ttl: Option<Term>,
     pub precondition: Option<Precondition>,
+    /// Of the rows that are shown if that fails.
+    pub sight: Sight,
     /// If present, the terms of the key and the changes are markers, numbered by column, for this document's values.
     pub json: Option<JsonRow>,
     /// One for each of the table's indexes, which limit what may be written.
@@ -94,7 +97,7 @@ struct Body<'a> {
     json: Option<JsonRow>,
 }
 
-pub(crate) fn plan(planner: &mut Planner, write: &ast::Write) -> PlanResult<WritePlan> {
+pub(crate) fn plan(planner: &mut Planner, write: &ast::Write, sight: Sight) -> PlanResult<WritePlan> {
     let table = planner.table;
     let timestamp = planner.optional_term(&write.using.timestamp, "[timestamp]", &CqlType::BigInt)?;
     let ttl = planner.optional_term(&write.using.ttl, "[ttl]", &CqlType::Int)?;
@@ -152,6 +155,7 @@ pub(crate) fn plan(planner: &mut Planner, write: &ast::Write) -> PlanResult<Writ
         timestamp,
         ttl,
         precondition,
+        sight,
         json,
         indexers,
     })

@@ -25,7 +25,7 @@ impl Listener for Unvisited {
         Ok(self.0)
     }
 
-    fn poll_accept(&mut self, _cx: &mut Context<'_>) -> Poll<io::Result<Box<dyn Stream>>> {
+    fn poll_accept(&mut self, _cx: &mut Context<'_>) -> Poll<io::Result<(Box<dyn Stream>, SocketAddr)>> {
         Poll::Pending
     }
 }

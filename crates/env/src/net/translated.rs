@@ -37,7 +37,7 @@ impl Listener for Listeners {
         Ok(self.address)
     }
 
-    fn poll_accept(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<Box<dyn Stream>>> {
+    fn poll_accept(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<(Box<dyn Stream>, SocketAddr)>> {
         // They take turns at being asked first.
         self.all.rotate_left(1);
         self.all.iter_mut().map(|listener| listener.poll_accept(cx)).find(Poll::is_ready).unwrap_or(Poll::Pending)

@@ -1,6 +1,15 @@
-//! Who may do what.
+//! Who may do what: [`Roles`], and the [`Permission`]s that each has on a [`Resource`].
+//!
+//! Like the schema, the roles never change in place. A statement is checked against them and turned into [`RoleEdit`]s,
+//! which go on the metadata's log.
+
+mod resource;
+mod roles;
 
 use std::fmt;
+
+pub use resource::{Permission, Permissions, Resource};
+pub use roles::{Role, RoleEdit, Roles};
 
 /// What a node asks of its clients.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -81,6 +81,15 @@ pub struct DroppedColumn {
     pub dropped_at_micros: i64,
 }
 
+/// What a role without UNMASK sees of a column: a `mask_*` function of its value.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mask {
+    pub column: ColumnId,
+    pub function: String,
+    /// Those that follow the value.
+    pub arguments: Vec<Option<Vec<u8>>>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TableKind {
     User,
@@ -111,6 +120,9 @@ pub struct Table {
     pub options: TableOptions,
     /// In order of name.
     pub indexes: Vec<Index>,
+    /// In order of column id.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub masks: Vec<Mask>,
     pub view: Option<View>,
 }
 
@@ -140,6 +152,7 @@ impl Table {
             compact: false,
             options: TableOptions::default(),
             indexes: Vec::new(),
+            masks: Vec::new(),
             view: None,
         };
         table.sort_columns();
@@ -200,6 +213,10 @@ impl Table {
 
     pub fn column(&self, name: &str) -> Option<&Column> {
         self.column_index(name).map(|index| &self.columns[index])
+    }
+
+    pub fn mask(&self, column: ColumnId) -> Option<&Mask> {
+        self.masks.binary_search_by_key(&column, |mask| mask.column).ok().map(|at| &self.masks[at])
     }
 
     /// The place in `columns` of the column called `name`.

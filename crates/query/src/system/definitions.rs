@@ -7,7 +7,7 @@ use md5::{Digest, Md5};
 use model::schema::{Keyspace, Quoted, Replication, Schema, Table, TableId, TableKind};
 
 /// A table's name, its comment, and what stands between the parentheses of its CREATE TABLE.
-type Definition = (&'static str, &'static str, &'static [&'static str]);
+pub type Definition = (&'static str, &'static str, &'static [&'static str]);
 
 const PEER: &str = "peer inet, data_center text, host_id uuid, preferred_ip inet, rack text, release_version text, \
     schema_version uuid, tokens set<text>";
@@ -134,6 +134,7 @@ pub fn schema() -> Schema {
     let mut ids = (0..=u32::MAX).rev().map(TableId);
     let keyspaces = [
         ("system", SYSTEM, TableKind::System, 0),
+        ("system_auth", super::auth::DEFINITIONS, TableKind::System, 90 * 24 * 60 * 60),
         ("system_schema", SYSTEM_SCHEMA, TableKind::System, 7 * 24 * 60 * 60),
         ("system_virtual_schema", SYSTEM_VIRTUAL_SCHEMA, TableKind::Virtual, 0),
     ];

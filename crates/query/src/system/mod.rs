@@ -4,6 +4,7 @@
 //! reader as any other, so projection, filtering, paging and preparing need no code here. Rows about the schema
 //! are kept until it changes, but for those of a single table, which a driver asks for once after each change to it.
 
+mod auth;
 mod definitions;
 mod node;
 mod row;
@@ -62,6 +63,15 @@ impl SystemTables {
         if table.keyspace == "system" {
             node::put_rows(&mut rows, coordinator)?;
             return Ok(rows.finish());
+        }
+        if table.keyspace == "system_auth" {
+            return self.cached(user.epoch, (table.id, None), || {
+                if pace != Pace::Blocking {
+                    return Err(Interrupt::WouldRunLong);
+                }
+                auth::put_rows(&mut rows, &coordinator.roles())?;
+                Ok(rows.finish())
+            });
         }
         let (keyspaces, only): (Vec<&Keyspace>, _) = match command.partitions {
             Partitions::Range { .. } => (catalog.keyspaces().into_iter().map(Arc::as_ref).collect(), None),

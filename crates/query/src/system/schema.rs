@@ -1,5 +1,7 @@
 //! The rows of `system_schema` and `system_virtual_schema`, each of which lists only its own kind of keyspace.
 
+use cql::masking::Masker;
+use cql::value::Text;
 use model::schema::{
     ByName, Column, ColumnKind, DroppedColumn, IndexKind, Keyspace, OptionMap, Order, Table, TableKind,
 };
@@ -26,6 +28,7 @@ pub fn put_rows(rows: &mut Rows, keyspace: &Keyspace, names: Option<&[String]>) 
         "views" => &|rows, table| put_view(rows, keyspace, table),
         "indexes" => &put_indexes,
         "columns" => &put_columns,
+        "column_masks" => &put_masks,
         "dropped_columns" => &put_dropped_columns,
         // The others list things that Helenus does not have.
         _ => return Ok(()),
@@ -149,6 +152,21 @@ fn put_columns(rows: &mut Rows, table: &Table) -> CqlResult<()> {
         put(&table.hidden_column_name("value"), ColumnKind::Regular, "empty")?;
     }
     Ok(())
+}
+
+fn put_masks(rows: &mut Rows, table: &Table) -> CqlResult<()> {
+    let mut masked = table.columns.iter().filter_map(|column| Some((column, Masker::of(table, column)?)));
+    masked.try_for_each(|(column, masker)| {
+        let values = masker.arguments().map(|(ty, value)| value.map(|it| Text(ty, it).to_string()).unwrap_or_default());
+        let cells: [(_, &[u8]); _] = [
+            ("function_argument_nulls", &build_list(masker.arguments().map(|(_, value)| [value.is_none().into()]))),
+            ("function_argument_types", &build_list(masker.arguments().map(|(ty, _)| ty.to_string()))),
+            ("function_argument_values", &build_list(values)),
+            ("function_keyspace", b"system"),
+            ("function_name", masker.function_name().as_bytes()),
+        ];
+        rows.put(&[&table.keyspace, &table.name, &column.name], cells)
+    })
 }
 
 fn put_dropped_columns(rows: &mut Rows, table: &Table) -> CqlResult<()> {

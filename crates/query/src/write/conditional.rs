@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use cql::masking::{Masker, Sight};
 use cql::plan::Verb;
 use cql::restriction::{Predicate, Restriction};
 use cql::select::Layout;
@@ -180,11 +181,18 @@ impl<'a> Conditions<'a> {
         sink.begin(&specs(table, &columns), None);
         let (layout, mut loader) = (Layout::of_columns(table, columns.iter().copied()), Loader::default());
         loader.enter(&layout, self.shape, &self.key, statics.as_ref());
+        // Cassandra shows these rows unmasked, to any role that may write them.
+        let is_masked = self.plans().any(|plan| plan.sight == Sight::Masked);
+        let maskers =
+            Vec::from_iter(columns.iter().map(|&it| Masker::of(table, &table.columns[it]).filter(|_| is_masked)));
         for (position, row) in &rows {
             let mut values = Values::new();
             loader.load(&layout, self.shape, position, row.as_ref(), &mut values);
             sink.cell(Some(&[0]));
-            columns.iter().zip(&values).for_each(|(&column, value)| sink.cell(value.filter(|_| fetched[column])));
+            for ((&column, masker), &value) in columns.iter().zip(&maskers).zip(&values) {
+                let masked = masker.as_ref().map(|masker| masker.apply(value));
+                sink.cell(masked.as_ref().map_or(value, Option::as_deref).filter(|_| fetched[column]));
+            }
         }
         sink.finish(rows.len() as u32, None);
     }

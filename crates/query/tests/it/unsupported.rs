@@ -11,10 +11,9 @@ fn each_missing_feature_is_named() {
     let mut client = Client::new(&["CREATE TABLE t (k bigint PRIMARY KEY, v int, s text, l list<vector<float, 2>>)"]);
     let before = client.run("DESCRIBE SCHEMA").cells;
     let features: [(&str, &[&str]); _] = [
-        (
-            "roles and permissions",
-            &["CREATE ROLE r", "ALTER USER u NOSUPERUSER", "GRANT SELECT ON t TO r", "REVOKE r FROM s", "LIST ROLES"],
-        ),
+        ("CIDR groups", &["CREATE ROLE r WITH ACCESS FROM CIDRS {'office'}"]),
+        ("identities", &["ADD IDENTITY 'spiffe://a/b' TO ROLE r", "DROP IDENTITY 'spiffe://a/b'"]),
+        ("single MBeans", &["GRANT SELECT ON MBEAN 'org.apache.cassandra.db:type=Tables' TO r"]),
         (
             "user-defined functions and aggregates",
             &[
@@ -24,15 +23,6 @@ fn each_missing_feature_is_named() {
             ],
         ),
         ("triggers", &["CREATE TRIGGER g ON t USING 'a.B'", "DROP TRIGGER g ON t"]),
-        (
-            "mask",
-            &[
-                "CREATE TABLE u (k int PRIMARY KEY, v int MASKED WITH DEFAULT)",
-                "ALTER TABLE t ADD w int MASKED WITH mask_null()",
-                "ALTER TABLE t ALTER v MASKED WITH DEFAULT",
-                "ALTER TABLE t ALTER v DROP MASKED",
-            ],
-        ),
         (
             "materialized view",
             &["CREATE MATERIALIZED VIEW w AS SELECT * FROM t WHERE k > to_unix_timestamp(now()) PRIMARY KEY (k)"],

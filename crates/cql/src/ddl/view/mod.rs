@@ -9,7 +9,7 @@ use std::sync::Arc;
 use model::schema::{Column, ColumnKind, Keyspace, Quoted, SchemaCommand, Table, View};
 use model::{CqlResult, invalid};
 
-use super::{Context, Planned, already_exists, create_table, options, unless};
+use super::{Context, Planned, already_exists, create_table, mask, options, unless};
 use crate::syntax::ast::{CreateTable, CreateView, Joined, Properties, Selected, in_hash_order};
 
 pub fn create(statement: &CreateView, keyspace: &Keyspace, context: &Context, warnings: &mut Vec<String>) -> Planned {
@@ -49,6 +49,7 @@ pub fn create(statement: &CreateView, keyspace: &Keyspace, context: &Context, wa
     });
     // A cell that is too old for a column that was dropped and added again is hidden in both.
     table.dropped.clone_from(&base.dropped);
+    mask::inherit(&mut table, base);
 
     table.options = options::for_new_table(&definition.properties, warnings)?;
     if table.options.default_time_to_live > 0 {
@@ -81,7 +82,7 @@ pub fn alter(old: &Table, properties: &Properties, warnings: &mut Vec<String>) -
     Ok((table != *old).then(|| SchemaCommand::put_table(table)))
 }
 
-/// The views that change when columns are added to their base or renamed in it.
+/// The views that change when columns are added to their base, or renamed or masked in it.
 pub fn following(base: &Table, keyspace: &Keyspace) -> CqlResult<Vec<Arc<Table>>> {
     let names: HashMap<_, _> = base.columns.iter().map(|column| (column.id, &column.name)).collect();
     let mut changed = Vec::new();
@@ -100,6 +101,7 @@ pub fn following(base: &Table, keyspace: &Keyspace) -> CqlResult<Vec<Arc<Table>>
             table.columns.extend(base.regular_columns().iter().filter(|new| old.column(&new.name).is_none()).cloned());
             table.sort_columns();
         }
+        mask::inherit(&mut table, base);
         if table != **old {
             changed.push(Arc::new(table));
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use model::schema::Order;
 
-use super::{Name, QualifiedName, Relation, TypeName};
+use super::{Name, QualifiedName, Relation, Term, TypeName};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ddl<'a> {
@@ -111,6 +111,14 @@ pub struct ColumnDefinition<'a> {
     pub name: Name<'a>,
     pub ty: TypeName<'a>,
     pub is_static: bool,
+    pub mask: Option<Mask<'a>>,
+}
+
+/// `MASKED WITH function(arguments)`. The column's value goes before the arguments.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mask<'a> {
+    pub function: QualifiedName<'a>,
+    pub arguments: Vec<Term<'a>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -125,6 +133,12 @@ pub enum TableChange<'a> {
         columns: Vec<Name<'a>>,
         if_exists: bool,
         timestamp_micros: Option<i64>,
+    },
+    /// Sets a column's mask, or drops it.
+    Mask {
+        column: Name<'a>,
+        if_exists: bool,
+        mask: Option<Mask<'a>>,
     },
     /// Cassandra refuses to rename a missing column even under IF EXISTS.
     Rename(Vec<(Name<'a>, Name<'a>)>),

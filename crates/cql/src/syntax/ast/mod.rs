@@ -2,6 +2,7 @@
 //!
 //! `Display` prints a node as Cassandra's error messages do.
 
+mod auth;
 mod ddl;
 mod display;
 mod dml;
@@ -9,6 +10,7 @@ mod term;
 
 use std::borrow::Cow;
 
+pub use auth::*;
 pub use ddl::*;
 pub use display::{Joined, Quoted};
 pub(crate) use display::{in_hash_order, options_in_hash_order};
@@ -41,6 +43,8 @@ pub enum Statement<'a> {
     Use(Name<'a>),
     Truncate(QualifiedName<'a>),
     Ddl(Ddl<'a>),
+    Roles(RoleChange<'a>),
+    List(List<'a>),
     Describe(Describe<'a>),
     Admin(Admin<'a>),
 }

@@ -7,10 +7,9 @@ use model::{CqlError, CqlResult, invalid};
 
 use super::{Class, Keyword as K, Kind, Parser};
 use crate::syntax::ast::{
-    ColumnDefinition, CreateTable, Ddl, Name, Properties, Property, TableChange, Term, TypeChange, TypeName,
+    ColumnDefinition, CreateTable, Ddl, Mask, Name, Properties, Property, QualifiedName, TableChange, Term, TypeChange,
+    TypeName,
 };
-
-const MASKING: &str = "column masking";
 
 impl<'a> Parser<'a> {
     pub(super) fn ddl(&mut self) -> CqlResult<Ddl<'a>> {
@@ -70,10 +69,9 @@ impl<'a> Parser<'a> {
 
     fn other_object(&self) -> CqlError {
         CqlError::unsupported(match self.token.kind {
-            Kind::Keyword(K::Role | K::User | K::Identity) => "roles and permissions",
             Kind::Keyword(K::Function | K::Aggregate | K::Or) => "user-defined functions and aggregates",
             Kind::Keyword(K::Trigger) => "triggers",
-            _ => return self.expected("KEYSPACE, TABLE, TYPE, INDEX or MATERIALIZED VIEW"),
+            _ => return self.expected("KEYSPACE, TABLE, TYPE, INDEX, MATERIALIZED VIEW or ROLE"),
         })
     }
 
@@ -108,9 +106,22 @@ impl<'a> Parser<'a> {
     }
 
     fn column_definition(&mut self) -> CqlResult<ColumnDefinition<'a>> {
-        let column =
-            ColumnDefinition { name: self.column_name()?, ty: self.type_name()?, is_static: self.eat(K::Static) };
-        if self.at(K::Masked) { Err(CqlError::unsupported(MASKING)) } else { Ok(column) }
+        let (name, ty, is_static) = (self.column_name()?, self.type_name()?, self.eat(K::Static));
+        Ok(ColumnDefinition { name, ty, is_static, mask: self.mask()? })
+    }
+
+    fn mask(&mut self) -> CqlResult<Option<Mask<'a>>> {
+        if !self.phrase([K::Masked, K::With])? {
+            return Ok(None);
+        } else if !self.at_call() && self.eat(K::Default) {
+            let function = QualifiedName { keyspace: Some("system".into()), name: "mask_default".into() };
+            return Ok(Some(Mask { function, arguments: Vec::new() }));
+        }
+        let mask = Mask { function: self.function_name()?, arguments: self.enclosed(b"()", Self::term)? };
+        match self.marker_count {
+            0 => Ok(Some(mask)),
+            _ => Err(invalid!("Bind variables cannot be used in the arguments of a mask")),
+        }
     }
 
     fn field_definition(&mut self) -> CqlResult<(Name<'a>, TypeName<'a>)> {
@@ -211,10 +222,11 @@ impl<'a> Parser<'a> {
             self.if_exists()?;
             self.renames("a column name").map(TableChange::Rename)
         } else if self.eat(K::Alter) {
-            let guarded = self.if_exists()?;
-            self.column()?;
-            if guarded || self.at(K::Masked) || self.at(K::Drop) {
-                return Err(CqlError::unsupported(MASKING));
+            let (if_exists, column, mask) = (self.if_exists()?, self.column()?, self.mask()?);
+            if mask.is_some() || self.phrase([K::Drop, K::Masked])? {
+                return Ok(TableChange::Mask { column, if_exists, mask });
+            } else if if_exists {
+                return Err(self.expected("MASKED WITH or DROP MASKED"));
             }
             self.expect(K::Type)?;
             self.type_name().map(|_| TableChange::AlterColumnType)

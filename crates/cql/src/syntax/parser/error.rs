@@ -67,6 +67,7 @@ impl Parser<'_> {
     fn found(&self) -> String {
         match self.token.kind {
             Kind::End => "<EOF>".into(),
+            _ if self.may_be_secret => "*******".into(),
             _ => self.spelling(self.token).chars().take(QUOTED_CHARS).collect(),
         }
     }

@@ -1,5 +1,6 @@
 //! The parser's cursor, and the words that every statement is made of. Its siblings hold the grammar's rules.
 
+mod auth;
 mod ddl;
 mod derived;
 mod error;
@@ -44,6 +45,8 @@ struct Parser<'a> {
     depth: usize,
     /// The height of the tallest tree so far in the innermost open expression, or a little more.
     height: usize,
+    /// Whether any token from here on could be a password, which no error may quote.
+    may_be_secret: bool,
 }
 
 impl From<Keyword> for Kind {
@@ -71,7 +74,8 @@ impl Kind {
 
 impl<'a> Parser<'a> {
     fn new(text: &'a str) -> Self {
-        Self { text, token: lexer::token_at(text.as_bytes(), 0), marker_count: 0, depth: 0, height: 0 }
+        let token = lexer::token_at(text.as_bytes(), 0);
+        Self { text, token, marker_count: 0, depth: 0, height: 0, may_be_secret: false }
     }
 
     fn after(&self, token: Token) -> Token {

@@ -14,6 +14,12 @@ impl<'a> Parser<'a> {
             Kind::Keyword(K::Select) => self.select().map(Statement::Select),
             Kind::Keyword(K::Insert | K::Update | K::Delete) => self.write().map(Statement::Write),
             Kind::Keyword(K::Begin) => self.batch().map(Statement::Batch),
+            Kind::Keyword(K::Create | K::Alter | K::Drop) if self.next_is(K::Role) || self.next_is(K::User) => {
+                self.role_definition().map(Statement::Roles)
+            }
+            Kind::Keyword(K::Add | K::Drop) if self.next_is(K::Identity) => {
+                Err(CqlError::unsupported("identities, by which a certificate logs in"))
+            }
             Kind::Keyword(K::Create | K::Alter | K::Drop) => self.ddl().map(Statement::Ddl),
             Kind::Keyword(K::Describe | K::Desc) => self.describe().map(Statement::Describe),
             Kind::Keyword(K::Use) => {
@@ -25,8 +31,8 @@ impl<'a> Parser<'a> {
                 self.eat(K::Table);
                 self.table_name().map(Statement::Truncate)
             }
-            Kind::Keyword(K::Grant | K::Revoke | K::List) => Err(CqlError::unsupported("roles and permissions")),
-            Kind::Keyword(K::Add) if self.next_is(K::Identity) => Err(CqlError::unsupported("roles and permissions")),
+            Kind::Keyword(K::Grant | K::Revoke) => self.grant_or_revoke().map(Statement::Roles),
+            Kind::Keyword(K::List) => self.list().map(Statement::List),
             _ if self.eat_word("admin") => self.admin().map(Statement::Admin),
             _ => Err(self.expected("a statement")),
         }
