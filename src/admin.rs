@@ -16,7 +16,6 @@ use query::verb::{Style, Verb, respell};
 use scylla::client::execution_profile::ExecutionProfile;
 use scylla::client::session_builder::SessionBuilder;
 use scylla::errors::{ExecutionError, RequestAttemptError};
-use scylla::policies::host_filter::AllowListHostFilter;
 use scylla::policies::retry::FallthroughRetryPolicy;
 
 /// Manage a Helenus node
@@ -139,10 +138,7 @@ pub fn run(Command { node, words }: &Command) -> Result<()> {
 /// Prints the answer. A warning with it says why the command has failed.
 async fn send(address: SocketAddr, credentials: &Credentials, statement: String) -> Result<()> {
     let profile = ExecutionProfile::builder().request_timeout(None).retry_policy(Arc::new(FallthroughRetryPolicy));
-    let session = (credentials.apply(SessionBuilder::new())?)
-        .known_node_addr(address)
-        // The driver would otherwise send the statement to any node.
-        .host_filter(Arc::new(AllowListHostFilter::new([address])?))
+    let session = crate::one_node::only(address, credentials.apply(SessionBuilder::new())?)
         .default_execution_profile_handle(profile.build().into_handle())
         .fetch_schema_metadata(false)
         .build()

@@ -3,11 +3,13 @@
 mod admin;
 mod certs;
 mod local_cluster;
+mod one_node;
 mod serve;
 
+use std::io::{Write, stdout};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -25,6 +27,15 @@ enum Command {
     Admin(admin::Command),
     /// Put load on any CQL server, and check its answers
     Bench(bench::Args),
+    /// Print a script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    // The generator panics if its output fails, as a closed pipe does.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "helenus", &mut script);
+    Ok(stdout().write_all(&script)?)
 }
 
 fn main() -> ExitCode {
@@ -39,6 +50,7 @@ fn main() -> ExitCode {
         Command::Certs(args) => certs::run(&args),
         Command::Admin(command) => admin::run(&command),
         Command::Bench(args) => bench::run(args),
+        Command::Completions { shell } => completions(shell),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

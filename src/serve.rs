@@ -1,7 +1,9 @@
 //! `helenus serve`: builds the real surroundings of a node, and runs it until a signal stops it.
 
+mod config;
 mod invocation;
 mod ports;
+mod report;
 mod seeds;
 
 use std::collections::BTreeSet;
@@ -10,13 +12,14 @@ use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::pin::pin;
 use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use bytesize::ByteSize;
 use env::{Durability, Env};
 use model::auth::{Auth, Secret};
 use model::key::Partitioner;
-use query::{Database, NodeConfig, Tokens};
+use query::{Database, NodeConfig, Timeouts, Tokens};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 use tokio::runtime::{Builder, Runtime};
@@ -37,21 +40,38 @@ const STORAGE_PORT: u16 = 7000;
 /// Threads for a replica's and Raft's work with the disk, beside those of clients' statements.
 const NODE_THREADS: usize = 64;
 
+const MAX_TOKENS: u16 = 1536;
+
 const MIN_MEMORY: ByteSize = ByteSize::mib(16);
 
 #[derive(clap::Args)]
 struct Args {
+    /// A cassandra.yaml of version 3.11 to 5.0. Flags and environment variables override it
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Check the settings and certificates, print what they come to, and exit
+    #[arg(long)]
+    check: bool,
     /// The folder that holds the data, created if need be
     #[arg(long, value_name = "DIR", default_value = "data")]
     data: PathBuf,
     /// Keep the data in a temporary folder, never sync it, and remove it on exit
     #[arg(long, conflicts_with = "data")]
     ephemeral: bool,
+    /// A folder for the commit log [default: within the data folder]
+    #[arg(long, value_name = "DIR", conflicts_with = "ephemeral")]
+    commitlog_directory: Option<PathBuf>,
+    /// A folder for hints [default: among the other SSTables]
+    #[arg(long, value_name = "DIR", conflicts_with = "ephemeral")]
+    hints_directory: Option<PathBuf>,
+    /// Acknowledge writes up to this long before they are synced, such as 10s. A power cut can then lose them
+    #[arg(long, value_name = "TIME", default_value = "0", value_parser = config::duration)]
+    commitlog_sync_period: Duration,
     /// The address to listen on
     #[arg(long, value_name = "IP", default_value = "127.0.0.1")]
     listen: IpAddr,
     /// The address that other nodes reach this one by [default: --listen]
-    #[arg(long, value_name = "IP", value_parser = reachable)]
+    #[arg(long, value_name = "IP", value_parser = |text: &str| reachable(text.parse()?))]
     broadcast_address: Option<IpAddr>,
     /// Listen on that address too
     #[arg(long)]
@@ -60,7 +80,7 @@ struct Args {
     #[arg(long, value_name = "IP")]
     rpc_address: Option<IpAddr>,
     /// The address that drivers are told to reach this node by [default: --rpc-address, or --broadcast-address]
-    #[arg(long, value_name = "IP", value_parser = reachable)]
+    #[arg(long, value_name = "IP", value_parser = |text: &str| reachable(text.parse()?))]
     broadcast_rpc_address: Option<IpAddr>,
     /// The CQL port; 0 picks a free one
     #[arg(long, default_value_t = CQL_PORT)]
@@ -75,7 +95,7 @@ struct Args {
     #[arg(long, value_name = "NAME", default_value = "Test Cluster")]
     cluster_name: String,
     /// How many tokens a new node takes [default: 16]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1536))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_TOKENS)))]
     num_tokens: Option<u16>,
     /// The tokens that it takes instead
     #[arg(
@@ -111,14 +131,28 @@ struct Args {
     insecure: bool,
     #[command(flatten)]
     tls: TlsArgs,
+
+    // Only cassandra.yaml sets these.
+    #[arg(skip)]
+    timeouts: Timeouts,
+    #[arg(skip)]
+    policy: query::guardrails::Policy,
+    /// Whether a role that has logged in needs no permissions.
+    #[arg(skip)]
+    permits_all: bool,
+}
+
+impl Args {
+    fn storage_port(&self) -> u16 {
+        self.storage_port.unwrap_or(if self.port == CQL_PORT { STORAGE_PORT } else { 0 })
+    }
 }
 
 fn partitioner(name: &str) -> Result<Partitioner> {
     Partitioner::from_class_name(name).ok_or_else(|| anyhow!("expected Murmur3Partitioner or RandomPartitioner"))
 }
 
-fn reachable(text: &str) -> Result<IpAddr> {
-    let ip: IpAddr = text.parse()?;
+fn reachable(ip: IpAddr) -> Result<IpAddr> {
     ensure!(!ip.is_unspecified(), "nobody can connect to {ip}");
     Ok(ip)
 }
@@ -127,7 +161,7 @@ fn tokens(args: &Args) -> Result<Option<Tokens>> {
     let parse =
         |text: &String| args.partitioner.parse_token(text.trim()).ok_or_else(|| anyhow!("{text} is not a token"));
     let given = args.initial_token.iter().map(parse).collect::<Result<BTreeSet<_>>>()?;
-    ensure!(given.len() == args.initial_token.len(), "--initial-token has a token twice");
+    ensure!(given.len() == args.initial_token.len(), "a token is given twice");
     Ok(if given.is_empty() {
         args.num_tokens.map(Tokens::Count)
     } else {
@@ -135,7 +169,35 @@ fn tokens(args: &Args) -> Result<Option<Tokens>> {
     })
 }
 
-pub fn run(Invocation { args, given: _ }: Invocation) -> Result<()> {
+fn node_config(args: &Args, ports: &Ports) -> Result<NodeConfig> {
+    Ok(NodeConfig {
+        data: args.data.clone(),
+        commit_log: args.commitlog_directory.clone(),
+        hints: args.hints_directory.clone(),
+        sync_period: args.commitlog_sync_period,
+        address: SocketAddr::new(ports.client_ip, args.port),
+        data_center: args.dc.clone(),
+        rack: args.rack.clone(),
+        cluster_name: args.cluster_name.clone(),
+        storage_port: ports.storage.port(),
+        storage_ip: Some(ports.storage.ip()),
+        must_be_alone: ports.nodes == Nodes::Nobody,
+        seeds: ports.seeds.clone(),
+        timeouts: args.timeouts,
+        tokens: tokens(args)?,
+        partitioner: args.partitioner,
+        auto_snapshot: !(args.no_auto_snapshot || args.ephemeral),
+        auth: match (args.auth, args.permits_all) {
+            (false, _) => Auth::Open,
+            (true, true) => Auth::Login,
+            (true, false) => Auth::Permissions,
+        },
+        superuser_password: std::env::var("HELENUS_SUPERUSER_PASSWORD").ok().map(Secret),
+    })
+}
+
+pub fn run(Invocation { mut args, given }: Invocation) -> Result<()> {
+    let unused = config::apply(&mut args, &given)?;
     let memory =
         args.memory.map_or_else(default_memory, Ok).context("cannot tell how much memory there is; pass --memory")?;
     ensure!(memory >= MIN_MEMORY, "--memory must be at least {MIN_MEMORY}");
@@ -144,10 +206,15 @@ pub fn run(Invocation { args, given: _ }: Invocation) -> Result<()> {
     log.with(Targets::new().with_target("helenus", Level::INFO)).init();
     raise_open_file_limit();
 
-    let (tokens, mut ports) = (tokens(&args)?, Ports::new(&args)?);
+    let mut ports = Ports::new(&args)?;
+    let mut config = node_config(&args, &ports)?;
+    report::log(&config, &unused);
+    if args.check {
+        return Ok(report::print(&args, &config, &ports)?);
+    }
     let temporary = args.ephemeral.then(|| tempfile::Builder::new().prefix("helenus-").tempdir());
     let temporary = temporary.transpose().context("cannot create a temporary folder")?;
-    let data = temporary.as_ref().map_or(args.data, |folder| folder.path().to_owned());
+    config.data = temporary.as_ref().map_or(config.data, |folder| folder.path().to_owned());
     let durability = if args.ephemeral { Durability::Ephemeral } else { Durability::Synced };
     let mut env = Env::system(durability, usize::try_from(memory.as_u64())?);
     env.memory.release = || mimalloc::collect(true);
@@ -159,30 +226,15 @@ pub fn run(Invocation { args, given: _ }: Invocation) -> Result<()> {
         // The node's tables tell clients its port, which is known only after binding.
         let listener = ports.listen_for_clients()?;
         let address = listener.address()?;
-        let config = NodeConfig {
-            data,
-            address: SocketAddr::new(ports.client_ip, address.port()),
-            data_center: args.dc,
-            rack: args.rack,
-            cluster_name: args.cluster_name,
-            storage_port: ports.storage.port(),
-            storage_ip: Some(ports.storage.ip()),
-            must_be_alone: ports.nodes == Nodes::Nobody,
-            seeds: ports.seeds,
-            timeouts: query::Timeouts::default(),
-            tokens,
-            partitioner: args.partitioner,
-            auto_snapshot: !(args.no_auto_snapshot || args.ephemeral),
-            auth: if args.auth { Auth::Permissions } else { Auth::Open },
-            superuser_password: std::env::var("HELENUS_SUPERUSER_PASSWORD").ok().map(Secret),
-        };
+        config.address.set_port(address.port());
         let database = tokio::select! {
-            database = Database::open(env, config) => database?,
+            database = Database::open(env, config, args.policy) => database?,
             () = &mut stop => return Ok(()),
         };
 
         tracing::info!("using up to {memory} of memory");
         tracing::info!("{READY} {address}");
+        report::tell_systemd();
         server::serve(listener, &database, stop).await;
         anyhow::Ok(database.coordinator().shutdown().await?)
     });

@@ -11,7 +11,6 @@ use super::Args;
 pub struct Invocation {
     pub(super) args: Args,
     /// The names of the fields of `args` that do not merely have their defaults.
-    #[expect(dead_code)]
     pub(super) given: BTreeSet<String>,
 }
 

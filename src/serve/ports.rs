@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use env::net::{Closed, Listener, Network, Tcp, Translated};
 use tls::{ForClients, ForNodes, NodeOptions, ServerOptions};
 
-use super::{Args, CQL_PORT, STORAGE_PORT, seeds};
+use super::{Args, seeds};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "TLS")]
@@ -24,10 +24,10 @@ pub struct TlsArgs {
     internode_tls: Option<PathBuf>,
     /// Also serve clients that use no TLS
     #[arg(long)]
-    client_tls_optional: bool,
+    pub client_tls_optional: bool,
     /// Demand of each client a certificate from an authority in this PEM file
     #[arg(long, value_name = "FILE")]
-    client_ca: Option<PathBuf>,
+    pub client_ca: Option<PathBuf>,
     /// What cassandra.yaml asks for.
     #[arg(skip)]
     pub for_clients: Option<ServerOptions>,
@@ -91,8 +91,7 @@ impl Ports {
     /// Refuses settings that would let strangers in. Nothing is bound yet.
     pub fn new(args: &Args) -> Result<Self> {
         let (listen, broadcast) = (args.listen, args.broadcast_address.unwrap_or(args.listen));
-        let storage_port = args.storage_port.unwrap_or(if args.port == CQL_PORT { STORAGE_PORT } else { 0 });
-        let (storage, rpc) = (SocketAddr::new(broadcast, storage_port), args.rpc_address.unwrap_or(listen));
+        let (storage, rpc) = (SocketAddr::new(broadcast, args.storage_port()), args.rpc_address.unwrap_or(listen));
         let is_as_for_nodes = args.rpc_address.is_none() || (rpc.is_unspecified() && exposed([broadcast]).is_some());
         let client_ip = args.broadcast_rpc_address.unwrap_or(if is_as_for_nodes { broadcast } else { rpc });
         if let Some(ip) = exposed([listen, broadcast, rpc, client_ip]) {

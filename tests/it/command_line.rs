@@ -100,3 +100,22 @@ fn every_workload_of_bench_runs() {
         node.command("bench", &["--rows", "200", "--operations", "3"].into_iter().chain(names).collect::<Vec<_>>()),
     );
 }
+
+#[test]
+fn completions_know_the_commands_and_their_flags() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = succeeds(Command::new(HELENUS).args(["completions", shell]).output().unwrap());
+        assert!(["serve", "status", "internode-tls"].iter().all(|word| script.contains(word)), "{shell}");
+    }
+}
+
+#[test]
+fn systemd_is_told_when_the_node_is_ready() {
+    let folder = TempDir::new().unwrap();
+    let (path, mut message) = (folder.path().join("notify"), [0; 64]);
+    let socket = std::os::unix::net::UnixDatagram::bind(&path).unwrap();
+    socket.set_read_timeout(Some(crate::node::PATIENCE)).unwrap();
+    let _node = Node::start(Command::new(HELENUS).args(["serve", "--ephemeral"]).env("NOTIFY_SOCKET", &path));
+    let length = socket.recv(&mut message).unwrap();
+    assert_eq!(&message[..length], b"READY=1");
+}

@@ -2,8 +2,14 @@
 //!
 //! Only loopback is ever bound or called. [`PUBLIC`] is merely what a node is told that others know it by.
 
-use crate::command_line::refusal;
-use crate::node::Node;
+use std::net::TcpListener;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::client::SUPERUSER;
+use crate::command_line::{refusal, succeeds};
+use crate::node::{HELENUS, Node};
 use crate::tls::serve;
 
 /// Reserved for documentation.
@@ -41,4 +47,39 @@ fn insecure_allows_it_and_the_addresses_show_in_system_local() {
         node.connect().rows("SELECT broadcast_address, rpc_address FROM system.local"),
         ["192.0.2.1 | 192.0.2.2"]
     );
+}
+
+fn exposed(folder: &TempDir) -> Command {
+    let mut command = Command::new(HELENUS);
+    command.args(["serve", "--auth", "--broadcast-address", PUBLIC, "--data"]).arg(folder.path());
+    command.env("HELENUS_SUPERUSER_PASSWORD", SUPERUSER);
+    command
+}
+
+#[test]
+fn a_lone_node_keeps_its_storage_port_closed() {
+    // The node would not start if it tried to listen there.
+    let taken = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (port, folder) = (taken.local_addr().unwrap().port().to_string(), TempDir::new().unwrap());
+    let node = Node::start(exposed(&folder).args(["--storage-port", &port]));
+    node.await_log("the storage port stays closed");
+    assert_eq!(node.connect().rows("SELECT rpc_address FROM system.local"), [PUBLIC]);
+    drop(node);
+    let log = refusal(exposed(&folder).args(["--storage-port", &port, "--insecure"]));
+    assert!(log.contains("cannot listen for other nodes"), "{log}");
+}
+
+#[test]
+fn a_node_that_has_peers_needs_tls_even_without_seeds() {
+    let folder = TempDir::new().unwrap();
+    let first = Node::durable(folder.path(), &[]);
+    Node::start(&mut serve(&["--listen=127.0.0.2", "--seeds", &first.seed()])).stop();
+    first.stop();
+    assert!(refusal(&mut exposed(&folder)).contains("this node has peers, and on this address needs --tls"));
+}
+
+#[test]
+fn the_commands_reach_a_node_that_broadcasts_another_address() {
+    let node = Node::start(&mut serve(&["--broadcast-rpc-address=127.0.0.9"]));
+    assert!(succeeds(node.command("describecluster", &[])).contains("Test Cluster"));
 }

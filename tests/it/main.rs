@@ -5,6 +5,8 @@ mod builds;
 mod cases;
 mod client;
 mod command_line;
+#[cfg(target_os = "linux")]
+mod config;
 mod connections;
 mod durability;
 #[cfg(target_os = "linux")]

@@ -12,6 +12,11 @@ use uuid::Uuid;
 #[derive(Clone, Debug)]
 pub struct NodeConfig {
     pub data: PathBuf,
+    /// Folders outside `data`, for the commit log and for the SSTables of hints.
+    pub commit_log: Option<PathBuf>,
+    pub hints: Option<PathBuf>,
+    /// How long a write that has been acknowledged may wait for its sync. With zero, writes are synced first.
+    pub sync_period: Duration,
     /// Where clients connect.
     pub address: SocketAddr,
     /// The port for other nodes. Zero picks a free one.
@@ -37,10 +42,22 @@ pub struct NodeConfig {
 }
 
 impl NodeConfig {
+    pub(crate) fn store_options(&self) -> storage::Options {
+        storage::Options {
+            commit_log: self.commit_log.clone(),
+            apart: self.hints.clone().map(|folder| (crate::write::HINTS, folder)),
+            sync_period: self.sync_period,
+            max_stall: self.timeouts.write,
+        }
+    }
+
     /// A node by itself, with Cassandra's defaults.
     pub fn new(data: PathBuf, address: SocketAddr) -> Self {
         Self {
             data,
+            commit_log: None,
+            hints: None,
+            sync_period: Duration::ZERO,
             address,
             storage_port: 7000,
             storage_ip: None,

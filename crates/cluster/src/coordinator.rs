@@ -55,7 +55,7 @@ impl Coordinator {
     /// Takes the data folder and recovers what is in it. A new node founds a cluster, or waits until it has joined one.
     /// This blocks, and leaves tasks running in the tokio runtime.
     pub async fn start(env: Env, config: NodeConfig) -> Result<Arc<Self>, OpenError> {
-        let folder = DataFolder::lock(&env, &config.data)?;
+        let folder = DataFolder::lock(&env, &config.data)?.with(&env, config.store_options())?;
         let wanted = (config.storage_ip.unwrap_or(config.address.ip()), config.storage_port).into();
         let listen = || env.network.listen(wanted).and_then(|listener| Ok((listener.address()?, listener)));
         let (storage_address, listener) = listen().map_err(|error| OpenError::Listen(wanted, error))?;

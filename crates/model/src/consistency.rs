@@ -41,6 +41,10 @@ impl Consistency {
         Self::LEVELS.get(usize::from(code)).map(|&(level, _)| level)
     }
 
+    pub fn name(self) -> &'static str {
+        Self::LEVELS[self as usize].1
+    }
+
     #[inline]
     pub fn is_serial(self) -> bool {
         matches!(self, Self::Serial | Self::LocalSerial)
@@ -49,6 +53,6 @@ impl Consistency {
 
 impl fmt::Display for Consistency {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(Self::LEVELS[*self as usize].1)
+        f.write_str(self.name())
     }
 }

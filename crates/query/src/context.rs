@@ -9,6 +9,7 @@ use model::schema::{Keyspace, Table};
 use model::{Consistency, CqlResult, invalid};
 
 use crate::database::Database;
+use crate::guardrails::{Guard, Guardrails};
 use crate::inputs::Shape;
 use crate::session::Request;
 
@@ -16,6 +17,8 @@ pub(crate) struct Context<'a> {
     pub database: &'a Database,
     /// That of the request's first table.
     pub keyspace: &'a Keyspace,
+    /// Those that hold for the client, if any do.
+    pub guardrails: Option<&'a Guardrails>,
     pub parameters: &'a Parameters<'a>,
     pub pace: Pace,
     pub tag: u64,
@@ -26,10 +29,10 @@ pub(crate) struct Context<'a> {
 
 impl<'a> Context<'a> {
     #[inline]
-    pub(crate) fn new(database: &'a Database, keyspace: &'a Keyspace, request: Request<'a>) -> Self {
+    pub(crate) fn new(database: &'a Database, keyspace: &'a Keyspace, guard: &Guard, request: Request<'a>) -> Self {
         let Request { parameters, pace, tag, arrived } = request;
         let now = parameters.now_in_seconds.unwrap_or_else(|| database.clock().seconds());
-        Self { database, keyspace, parameters, pace, tag, arrived, now }
+        Self { database, keyspace, guardrails: guard.get(database), parameters, pace, tag, arrived, now }
     }
 
     #[inline]

@@ -14,12 +14,14 @@ use model::auth::Auth;
 use model::schema::Schema;
 
 use crate::auth::{Caller, Door};
+use crate::guardrails::Policy;
 use crate::prepared::Cache;
 use crate::session::Session;
 use crate::system::{self, SystemTables};
 
 pub struct Database {
     auth: Auth,
+    policy: Policy,
     door: OnceLock<Door>,
     coordinator: Arc<Coordinator>,
     system: SystemTables,
@@ -29,10 +31,11 @@ pub struct Database {
 
 impl Database {
     /// See [`Coordinator::start`].
-    pub async fn open(env: Env, mut config: NodeConfig) -> Result<Arc<Self>, OpenError> {
+    pub async fn open(env: Env, mut config: NodeConfig, policy: Policy) -> Result<Arc<Self>, OpenError> {
         let (auth, password) = (config.auth, config.superuser_password.take());
         let database = Arc::new(Self {
             auth,
+            policy,
             door: OnceLock::new(),
             prepared: Cache::new(&env.memory),
             coordinator: Coordinator::start(env, config).await?,
@@ -67,6 +70,11 @@ impl Database {
     #[inline]
     pub fn auth(&self) -> Auth {
         self.auth
+    }
+
+    #[inline]
+    pub(crate) fn policy(&self) -> &Policy {
+        &self.policy
     }
 
     pub(crate) fn door(&self) -> &Door {

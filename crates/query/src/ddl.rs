@@ -20,6 +20,9 @@ pub async fn execute(
 ) -> CqlResult<Vec<SchemaEvent>> {
     let (coordinator, current) = (database.coordinator(), caller.keyspace);
     let (mut events, mut warnings, mut created) = (Vec::new(), Vec::new(), None);
+    let guardrails = database.guardrails_for(caller.user);
+    let stripped = guardrails.map(|it| it.check_properties(statement, &mut |text| sink.warn(text))).transpose()?;
+    let statement = stripped.as_deref().unwrap_or(statement);
     let decide = |schema: &Schema| {
         let catalog = database.catalog(schema);
         // The schema may have changed since the session checked.
@@ -36,6 +39,11 @@ pub async fn execute(
         };
         warnings.clear();
         let command = ddl::plan(statement, &context, &mut warnings)?;
+        if let Some(command) = &command {
+            database.policy().check_schema(statement, command, schema)?;
+            guardrails
+                .map_or(Ok(()), |it| it.check_schema(statement, command, schema, &mut |text| warnings.push(text)))?;
+        }
         events = command.iter().flat_map(|command| command.events(schema)).collect();
         created = command.clone().filter(|_| matches!(statement, Ddl::CreateKeyspace { .. } | Ddl::CreateTable(_)));
         Ok(command)

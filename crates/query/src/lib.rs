@@ -18,6 +18,7 @@ mod context;
 mod database;
 mod ddl;
 mod describe;
+pub mod guardrails;
 mod indexed;
 mod inputs;
 mod nodetool;

@@ -21,6 +21,7 @@ use smallvec::SmallVec;
 use crate::auth::{self, Caller};
 use crate::context::Context;
 use crate::database::Database;
+use crate::guardrails::Guard;
 use crate::prepared::{Prepared, Recent};
 use crate::write::{self, Batch, Statement};
 use crate::{admin, ddl, describe, read, system};
@@ -63,6 +64,7 @@ pub struct Session {
 
 /// Runs plans, in buffers that it keeps from one request to the next.
 struct Executor {
+    guard: Guard,
     writer: Writer,
     reads: read::Buffers,
     writes: write::Buffers,
@@ -71,7 +73,8 @@ struct Executor {
 impl Session {
     pub(crate) fn new(database: Arc<Database>) -> Self {
         let writer = Writer::new(database.coordinator().clone());
-        let executor = Executor { writer, reads: Default::default(), writes: Default::default() };
+        let executor =
+            Executor { guard: Guard::default(), writer, reads: Default::default(), writes: Default::default() };
         Self { database, user: None, keyspace: None, recent: Recent::default(), executor }
     }
 
@@ -88,6 +91,7 @@ impl Session {
     /// Takes what [`Database::log_in`] gave.
     pub fn set_user(&mut self, user: User) {
         (self.user, self.recent) = (Some(user.into()), Recent::default());
+        self.executor.guard = Guard::default();
     }
 
     pub fn database(&self) -> &Arc<Database> {
@@ -143,6 +147,7 @@ impl Session {
             (Some(plan), _) => {
                 let catalog = self.database.catalog(&schema);
                 let keyspace = plan.tables().next().and_then(|table| catalog.keyspace(&table.keyspace));
+                self.executor.guard.refresh(&self.database, caller.user);
                 self.executor.run(&plan, None, values, (&self.database, keyspace), request, sink).await
             }
             (None, ast::Statement::Use(name)) => {
@@ -176,6 +181,7 @@ impl Session {
                 check_value_count("there", plan.markers.len(), values)?;
                 let (id, place) =
                     (&checked.prepared.signature.result_metadata_id, (&*self.database, checked.keyspace.as_ref()));
+                self.executor.guard.refresh(&self.database, self.user.as_deref());
                 self.executor.run(plan, Some(id), values, place, request, sink).await
             }
             None => {
@@ -236,8 +242,9 @@ impl Session {
         }
         check_batch(kind, false, statements.iter().map(|statement| statement.plan))?;
         let Some(keyspace) = keyspace else { return Ok(Outcome::Void) };
-        let (context, Executor { writer, writes, .. }) =
-            (Context::new(database, keyspace, request), &mut self.executor);
+        let Executor { guard, writer, writes, .. } = &mut self.executor;
+        guard.refresh(database, user);
+        let context = Context::new(database, keyspace, guard, request);
         write::run(&statements, Some(Batch { kind, timestamp: None }), &context, writer, writes, sink).await
     }
 }
@@ -256,7 +263,7 @@ impl Executor {
     ) -> Result<Outcome, Interrupt> {
         let Some(keyspace) = keyspace else { return Ok(Outcome::Void) };
         let (context, bindings) =
-            (Context::new(database, keyspace, request), Bindings { values, surroundings: database });
+            (Context::new(database, keyspace, &self.guard, request), Bindings { values, surroundings: database });
         let statement = |plan| Statement { plan, bindings };
         match &plan.work {
             Work::Select(select) => read::select(select, metadata_id, &context, bindings, &mut self.reads, sink)
@@ -297,7 +304,12 @@ async fn run_unplanned(
             (_, table) if table.view.is_some() => {
                 Err(invalid!("Cannot TRUNCATE materialized view directly; must truncate base table instead"))
             }
-            (_, table) => coordinator.truncate(table).await.map(|()| Outcome::Void),
+            (_, table) => {
+                database
+                    .guardrails_for(caller.user)
+                    .map_or(Ok(()), |it| it.check_removal(&mut |text| sink.warn(text)))?;
+                coordinator.truncate(table).await.map(|()| Outcome::Void)
+            }
         },
         ast::Statement::Ddl(statement) => {
             let events = ddl::execute(database, statement, caller, sink).await?;

@@ -23,6 +23,8 @@ pub enum Cause {
     NewerFormat { found: u32, supported: u32 },
     #[error("the data folder is in use by another process")]
     InUse,
+    #[error("this folder belongs to the node with its data in {0}; if that has moved, remove this file")]
+    Claimed(String),
     #[error("the node is shutting down")]
     Closed,
     #[error("writes are coming faster than they can be flushed")]

@@ -15,6 +15,7 @@ mod log;
 mod maintain;
 mod manifest;
 mod memtable;
+mod options;
 mod prefetch;
 mod read;
 mod recover;
@@ -27,6 +28,7 @@ mod table;
 
 pub use error::{Cause, ReadError, StorageError};
 pub use log::{Commit, Journal};
+pub use options::Options;
 pub use read::{Cut, Excerpt, Overlay, StaticRows};
 pub use recover::DataFolder;
 pub use snapshot::{Restore, Snapshot};

@@ -10,7 +10,7 @@ use env::Env;
 use model::schema::TableId;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{At, Cause, Result, StorageError};
+use crate::error::{Cause, Result, StorageError};
 use crate::layout::Layout;
 use crate::log::{Journal, LogPosition};
 use crate::sstable::Descriptor;
@@ -81,10 +81,8 @@ impl Manifest {
         let (path, mut contents) = (&layout.manifest(), Contents::default());
         let journal = match Journal::open(env, path, |edit| contents.apply(edit)) {
             Err(error) if matches!(error.cause(), Cause::Missing) => {
-                for folder in [&layout.commit_log, &layout.sstables] {
-                    if !env.disk.list(folder).at(folder)?.is_empty() {
-                        return Err(StorageError::new(path, Cause::Missing));
-                    }
+                if !layout.files(&*env.disk)?.is_empty() {
+                    return Err(StorageError::new(path, Cause::Missing));
                 }
                 Journal::create(env, path, &Edit::Snapshot(Contents::default()))?
             }

@@ -9,6 +9,7 @@ use env::{Env, Lock, Priority};
 use model::schema::{StorageSettings, TableId};
 use parking_lot::Mutex;
 
+use crate::Options;
 use crate::error::{At, Cause, Result, StorageError};
 use crate::layout::Layout;
 use crate::log::{self, Committer, LogPosition, Segments};
@@ -21,6 +22,7 @@ use crate::table::{Part, TableStore};
 /// A data folder that this process alone may use.
 pub struct DataFolder {
     layout: Layout,
+    options: Options,
     names: Vec<String>,
     lock: Lock,
 }
@@ -35,7 +37,35 @@ impl DataFolder {
         if names.iter().any(|name| name != "lock") {
             env.disk.sync_folder(path).at(path)?;
         }
-        Ok(Self { layout: Layout::new(path), names, lock })
+        let options = Options::default();
+        Ok(Self { layout: Layout::new(path, &options), options, names, lock })
+    }
+
+    /// Also takes the other folders that `options` name.
+    pub fn with(self, env: &Env, options: Options) -> Result<Self> {
+        for folder in options.commit_log.iter().chain(options.apart.iter().map(|(_, folder)| folder)) {
+            self.claim(env, folder)?;
+        }
+        Ok(Self { layout: Layout::new(&self.layout.root, &options), options, ..self })
+    }
+
+    /// Two nodes that shared a folder would take each other's files for leftovers, even if they never ran together.
+    fn claim(&self, env: &Env, folder: &Path) -> Result<()> {
+        let (disk, path, draft) = (&env.disk, &folder.join("owner"), &folder.join("owner.new"));
+        let root = PathBuf::from_iter(std::path::absolute(&self.layout.root).at(folder)?.components());
+        let own = root.as_os_str().as_encoded_bytes();
+        disk.create_folder(folder).at(folder)?;
+        if !disk.list(folder).at(folder)?.iter().any(|name| name == "owner") {
+            disk.create(draft).and_then(|file| file.write_at(own, 0).and_then(|()| file.sync())).at(draft)?;
+            return disk.rename(draft, path).and_then(|()| disk.sync_folder(folder)).at(path);
+        }
+        let file = disk.open(path).at(path)?;
+        let mut owner = vec![0; file.size().at(path)? as usize];
+        file.read_at(&mut owner, 0).at(path)?;
+        match owner == own {
+            true => Ok(()),
+            false => Err(StorageError::new(path, Cause::Claimed(String::from_utf8_lossy(&owner).into()))),
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -52,7 +82,7 @@ impl DataFolder {
 /// Recovers the data of `tables`, removes that of any others, and starts the background jobs.
 pub fn open(env: &Env, folder: DataFolder, tables: BTreeMap<TableId, StorageSettings>) -> Result<Arc<Shared>> {
     let layout = &folder.layout;
-    for folder in [&layout.commit_log, &layout.sstables] {
+    for folder in layout.folders() {
         env.disk.create_folder(folder).at(folder)?;
     }
     let mut manifest = Manifest::open(env, layout)?;
@@ -70,6 +100,7 @@ pub fn open(env: &Env, folder: DataFolder, tables: BTreeMap<TableId, StorageSett
         env: env.clone(),
         layout: layout.clone(),
         limits: Limits::new(env),
+        options: folder.options,
         tables: ArcSwap::from_pointee(tables.collect()),
         files,
         queue: Default::default(),
@@ -89,11 +120,7 @@ pub fn open(env: &Env, folder: DataFolder, tables: BTreeMap<TableId, StorageSett
 
 /// Fails if a file that the manifest names is missing, and then removes ours that it does not name.
 fn check_files(env: &Env, layout: &Layout, contents: &Contents, files: &Files) -> Result<()> {
-    let mut present = Vec::new();
-    for (folder, ending) in [(&layout.commit_log, ".log"), (&layout.sstables, ".sst")] {
-        let names = env.disk.list(folder).at(folder)?;
-        present.extend(names.iter().filter(|name| name.ends_with(ending)).map(|name| folder.join(name)));
-    }
+    let mut present = layout.files(&*env.disk)?;
     let sstables = contents.tables.iter().flat_map(|(&id, table)| table.sstables.iter().map(move |it| (id, it.number)));
     let sstables = sstables.map(|(id, number)| layout.sstable(id, number));
     let mut named: HashSet<_> = contents.log.clone().map(|number| layout.segment(number)).chain(sstables).collect();

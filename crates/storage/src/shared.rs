@@ -12,6 +12,7 @@ use foldhash::fast::FixedState;
 use model::schema::TableId;
 use parking_lot::Mutex;
 
+use crate::Options;
 use crate::error::{At, Cause, Result, StorageError};
 use crate::layout::Layout;
 use crate::log::Queue;
@@ -26,6 +27,7 @@ pub struct Shared {
     pub env: Env,
     pub layout: Layout,
     pub limits: Limits,
+    pub options: Options,
     pub files: Arc<Files>,
     pub tables: ArcSwap<Tables>,
     pub queue: Queue,

@@ -21,3 +21,4 @@ mod pem;
 pub use authority::{Authority, Holder};
 pub use net::{ForClients, ForNodes};
 pub use options::{ClientOptions, Identity, NodeOptions, ServerOptions, Suites};
+pub use pem::authorities;

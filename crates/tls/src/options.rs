@@ -37,9 +37,12 @@ pub struct ServerOptions {
 }
 
 impl ServerOptions {
+    pub fn new(identity: Identity) -> Self {
+        Self { identity, client_authorities: None, is_optional: false, suites: Suites::default() }
+    }
+
     pub fn in_folder(folder: &Path) -> Self {
-        let (client_authorities, is_optional, suites) = Default::default();
-        Self { identity: Identity::in_folder(folder), client_authorities, is_optional, suites }
+        Self::new(Identity::in_folder(folder))
     }
 
     pub(crate) fn files(&self) -> Vec<PathBuf> {
@@ -60,7 +63,10 @@ pub struct NodeOptions {
 
 impl NodeOptions {
     pub fn in_folder(folder: &Path) -> Self {
-        let (inbound, authorities) = (Identity::in_folder(folder), folder.join(AUTHORITY));
+        Self::new(Identity::in_folder(folder), folder.join(AUTHORITY))
+    }
+
+    pub fn new(inbound: Identity, authorities: PathBuf) -> Self {
         Self { outbound: inbound.clone(), inbound, authorities, checks_address: false, suites: Suites::default() }
     }
 

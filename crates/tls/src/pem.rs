@@ -55,7 +55,7 @@ pub fn authorities(path: &Path) -> Result<Arc<RootCertStore>> {
 }
 
 impl Identity {
-    pub(crate) fn read(&self) -> Result<Arc<CertifiedKey>> {
+    pub fn read(&self) -> Result<Arc<CertifiedKey>> {
         let (chain, key) = (certificates(&self.certificate)?, key(&self.key)?);
         let (chain_path, key_path) = (self.certificate.display(), self.key.display());
         match CertifiedKey::from_der(chain, key, &Suites::default().provider()) {

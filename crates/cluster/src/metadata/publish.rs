@@ -36,7 +36,8 @@ impl Metadata {
             // Only a repair could show that no replica, hint or batch still has what a tombstone hides.
             settings.gc_grace_seconds = u32::MAX;
         }
-        let paxos = has_peers.then(|| (paxos::state_table(table.id), StorageSettings::default()));
+        let paxos = has_peers
+            .then(|| (paxos::state_table(table.id), StorageSettings { always_syncs: true, ..Default::default() }));
         let queue = table.view.as_ref().map(|_| (view::queue_table(table.id), write::shelf_settings()));
         [(table.id, settings)].into_iter().chain(paxos).chain(queue)
     }

@@ -52,6 +52,10 @@ impl<'a> Rights<'a> {
         Ok(Self { roles, name, held, is_superuser, auth })
     }
 
+    pub fn is_superuser(&self) -> bool {
+        self.is_superuser
+    }
+
     fn has(&self, permission: Permission, resource: &Resource) -> bool {
         // A grant on all keyspaces does not reach the system's, where the hashes of passwords are.
         let is_system = resource.keyspace().is_some_and(|name| SYSTEM_KEYSPACES.contains(&name));

@@ -26,6 +26,8 @@ pub struct SelectPlan {
     pub partition_filter_layout: Layout,
     /// The same for `access.row_filter`.
     pub row_filter_layout: Layout,
+    /// Whether it says ALLOW FILTERING.
+    pub allows_filtering: bool,
     pub reversed: bool,
     pub ranking: Option<Box<Ranking>>,
     /// Whether only the first row of each partition counts.
@@ -144,6 +146,7 @@ pub(crate) fn plan(planner: &mut Planner, select: &ast::Select, sight: Sight) ->
             &CqlType::Int,
         )?,
         tests_masked,
+        allows_filtering: select.allow_filtering,
         warning,
     })
 }

@@ -259,6 +259,7 @@ impl Table {
         StorageSettings {
             indexes,
             codec: options.compression.codec,
+            always_syncs: self.counter,
             bloom_filter_fp_chance: options.bloom_filter_fp_chance,
             gc_grace_seconds: options.gc_grace_seconds,
             compaction: options.compaction.policy.clone(),
@@ -293,6 +294,8 @@ pub enum Codec {
 #[derive(Clone, Debug, PartialEq)]
 pub struct StorageSettings {
     pub codec: Codec,
+    /// Whether its writes are synced first even if others are not: a node that forgot them would mislead its peers.
+    pub always_syncs: bool,
     pub bloom_filter_fp_chance: f64,
     pub gc_grace_seconds: u32,
     pub compaction: CompactionPolicy,
@@ -306,6 +309,7 @@ impl Default for StorageSettings {
     fn default() -> Self {
         Self {
             codec: Codec::Lz4,
+            always_syncs: false,
             bloom_filter_fp_chance: 0.01,
             gc_grace_seconds: 864_000,
             compaction: CompactionPolicy::default(),

@@ -75,6 +75,10 @@ impl<'a> Product<'a> {
         &self.current
     }
 
+    pub(crate) fn count(&self) -> usize {
+        self.wheels.iter().map(Wheel::len).fold(1, usize::saturating_mul)
+    }
+
     /// Steps to the next key. After the last it returns false, and stands on the first again.
     #[inline]
     pub(crate) fn advance(&mut self) -> bool {

@@ -31,8 +31,6 @@ use self::seek::Seeker;
 use crate::bind::{BoundPredicate, Integer, KeyRange, Lookups, Product, Spans};
 use crate::context::Context;
 
-/// Cassandra's `tombstone_warn_threshold`.
-const TOMBSTONE_WARNING: u64 = 1_000;
 /// A read of more keys than this moves to a worker thread, where it checks its deadline as often.
 const KEYS_AT_A_STRETCH: u64 = 256;
 /// So does one that has passed more rows than this, or is likely to.
@@ -58,6 +56,9 @@ pub(crate) async fn select(
     buffers: &mut Buffers,
     sink: &mut impl ResultSink,
 ) -> Result<(), Interrupt> {
+    if let Some(guardrails) = context.guardrails {
+        guardrails.check_select(plan, context, &bindings, &mut |text| sink.warn(text))?;
+    }
     if let Some(warning) = plan.warning {
         sink.warn(warning.into());
     }
@@ -66,7 +67,7 @@ pub(crate) async fn select(
         *buffers = Buffers::default();
     }
     let ReadStats { live_rows, tombstones } = answered?.0;
-    if tombstones > TOMBSTONE_WARNING {
+    if tombstones > context.database.policy().tombstone_warning {
         let (keyspace, table) = (&plan.table.keyspace, &plan.table.name);
         sink.warn(format!(
             "Read {live_rows} live rows and {tombstones} tombstone cells for query on {keyspace}.{table} \

@@ -65,6 +65,9 @@ pub(crate) async fn run(
     buffers: &mut Buffers,
     sink: &mut impl ResultSink,
 ) -> Result<Outcome, Interrupt> {
+    if let Some(guardrails) = context.guardrails {
+        guardrails.check_writes(statements, context, &mut |text| sink.warn(text))?;
+    }
     buffers.mutations.clear();
     let outcome = if statements.iter().any(|statement| statement.plan.precondition.is_some()) {
         Box::pin(write_if(statements, batch.is_some(), context, writer, buffers, sink)).await
@@ -106,8 +109,11 @@ fn write(
     let mut encoder = Encoder { context, buffers, mutations, known };
     statements.iter().try_for_each(|&statement| encoder.add(statement, timestamp))?;
     check_writes(statements.iter().map(|it| it.plan), mutations)?;
+    if let Some(guardrails) = context.guardrails {
+        guardrails.check_values(statements, mutations, &mut |text| sink.warn(text))?;
+    }
     if let Some(batch) = batch {
-        warnings::check_batch(batch.kind, statements, mutations, sink)?;
+        warnings::check_batch(context.database.policy(), batch.kind, statements, mutations, sink)?;
     }
     if mutations.is_empty() && !level.is_serial() {
         return Ok(Outcome::Void);
@@ -239,6 +245,8 @@ impl Proposer for Attempt<'_> {
             })?;
         }
         check_writes(self.statements.iter().map(|it| it.plan), mutations)?;
+        // This may run several times, so it gives no warnings.
+        context.guardrails.map_or(Ok(()), |it| it.check_values(self.statements, mutations, &mut drop))?;
         Ok(self.applied.then_some(mutations))
     }
 }

@@ -11,15 +11,11 @@ use model::schema::{ColumnId, Table, TableId};
 use model::{CqlResult, invalid};
 
 use super::Statement;
-
-/// Cassandra's `batch_size_warn_threshold`, `batch_size_fail_threshold` and
-/// `unlogged_batch_across_partitions_warn_threshold`.
-const WARN_BYTES: usize = 5 << 10;
-const FAIL_BYTES: usize = 50 << 10;
-const WARN_UNLOGGED_PARTITIONS: usize = 10;
+use crate::guardrails::Policy;
 
 #[inline]
 pub(super) fn check_batch(
+    policy: &Policy,
     kind: BatchKind,
     statements: &[Statement],
     mutations: &Mutations,
@@ -37,22 +33,25 @@ pub(super) fn check_batch(
     if mutations.iter().nth(1).is_none() {
         return Ok(());
     }
+    let (warn_bytes, warn_partitions) = (policy.batch_warning_bytes, policy.unlogged_batch_warning_partitions);
     let at_most: usize = mutations.iter().flat_map(nominal_sizes).map(|(_, size)| size).sum();
-    if at_most <= WARN_BYTES && (kind == BatchKind::Logged || mutations.iter().count() <= WARN_UNLOGGED_PARTITIONS) {
+    if at_most <= warn_bytes.min(policy.batch_max_bytes)
+        && (kind == BatchKind::Logged || mutations.iter().count() <= warn_partitions)
+    {
         return Ok(());
     }
 
     let size: usize = mutations.iter().flat_map(nominal_sizes).collect::<HashMap<_, _>>().into_values().sum();
     let partitions = mutations.iter().map(|mutation| mutation.key).collect::<BTreeSet<_>>().len();
-    if partitions > 1 && size > FAIL_BYTES {
+    if partitions > 1 && size > policy.batch_max_bytes {
         return Err(invalid!("Batch too large"));
-    } else if partitions > 1 && size > WARN_BYTES {
-        let ((_, tables), over) = (tables(statements, |_| true), size - WARN_BYTES);
+    } else if partitions > 1 && size > warn_bytes {
+        let ((_, tables), over) = (tables(statements, |_| true), size - warn_bytes);
         sink.warn(format!(
-            "Batch for {tables} is of size {size}, exceeding specified threshold of {WARN_BYTES} by {over}."
+            "Batch for {tables} is of size {size}, exceeding specified threshold of {warn_bytes} by {over}."
         ));
     }
-    if kind != BatchKind::Logged && partitions > WARN_UNLOGGED_PARTITIONS {
+    if kind != BatchKind::Logged && partitions > warn_partitions {
         let (s, tables) = tables(statements, |_| true);
         sink.warn(format!(
             "Unlogged batch covering {partitions} partitions detected against table{s} {tables}. You should use a \

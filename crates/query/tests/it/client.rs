@@ -72,7 +72,12 @@ impl Client {
     fn open(env: Env, sim: Arc<Sim>, disk: SimDisk) -> Self {
         let runtime = Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
         let config = NodeConfig::new("data".into(), ([127, 0, 0, 1], 9042).into());
-        Self { session: runtime.block_on(Database::open(env, config)).unwrap().session(), sim, disk, runtime }
+        Self {
+            session: runtime.block_on(Database::open(env, config, Default::default())).unwrap().session(),
+            sim,
+            disk,
+            runtime,
+        }
     }
 
     /// Runs the node's jobs until the session's writes are done.

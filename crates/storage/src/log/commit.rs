@@ -2,6 +2,7 @@
 //!
 //! Writers add their mutations to a queue. One job takes all that has gathered, writes it as one record, syncs
 //! it, applies it to the memtables and only then wakes the writers: once each, however many writes they had.
+//! With a sync period, the job leaves the sync until that is over.
 
 use std::mem;
 use std::sync::{Arc, OnceLock};
@@ -9,6 +10,7 @@ use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use env::{Job, Signal, Step};
+use model::mutation::mutations;
 use parking_lot::Mutex;
 
 use super::Segments;
@@ -18,8 +20,6 @@ use crate::shared::Shared;
 
 /// How long the log stays quiet before its last record is confirmed.
 const CONFIRM_AFTER: Duration = Duration::from_millis(100);
-/// How long writes wait for memory before they are turned away: Cassandra's `write_request_timeout`.
-const MAX_STALL: Duration = Duration::from_secs(2);
 const STALL_POLL: Duration = Duration::from_millis(10);
 /// A record buffer larger than this is not kept for reuse.
 const KEPT_BUFFER: usize = 1 << 20;
@@ -134,7 +134,7 @@ pub struct Committer {
     shared: Arc<Shared>,
     segments: Segments,
     record: Vec<u8>,
-    /// When to confirm the last record, if nothing follows it.
+    /// When to confirm the last record, if nothing follows it; or with a sync period, when that ends.
     confirm_at: Option<Duration>,
     /// When to give up on the queued writes, if they are waiting for memory.
     refuse_at: Option<Duration>,
@@ -147,11 +147,27 @@ impl Committer {
 
     fn commit(&mut self) -> Result<()> {
         if self.record.len() > RECORD_HEADER {
-            let end = self.segments.append(&self.shared, &mut self.record)?;
-            self.shared.memtables.lock().apply(&self.shared, end, &self.record[RECORD_HEADER..], |_| true);
-            self.confirm_at = Some(self.shared.env.clock.uptime() + CONFIRM_AFTER);
+            let (shared, period) = (&self.shared, self.shared.options.sync_period);
+            let syncs = period.is_zero() || self.needs_sync();
+            let end = self.segments.append(shared, &mut self.record, syncs)?;
+            shared.memtables.lock().apply(shared, end, &self.record[RECORD_HEADER..], |_| true);
+            let now = shared.env.clock.uptime();
+            if period.is_zero() {
+                self.confirm_at = Some(now + CONFIRM_AFTER);
+            } else if *self.confirm_at.get_or_insert(now + period) <= now {
+                self.segments.confirm();
+                self.confirm_at = None;
+            }
         }
         Ok(())
+    }
+
+    fn needs_sync(&self) -> bool {
+        let (tables, mut last) = (self.shared.tables.load(), None);
+        let mut ids = mutations(&self.record[RECORD_HEADER..]).map(|it| it.table);
+        ids.any(|id| {
+            last.replace(id) != Some(id) && tables.get(&id).is_some_and(|it| it.version.load().settings.always_syncs)
+        })
     }
 
     fn rest(&mut self) -> Step {
@@ -184,7 +200,7 @@ impl Job for Committer {
             None => {
                 // The flusher raises our signal as it goes, but a read that lets go of a memtable does not.
                 let now = self.shared.env.clock.uptime();
-                match self.refuse_at.get_or_insert(now + MAX_STALL).checked_sub(now) {
+                match self.refuse_at.get_or_insert(now + self.shared.options.max_stall).checked_sub(now) {
                     Some(left) => return Step::IdleFor(left.min(STALL_POLL)),
                     None => Err(StorageError::new(&self.shared.layout.root, Cause::Overloaded)),
                 }

@@ -2,6 +2,9 @@
 //!
 //! A crash can therefore tear the last record and no other. A bad record is damage, not a tear, if a good one
 //! follows it or if the header confirms that it was once synced.
+//!
+//! The exception is a *lax* file, whose records may be synced later, many at a time. Any beyond the confirmed length
+//! may be torn, and the first that is ends the log.
 
 use std::path::{Path, PathBuf};
 
@@ -12,6 +15,7 @@ use crate::error::{At, Result, StorageError};
 use crate::layout::{FORMAT, check_format};
 
 const MAGIC: &[u8; 8] = b"HLNS-LOG";
+const LAX_MAGIC: &[u8; 8] = b"HLNS-LAX";
 const HEADER: usize = 40;
 /// The room that a record needs before its payload.
 pub const RECORD_HEADER: usize = 16;
@@ -25,15 +29,16 @@ pub struct LogFile {
     salt: [u8; 8],
     end: u64,
     confirmed: u64,
+    is_lax: bool,
     /// After a failed sync nobody knows what the file holds, so nothing more is written.
     broken: Option<StorageError>,
 }
 
 impl LogFile {
     /// Starts an empty log in `file`, whatever it held. Nothing is synced yet.
-    pub fn start(env: &Env, file: Box<dyn File>, path: &Path, number: u64) -> Result<Self> {
+    pub fn start(env: &Env, file: Box<dyn File>, path: &Path, number: u64, is_lax: bool) -> Result<Self> {
         let (salt, end) = (env.random.u64().to_le_bytes(), HEADER as u64);
-        let mut log = Self { file, path: path.to_owned(), number, salt, end, confirmed: 0, broken: None };
+        let mut log = Self { file, path: path.to_owned(), number, salt, end, confirmed: 0, is_lax, broken: None };
         log.confirm()?;
         Ok(log)
     }
@@ -49,15 +54,16 @@ impl LogFile {
         if header.number != number {
             return Err(StorageError::damaged(path, 0, "the header is another file's"));
         }
-        let Header { salt, confirmed, .. } = header;
-        let mut log = Self { file, path: path.to_owned(), number, salt, end: HEADER as u64, confirmed, broken: None };
+        let Header { salt, confirmed, is_lax, .. } = header;
+        let mut log =
+            Self { file, path: path.to_owned(), number, salt, end: HEADER as u64, confirmed, is_lax, broken: None };
         while let Some(payload) = log.record_at(&bytes, log.end as usize) {
             log.end += (RECORD_HEADER + payload.len()) as u64;
             visit(log.end, payload)?;
         }
         let end = log.end as usize;
         let mut later = memchr::memmem::find_iter(&bytes[end..], &salt);
-        if log.end < confirmed || later.any(|offset| log.record_at(&bytes, end + offset).is_some()) {
+        if log.end < confirmed || (!is_lax && later.any(|offset| log.record_at(&bytes, end + offset).is_some())) {
             return Err(StorageError::damaged(path, log.end, "a record that was synced is cut short or altered"));
         }
         if log.end > confirmed {
@@ -99,6 +105,19 @@ impl LogFile {
     /// Writes and syncs a record. `record` is [`RECORD_HEADER`] spare bytes and then the payload. Zeros follow
     /// it as far as `zeros_to`.
     pub fn append(&mut self, record: &mut [u8], zeros_to: u64) -> Result<()> {
+        let end = self.write(record, zeros_to)?;
+        self.sync()?;
+        self.end = end;
+        Ok(())
+    }
+
+    /// The same with no sync, in a lax file.
+    pub fn append_unsynced(&mut self, record: &mut [u8]) -> Result<()> {
+        assert!(self.is_lax);
+        self.write(record, 0).map(|end| self.end = end)
+    }
+
+    fn write(&mut self, record: &mut [u8], zeros_to: u64) -> Result<u64> {
         self.check()?;
         let (header, payload) = record.split_at_mut(RECORD_HEADER);
         let length = u32::try_from(payload.len()).map_err(std::io::Error::other).at(&self.path)?;
@@ -106,9 +125,7 @@ impl LogFile {
         header[8..12].copy_from_slice(&length.to_le_bytes());
         header[12..].copy_from_slice(&self.checksum(self.end, payload).to_le_bytes());
         self.file.append(record, self.end, zeros_to).at(&self.path)?;
-        self.sync()?;
-        self.end += record.len() as u64;
-        Ok(())
+        Ok(self.end + record.len() as u64)
     }
 
     pub fn sync(&mut self) -> Result<()> {
@@ -116,9 +133,13 @@ impl LogFile {
         self.file.sync().at(&self.path).inspect_err(|error| self.broken = Some(error.clone()))
     }
 
-    /// Notes in the header that every record so far is durable. The note itself need not be.
+    /// Notes in the header that every record so far is durable, which a lax file sees to first. The note itself need not be.
     pub fn confirm(&mut self) -> Result<()> {
-        let header = Header { format: FORMAT, number: self.number, salt: self.salt, confirmed: self.end };
+        if self.is_lax && self.end > self.confirmed.max(HEADER as u64) {
+            self.sync()?;
+        }
+        let Self { number, salt, is_lax, .. } = *self;
+        let header = Header { is_lax, format: FORMAT, number, salt, confirmed: self.end };
         self.file.write_at(&header.encode(), 0).at(&self.path)?;
         self.confirmed = self.end;
         Ok(())
@@ -147,6 +168,7 @@ impl LogFile {
 }
 
 struct Header {
+    is_lax: bool,
     format: u32,
     number: u64,
     salt: [u8; 8],
@@ -156,8 +178,9 @@ struct Header {
 impl Header {
     fn encode(&self) -> Vec<u8> {
         let (format, number, confirmed) = (self.format, self.number, self.confirmed);
+        let magic = if self.is_lax { LAX_MAGIC } else { MAGIC };
         let mut bytes =
-            [&MAGIC[..], &format.to_le_bytes(), &number.to_le_bytes(), &self.salt, &confirmed.to_le_bytes()].concat();
+            [&magic[..], &format.to_le_bytes(), &number.to_le_bytes(), &self.salt, &confirmed.to_le_bytes()].concat();
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         bytes
     }
@@ -165,6 +188,7 @@ impl Header {
     fn decode(bytes: &[u8]) -> Option<Self> {
         let input = &mut bytes.get(MAGIC.len()..)?;
         let header = Self {
+            is_lax: bytes.starts_with(LAX_MAGIC),
             format: u32::from_le_bytes(take_array(input)?),
             number: u64::from_le_bytes(take_array(input)?),
             salt: take_array(input)?,

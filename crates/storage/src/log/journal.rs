@@ -66,7 +66,7 @@ impl<R: Serialize + DeserializeOwned> Journal<R> {
 
 fn draft(env: &Env, path: &Path, first: &impl Serialize) -> Result<LogFile> {
     let path = &path.with_extension("new");
-    let mut log = LogFile::start(env, env.disk.create(path).at(path)?, path, 0)?;
+    let mut log = LogFile::start(env, env.disk.create(path).at(path)?, path, 0, false)?;
     append(&mut log, first)?;
     Ok(log)
 }

@@ -49,14 +49,28 @@ pub fn replay(
     Ok(())
 }
 
+/// Makes the log durable as far as `through`. A table that was flushed beyond that could outlive the other tables'
+/// parts of the same batches.
+pub fn sync_through(shared: &Shared, through: LogPosition) -> Result<()> {
+    if shared.options.sync_period.is_zero() {
+        return Ok(());
+    }
+    let path = &shared.layout.segment(through.segment);
+    match shared.env.disk.open(path) {
+        // It has not been started yet, or has been retired.
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+        file => file.and_then(|file| file.sync()).at(path),
+    }
+}
+
 impl Segments {
     /// The first write will start a segment after those that are `live`.
     pub fn new(live: Range<u64>) -> Self {
         Self { live, current: None, spares: Vec::new() }
     }
 
-    /// Makes a record durable, and gives the position after it.
-    pub fn append(&mut self, shared: &Shared, record: &mut [u8]) -> Result<LogPosition> {
+    /// Writes a record, and gives the position after it.
+    pub fn append(&mut self, shared: &Shared, record: &mut [u8], syncs: bool) -> Result<LogPosition> {
         let limit = shared.limits.segment_bytes;
         if let Some(current) = &self.current {
             current.log.check()?;
@@ -67,8 +81,12 @@ impl Segments {
         let Current { log, size } = self.current.as_mut().expect("a segment was just started");
         let end = log.end() + record.len() as u64;
         let zeros_to = if end > *size { (end + end.clamp(GROWTH.start, GROWTH.end)).min(limit) } else { 0 };
-        log.append(record, zeros_to)?;
-        *size = zeros_to.max(*size);
+        if syncs {
+            log.append(record, zeros_to)?;
+            *size = zeros_to.max(*size);
+        } else {
+            log.append_unsynced(record)?;
+        }
         Ok(LogPosition { segment: log.number(), offset: log.end() })
     }
 
@@ -77,13 +95,16 @@ impl Segments {
         // After a failed edit a restart may look for the next segment as it is now, so it is not started again.
         shared.manifest.lock().check()?;
         self.confirm();
+        self.current.iter().try_for_each(|current| current.log.check())?;
         let (disk, number) = (&shared.env.disk, self.live.end);
         let path = &shared.layout.segment(number);
         match self.spares.pop() {
             Some(spare) => disk.rename(&spare, path).at(path)?,
             None => drop(disk.create(path).at(path)?),
         }
-        let mut log = LogFile::start(&shared.env, disk.open_for_appends(path).at(path)?, path, number)?;
+        let is_lax = !shared.options.sync_period.is_zero();
+        let file = if is_lax { disk.open(path) } else { disk.open_for_appends(path) };
+        let mut log = LogFile::start(&shared.env, file.at(path)?, path, number, is_lax)?;
         log.sync()?;
         shared.files.sync_folder(&shared.layout.commit_log)?;
         let size = log.size()?;
@@ -106,7 +127,7 @@ impl Segments {
         self.spares.drain(self.spares.len().min(keep as usize)..).for_each(|spare| shared.files.remove(&spare));
     }
 
-    /// Lets recovery tell damage to the last record from a torn write.
+    /// Syncs any records that are not, and lets recovery tell damage to the last from a torn write.
     pub fn confirm(&mut self) {
         if let Some(Current { log, .. }) = &mut self.current
             && let Err(error) = log.confirm()

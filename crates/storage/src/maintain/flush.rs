@@ -30,6 +30,7 @@ impl Flusher {
         let Some((mut rewrite, memtable, through)) = self.current.take() else {
             let Some((frozen, through)) = shared.memtables.lock().next_to_flush() else { return Ok(Step::Idle) };
             let mut settings = frozen.table.version.load().settings.clone();
+            crate::log::sync_through(shared, through)?;
             // A graph takes too long for all tables' writes to wait on. The compactor adds it.
             Arc::make_mut(&mut settings).indexes.retain(|index| index.similarity.is_none());
             let inputs = Version { settings, memtables: vec![frozen.memtable.clone()], sstables: Vec::new() };

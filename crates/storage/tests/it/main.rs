@@ -7,6 +7,7 @@ mod crash;
 mod damage;
 mod generate;
 mod node;
+mod periodic;
 mod reference;
 mod samples;
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use env::sim::{Sim, SimDisk};
 use env::{Clock, Disk, Env};
-use helenus_storage::{Commit, DataFolder, ReadError, StaticRows, StorageError, Store};
+use helenus_storage::{Commit, DataFolder, Options, ReadError, StaticRows, StorageError, Store};
 use model::key::position::{AFTER, BEFORE};
 use model::mutation::{Mutations, mutations};
 use model::read::{Flow, Interrupt, Pace, Partitions, ReadCommand, ReadStats, Resume, RowSink, Slices};
@@ -21,6 +21,7 @@ pub struct World {
     pub sim: Arc<Sim>,
     pub disk: SimDisk,
     pub memory: usize,
+    pub options: Options,
     pub tables: BTreeMap<TableId, StorageSettings>,
 }
 
@@ -42,7 +43,7 @@ impl World {
         let compaction = CompactionPolicy { strategy, file_bytes: 4096, tombstone_interval: 0, ..Default::default() };
         let settings = StorageSettings { gc_grace_seconds: LATENESS as u32 + 1, compaction, ..Default::default() };
         let tables = (1..=TABLES).map(|id| (TableId(id), settings.clone())).collect();
-        Self { sim: Sim::new(seed), disk: SimDisk::default(), memory, tables }
+        Self { sim: Sim::new(seed), disk: SimDisk::default(), memory, options: Options::default(), tables }
     }
 
     pub fn now(&self) -> u32 {
@@ -51,7 +52,8 @@ impl World {
 
     pub fn start(&self) -> Result<Node, StorageError> {
         let env = self.sim.env(&self.disk, self.memory);
-        let store = Store::open(&env, DataFolder::lock(&env, Path::new("/data"))?, self.tables.clone())?;
+        let folder = DataFolder::lock(&env, Path::new("/data"))?.with(&env, self.options.clone())?;
+        let store = Store::open(&env, folder, self.tables.clone())?;
         Ok(Node { store, env, sim: self.sim.clone() })
     }
 
