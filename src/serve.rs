@@ -2,6 +2,7 @@
 
 mod config;
 mod invocation;
+mod monitoring;
 mod ports;
 mod report;
 mod seeds;
@@ -24,11 +25,9 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 use tokio::runtime::{Builder, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
 pub use self::invocation::Invocation;
+use self::monitoring::MonitoringArgs;
 use self::ports::{Nodes, Ports, TlsArgs};
 pub use self::seeds::is_host_name;
 
@@ -131,6 +130,8 @@ struct Args {
     insecure: bool,
     #[command(flatten)]
     tls: TlsArgs,
+    #[command(flatten)]
+    monitoring: MonitoringArgs,
 
     // Only cassandra.yaml sets these.
     #[arg(skip)]
@@ -201,9 +202,7 @@ pub fn run(Invocation { mut args, given }: Invocation) -> Result<()> {
     let memory =
         args.memory.map_or_else(default_memory, Ok).context("cannot tell how much memory there is; pass --memory")?;
     ensure!(memory >= MIN_MEMORY, "--memory must be at least {MIN_MEMORY}");
-    // Its own failures go unreported: a node must outlive the pipe that its log goes to.
-    let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false).finish();
-    log.with(Targets::new().with_target("helenus", Level::INFO)).init();
+    args.monitoring.start_log();
     raise_open_file_limit();
 
     let mut ports = Ports::new(&args)?;
@@ -225,13 +224,14 @@ pub fn run(Invocation { mut args, given }: Invocation) -> Result<()> {
         let mut stop = pin!(stop_signal()?);
         // The node's tables tell clients its port, which is known only after binding.
         let listener = ports.listen_for_clients()?;
-        let address = listener.address()?;
+        let (address, metrics) = (listener.address()?, args.monitoring.listen(args.listen)?);
         config.address.set_port(address.port());
         let database = tokio::select! {
             database = Database::open(env, config, args.policy) => database?,
             () = &mut stop => return Ok(()),
         };
 
+        args.monitoring.watch(&database, metrics);
         tracing::info!("using up to {memory} of memory");
         tracing::info!("{READY} {address}");
         report::tell_systemd();

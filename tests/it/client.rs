@@ -93,6 +93,7 @@ impl<'a> Body<'a> {
 pub struct Reply {
     pub stream: i16,
     pub opcode: u8,
+    pub trace: Option<uuid::Uuid>,
     pub warnings: Vec<String>,
     pub body: Vec<u8>,
 }
@@ -313,9 +314,16 @@ impl Client {
             };
         }
         let mut rest = Body(&body);
+        let trace = (header[1] & 0x02 != 0).then(|| uuid::Uuid::from_slice(rest.take(16)).unwrap());
         let warnings = if header[1] & 0x08 != 0 { rest.short() } else { 0 };
         let warnings = (0..warnings).map(|_| rest.string().to_owned()).collect();
-        Ok(Reply { stream: Body(&header[2..]).short() as i16, opcode: header[4], warnings, body: rest.0.to_vec() })
+        Ok(Reply {
+            stream: Body(&header[2..]).short() as i16,
+            opcode: header[4],
+            trace,
+            warnings,
+            body: rest.0.to_vec(),
+        })
     }
 
     fn read_envelope_bytes(&mut self, length: usize) -> io::Result<Vec<u8>> {

@@ -122,7 +122,7 @@ fn v5_takes_a_keyspace_and_a_time_and_tells_of_changed_columns() {
 }
 
 #[test]
-fn a_custom_payload_is_passed_over_and_tracing_is_declined_with_a_warning() {
+fn a_custom_payload_is_passed_over_in_a_traced_request() {
     let node = Node::ephemeral();
     let mut client = node.connect().in_new_keyspace();
     client.run("CREATE TABLE t (k int PRIMARY KEY)");
@@ -133,7 +133,7 @@ fn a_custom_payload_is_passed_over_and_tracing_is_declined_with_a_warning() {
         client.send_envelopes(&envelope(4, 0x02 | 0x04, 0, QUERY, &body)).unwrap();
         let reply = client.receive().unwrap();
         assert_eq!(reply.error(), None);
-        assert!(matches!(&reply.warnings[..], [warning] if warning.contains("tracing")), "{text}: {reply:?}");
+        assert!(reply.trace.is_some() && reply.warnings.is_empty(), "{text}: {reply:?}");
     }
 }
 

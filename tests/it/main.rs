@@ -13,6 +13,8 @@ mod durability;
 mod exposure;
 mod formats;
 mod login;
+#[cfg(target_os = "linux")]
+mod monitoring;
 mod node;
 #[cfg(target_os = "linux")]
 mod nodetool;
@@ -22,5 +24,7 @@ mod render;
 #[cfg(target_os = "linux")]
 mod ring;
 mod snapshots;
+#[cfg(target_os = "linux")]
+mod statistics;
 #[cfg(target_os = "linux")]
 mod tls;

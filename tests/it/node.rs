@@ -56,7 +56,7 @@ impl Node {
                 return Err(log);
             }
             if let Some((_, address)) = log.split_once("listening for CQL clients on ") {
-                break address.trim().parse().unwrap();
+                break address.split(['"', '\n']).next().unwrap().parse().unwrap();
             }
         };
         let log = Arc::new(Mutex::new(log));

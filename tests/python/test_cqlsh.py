@@ -79,3 +79,17 @@ def test_copies_to_and_from_a_file(cqlsh, tmp_path):
 def test_shows_the_reason_for_a_refusal(cqlsh):
     errors = cqlsh("CREATE TABLE t (k int PRIMARY KEY, v int); SELECT * FROM t WHERE v = 1;", succeeds=False)
     assert "code=2200" in errors and "use ALLOW FILTERING" in errors
+
+
+def test_tracing_on_prints_the_steps(cqlsh):
+    output = cqlsh(
+        """
+        CREATE TABLE t (k int PRIMARY KEY);
+        TRACING ON;
+        INSERT INTO t (k) VALUES (1);
+        SELECT * FROM t WHERE k = 1;
+        """
+    )
+    activities = [row[0].split(" [")[0] for row in table(output)]
+    assert output.count("Tracing session: ") == activities.count("Request complete") == 2
+    assert "Read 1 live rows and 0 tombstone cells" in activities

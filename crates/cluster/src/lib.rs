@@ -29,9 +29,11 @@ mod replica;
 mod ring;
 #[cfg(test)]
 mod tests;
+pub mod trace;
 mod view;
 mod write;
 
+pub use admin::{Estimate, TokenRange};
 pub use admin::{NodeStatus, SavedTable};
 pub use config::{LocalNode, NodeConfig, Timeouts, Tokens};
 pub use coordinator::Coordinator;
@@ -42,6 +44,7 @@ use model::read::{Interrupt, ReadCommand, ReadStats, RowSink};
 pub use paxos::Proposer;
 pub use storage::Damage;
 use storage::ReadError;
+pub use storage::{Activity, Compaction, PartitionStats, TableStats};
 pub use view::ViewProgress;
 pub use write::{Conditional, Writer};
 

@@ -30,7 +30,7 @@ pub use encoder::Encoder;
 pub use envelope::{Envelope, Header, Opcode, Version};
 pub use request::{Action, Events, Request, Scratch, Statement};
 pub use response::{Metadata, Response};
-pub use startup::Format;
+pub use startup::{Format, startup_options};
 
 /// The size of the largest request, header included, before and after decompression. It is Cassandra's.
 pub const MAX_REQUEST_BYTES: usize = 16 << 20;

@@ -88,6 +88,18 @@ impl<'a> Response<'a> {
         });
     }
 
+    /// Names its trace in the last response of `out`, which is finished and begins at `start`.
+    pub fn set_trace_id(out: &mut Vec<u8>, start: usize, id: [u8; 16]) {
+        out[start + 1] |= flag::TRACING;
+        out.splice(start + HEADER_BYTES..start + HEADER_BYTES, id);
+        envelope::set_body_length(&mut out[start..]);
+    }
+
+    /// Whether a finished response is an error.
+    pub fn is_error(envelope: &[u8]) -> bool {
+        envelope[4] == reply::ERROR
+    }
+
     #[inline]
     pub fn set_metadata(&mut self, metadata: Metadata<'a>) {
         self.metadata = metadata;

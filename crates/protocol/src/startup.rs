@@ -43,6 +43,12 @@ impl Format {
     }
 }
 
+/// The options in the body of a STARTUP that has been decoded.
+pub fn startup_options(body: &[u8]) -> impl Iterator<Item = (&str, &str)> {
+    let mut body = Reader(body);
+    (0..body.short().unwrap_or(0)).map_while(move |_| body.string().ok().zip(body.string().ok()))
+}
+
 /// Any version from 3 on is taken, even a future one: the Rust driver asks for 4.0.0.
 fn check_cql_version(text: Option<&str>) -> CqlResult<()> {
     let text = text.ok_or_else(|| CqlError::protocol("Missing value CQL_VERSION in STARTUP message"))?;

@@ -13,7 +13,7 @@ use serde_json::json;
 use crate::builds;
 use crate::database::Database;
 use crate::nodetool::verb::{Invocation, Style, Tables, Verb};
-use crate::nodetool::{self, Report, View, snapshots};
+use crate::nodetool::{self, Report, View, activity, snapshots};
 use crate::session::Outcome;
 use crate::system::RELEASE_VERSION;
 
@@ -46,6 +46,24 @@ async fn run(database: &Database, catalog: &Catalog<'_>, verb: &Verb, style: Sty
         }
         Verb::GossipInfo => view(None).await?.gossip_info(),
         Verb::Version { verbose } => version(*verbose),
+
+        Verb::TableStats(wanted) => nodetool::table_stats(database, catalog, wanted)?,
+        Verb::TableHistograms { names } => nodetool::table_histograms(database, catalog, names)?,
+        Verb::CompactionStats { human_readable, vtable } => {
+            activity::compaction_stats(database, *human_readable, *vtable)
+        }
+        Verb::TpStats(_) => activity::pool_stats(database),
+        Verb::TopPartitions(wanted) => nodetool::top_partitions(database, catalog, wanted).await?,
+        Verb::RefreshSizeEstimates => {
+            database.monitor().estimates.clear();
+            Report::done()
+        }
+        Verb::StopDaemon => {
+            // That leaves little to do after the answer. A node that cannot flush must still stop.
+            let _ = coordinator.flush(&Tables::default().ids(catalog)?);
+            database.ask_to_stop();
+            Report::done()
+        }
 
         Verb::Flush(tables) => done(coordinator.flush(&tables.ids(catalog)?)?),
         Verb::Compact { tables, .. } => done(coordinator.compact(&tables.ids(catalog)?)?),

@@ -12,6 +12,7 @@ use crate::database::Database;
 use crate::guardrails::{Guard, Guardrails};
 use crate::inputs::Shape;
 use crate::session::Request;
+use crate::system::traces;
 
 pub(crate) struct Context<'a> {
     pub database: &'a Database,
@@ -75,7 +76,11 @@ impl<'a> Context<'a> {
     ) -> Result<ReadStats, Interrupt> {
         let coordinator = self.database.coordinator();
         if table.is_system() {
-            return self.database.system().rows(coordinator, table, command, self.pace)?.read(command, sink);
+            let rows = match &*table.keyspace {
+                "system_traces" => Box::pin(traces::rows(coordinator, table, command, self.pace)).await?,
+                _ => self.database.system().rows(self.database, table, command, self.pace)?,
+            };
+            return rows.read(command, sink);
         }
         let level = self.parameters.consistency;
         if table.is_unbuilt_view() {

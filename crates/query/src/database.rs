@@ -1,5 +1,6 @@
 //! What all sessions of a node share.
 
+use std::net::SocketAddr;
 use std::sync::{Arc, OnceLock};
 
 use cluster::{Coordinator, NodeConfig, OpenError};
@@ -12,9 +13,11 @@ use env::{Clock, Env};
 use model::CqlResult;
 use model::auth::Auth;
 use model::schema::Schema;
+use tokio::sync::Notify;
 
 use crate::auth::{Caller, Door};
 use crate::guardrails::Policy;
+use crate::monitor::{Listed, Monitor};
 use crate::prepared::Cache;
 use crate::session::Session;
 use crate::system::{self, SystemTables};
@@ -27,18 +30,23 @@ pub struct Database {
     system: SystemTables,
     prepared: Cache,
     time_uuids: TimeUuids,
+    monitor: Arc<Monitor>,
+    stop: Notify,
 }
 
 impl Database {
     /// See [`Coordinator::start`].
     pub async fn open(env: Env, mut config: NodeConfig, policy: Policy) -> Result<Arc<Self>, OpenError> {
         let (auth, password) = (config.auth, config.superuser_password.take());
+        let coordinator = Coordinator::start(env, config).await?;
         let database = Arc::new(Self {
             auth,
             policy,
             door: OnceLock::new(),
-            prepared: Cache::new(&env.memory),
-            coordinator: Coordinator::start(env, config).await?,
+            prepared: Cache::new(&coordinator.env().memory),
+            monitor: Monitor::new(coordinator.clone()),
+            stop: Notify::new(),
+            coordinator,
             system: SystemTables::new(),
             time_uuids: TimeUuids::default(),
         });
@@ -49,7 +57,13 @@ impl Database {
     }
 
     pub fn session(self: &Arc<Self>) -> Session {
-        Session::new(self.clone())
+        Session::new(self.clone(), None)
+    }
+
+    /// A session for a client, which is listed until the second value is dropped.
+    pub fn connect(self: &Arc<Self>, peer: SocketAddr) -> (Session, Listed) {
+        let listed = Listed::new(self.monitor.clone(), peer);
+        (Session::new(self.clone(), Some(listed.client.clone())), listed)
     }
 
     #[inline]
@@ -83,6 +97,20 @@ impl Database {
 
     pub(crate) fn system(&self) -> &SystemTables {
         &self.system
+    }
+
+    #[inline]
+    pub fn monitor(&self) -> &Arc<Monitor> {
+        &self.monitor
+    }
+
+    pub(crate) fn ask_to_stop(&self) {
+        self.stop.notify_one();
+    }
+
+    /// Completes, for one caller, once an operator has asked the node to stop.
+    pub async fn asked_to_stop(&self) {
+        self.stop.notified().await;
     }
 
     pub(crate) fn prepared(&self) -> &Cache {

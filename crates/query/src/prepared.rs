@@ -120,6 +120,15 @@ impl Cache {
         Self(quick_cache::sync::Cache::with_options(options, ByBytes, Default::default(), Default::default()))
     }
 
+    pub(crate) fn get(&self, id: &[u8]) -> Option<Arc<Prepared>> {
+        self.0.peek(&key(id)?)
+    }
+
+    /// The bytes that it may hold and holds, and its statements.
+    pub(crate) fn size(&self) -> (u64, u64, usize) {
+        (self.0.capacity(), self.0.weight(), self.0.len())
+    }
+
     pub(crate) fn insert(&self, prepared: Prepared) -> CqlResult<Arc<Signature>> {
         let most = self.0.capacity() / 2;
         if prepared.bytes > most {

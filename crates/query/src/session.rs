@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use cluster::Writer;
+use cluster::{Writer, trace};
 use cql::auth::User;
 use cql::plan::{Plan, Work};
 use cql::syntax::{self, ast};
@@ -22,6 +22,7 @@ use crate::auth::{self, Caller};
 use crate::context::Context;
 use crate::database::Database;
 use crate::guardrails::Guard;
+use crate::monitor::{About, Client, Kind, Meter};
 use crate::prepared::{Prepared, Recent};
 use crate::write::{self, Batch, Statement};
 use crate::{admin, ddl, describe, read, system};
@@ -68,19 +69,21 @@ struct Executor {
     writer: Writer,
     reads: read::Buffers,
     writes: write::Buffers,
+    meter: Meter,
 }
 
 impl Session {
-    pub(crate) fn new(database: Arc<Database>) -> Self {
+    pub(crate) fn new(database: Arc<Database>, client: Option<Arc<Client>>) -> Self {
         let writer = Writer::new(database.coordinator().clone());
-        let executor =
-            Executor { guard: Guard::default(), writer, reads: Default::default(), writes: Default::default() };
+        let meter = Meter::new(database.monitor().clone(), client);
+        let executor = Executor { guard: Guard::default(), writer, reads: Default::default(), writes: Default::default(), meter };
         Self { database, user: None, keyspace: None, recent: Recent::default(), executor }
     }
 
     /// A session of the same role in the same keyspace, with a writer of its own, for running a request on another thread.
     pub fn fork(&self) -> Self {
-        Self { user: self.user.clone(), keyspace: self.keyspace.clone(), ..Self::new(self.database.clone()) }
+        let fresh = Self::new(self.database.clone(), self.executor.meter.client.clone());
+        Self { user: self.user.clone(), keyspace: self.keyspace.clone(), ..fresh }
     }
 
     /// Takes the keyspace that `other` is in.
@@ -90,8 +93,20 @@ impl Session {
 
     /// Takes what [`Database::log_in`] gave.
     pub fn set_user(&mut self, user: User) {
+        self.describe_client(|client| client.role = Some(user.name.clone()));
         (self.user, self.recent) = (Some(user.into()), Recent::default());
         self.executor.guard = Guard::default();
+    }
+
+    /// Notes something for `system_views.clients`.
+    pub fn describe_client(&self, change: impl FnOnce(&mut About)) {
+        if let Some(client) = self.client() {
+            change(&mut client.about.lock());
+        }
+    }
+
+    pub(crate) fn client(&self) -> Option<&Client> {
+        self.executor.meter.client.as_deref()
     }
 
     pub fn database(&self) -> &Arc<Database> {
@@ -106,6 +121,22 @@ impl Session {
     #[inline]
     pub fn writer(&mut self) -> &mut Writer {
         &mut self.executor.writer
+    }
+
+    #[inline]
+    pub fn meter(&mut self) -> &mut Meter {
+        &mut self.executor.meter
+    }
+
+    /// Whether [`Meter::hand_over`] should be called before long.
+    #[inline]
+    pub fn has_counts(&self) -> bool {
+        self.executor.meter.has_counts
+    }
+
+    #[inline]
+    pub fn writer_and_meter(&mut self) -> (&mut Writer, &mut Meter) {
+        (&mut self.executor.writer, &mut self.executor.meter)
     }
 
     /// The size of the mutations that the writer has not yet reported.
@@ -138,6 +169,7 @@ impl Session {
         let current = request.parameters.keyspace.or(self.keyspace.as_deref());
         let caller = Caller { user: self.user.as_deref(), keyspace: current };
         let plan = self.database.plan_for(caller, &parsed, &schema)?;
+        trace::note(|| "Parsed the statement".into());
         let named = by_name(plan.as_ref().map_or(&[], |plan| &plan.markers), request.parameters);
         let values = named.as_deref().unwrap_or(request.parameters.values);
         if values.len() != parsed.marker_count {
@@ -155,6 +187,7 @@ impl Session {
                     .catalog(&schema)
                     .keyspace(name)
                     .ok_or_else(|| invalid!("Keyspace '{name}' does not exist"))?;
+                self.describe_client(|client| client.keyspace = Some(name.to_string()));
                 Ok(Outcome::SetKeyspace(self.keyspace.insert(name.as_ref().into()).clone()))
             }
             (None, statement) => {
@@ -242,10 +275,10 @@ impl Session {
         }
         check_batch(kind, false, statements.iter().map(|statement| statement.plan))?;
         let Some(keyspace) = keyspace else { return Ok(Outcome::Void) };
-        let Executor { guard, writer, writes, .. } = &mut self.executor;
+        let Executor { guard, writer, writes, meter, .. } = &mut self.executor;
         guard.refresh(database, user);
         let context = Context::new(database, keyspace, guard, request);
-        write::run(&statements, Some(Batch { kind, timestamp: None }), &context, writer, writes, sink).await
+        write::run(&statements, Some(Batch { kind, timestamp: None }), &context, (writer, meter), writes, sink).await
     }
 }
 
@@ -266,17 +299,37 @@ impl Executor {
             (Context::new(database, keyspace, &self.guard, request), Bindings { values, surroundings: database });
         let statement = |plan| Statement { plan, bindings };
         match &plan.work {
-            Work::Select(select) => read::select(select, metadata_id, &context, bindings, &mut self.reads, sink)
-                .await
-                .map(|()| Outcome::Rows),
+            Work::Select(select) => {
+                let kind = if select.access.partitions.keys().is_some() { Kind::Read } else { Kind::Scan };
+                self.meter.aim(&select.table, kind);
+                let stats = read::select(select, metadata_id, &context, bindings, &mut self.reads, sink).await?;
+                self.meter.count_read(&select.table, stats);
+                Ok(Outcome::Rows)
+            }
             Work::Write(plan) => {
-                write::run(&[statement(plan)], None, &context, &mut self.writer, &mut self.writes, sink).await
+                write::run(
+                    &[statement(plan)],
+                    None,
+                    &context,
+                    (&mut self.writer, &mut self.meter),
+                    &mut self.writes,
+                    sink,
+                )
+                .await
             }
             Work::Batch(plan) => {
                 let statements: SmallVec<_, 4> = plan.writes.iter().map(statement).collect();
                 let batch =
                     Batch { kind: plan.kind, timestamp: write::own_timestamp(plan.timestamp.as_ref(), &bindings)? };
-                write::run(&statements, Some(batch), &context, &mut self.writer, &mut self.writes, sink).await
+                write::run(
+                    &statements,
+                    Some(batch),
+                    &context,
+                    (&mut self.writer, &mut self.meter),
+                    &mut self.writes,
+                    sink,
+                )
+                .await
             }
         }
     }

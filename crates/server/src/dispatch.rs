@@ -6,7 +6,7 @@ use std::task::{Context, Poll, Waker};
 
 use model::CqlError;
 use model::auth::Auth;
-use protocol::{Envelope, Events, Format, Header, Opcode, Request, Response, Scratch};
+use protocol::{Envelope, Events, Format, Header, Opcode, Request, Response, Scratch, startup_options};
 use query::{Pace, Session};
 
 use crate::executor::{Executor, Progress};
@@ -91,6 +91,8 @@ impl Dispatcher {
                     Some(_) => respond(header, out).authenticate(),
                     None => respond(header, out).ready(),
                 }
+                let options = startup_options(envelope.body);
+                self.executor.session().describe_client(|client| client.start(format.version as u8, options));
                 effect = Effect::Start(format);
             }
             Ok(Request::Register(events)) => {
@@ -156,9 +158,9 @@ impl Dispatcher {
         self.unanswered_bytes() + self.executor.capacity() + self.scratch.capacity()
     }
 
-    /// Whether [`Self::trim`] would free memory that [`Self::memory_bytes`] cannot see.
+    /// Whether [`Self::trim`] would free memory that [`Self::memory_bytes`] cannot see, or hand over counts.
     pub fn wants_trim(&self) -> bool {
-        self.saw_large_request || self.workers.has_spares()
+        self.saw_large_request || self.executor.has_counts() || self.workers.has_spares()
     }
 
     pub fn trim(&mut self) {

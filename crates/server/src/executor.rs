@@ -5,14 +5,13 @@ use std::time::Duration;
 
 use env::Env;
 use model::CqlResult;
-use model::request::ResultSink;
+use model::request::{ResultSink, StatementRef};
 use protocol::{Action, Envelope, Header, Response, Statement};
+use query::monitor::{Meter, Monitor, Recording, Timer, Traced};
 use query::{Interrupt, Outcome, Pace, Request, Session};
 use slab::Slab;
 
 use crate::workers::Lane;
-
-const NO_TRACING: &str = "Helenus does not support tracing, so this request was not traced";
 
 /// What became of a statement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +44,7 @@ struct Held {
     warnings: Vec<String>,
     /// The finished response of a conditional write.
     rows: Vec<u8>,
+    timer: Option<Box<Timer>>,
 }
 
 impl Executor {
@@ -87,14 +87,34 @@ impl Executor {
 
     pub fn trim(&mut self) {
         self.held.by_tag.shrink_to_fit();
+        self.session.meter().hand_over();
     }
 
     pub fn prepare(&mut self, header: Header, text: &str, keyspace: Option<&str>, out: &mut Vec<u8>) {
-        let response = traceable_response(header, out);
+        let (start, recording) = (out.len(), header.asks_for_tracing().then(|| Recording::start(&self.env().clock)));
+        let response = Response::new(out, header.version, header.stream);
         match self.session.prepare(text, keyspace) {
             Ok(signature) => response.prepared(&signature),
             Err(error) => response.error(&error),
         }
+        if let Some(recording) = recording {
+            self.keep_trace(&recording, Traced::Prepare(text), out, start);
+        }
+    }
+
+    /// The answer to the request is the last in `out`, and begins at `start`.
+    pub fn keep_trace(&self, recording: &Recording, traced: Traced, out: &mut Vec<u8>, start: usize) {
+        let id = self.session.keep_trace(recording, traced, Response::is_error(&out[start..]));
+        Response::set_trace_id(out, start, id.into_bytes());
+    }
+
+    pub fn monitor(&self) -> &Monitor {
+        self.session.database().monitor()
+    }
+
+    #[inline]
+    pub fn has_counts(&self) -> bool {
+        self.session.has_counts()
     }
 
     /// Runs the `statement` that was decoded from `envelope`.
@@ -107,8 +127,12 @@ impl Executor {
         out: &mut Vec<u8>,
     ) -> Progress {
         let Envelope { header, body } = envelope;
-        let start = out.len();
-        let mut response = traceable_response(header, out);
+        if pace == Pace::Inline && header.asks_for_tracing() {
+            // A job records it, so that tracing costs this path nothing.
+            return Progress::Deferred(Lane::Ring);
+        }
+        let (start, timer) = (out.len(), self.session.meter().begin(arrived));
+        let mut response = Response::new(out, header.version, header.stream);
         response.set_metadata(statement.metadata);
 
         let request =
@@ -118,17 +142,24 @@ impl Executor {
             Action::Query(text) => self.session.query(text, request, &mut response).await,
             Action::Batch(kind, entries) => self.session.batch(kind, entries, request, &mut response).await,
         };
+        let timer = self.session.count(timer, &outcome, single(&statement.action));
         match outcome {
             Ok(Outcome::Rows) => response.rows(),
             Ok(Outcome::Void) => response.void(),
             Ok(Outcome::VoidWhenDone) => {
-                self.held.insert(Held { header, bytes: body.len(), warnings: response.discard(), rows: Vec::new() });
+                self.held.insert(Held {
+                    header,
+                    bytes: body.len(),
+                    warnings: response.discard(),
+                    rows: Vec::new(),
+                    timer,
+                });
             }
             Ok(Outcome::RowsWhenDone) => {
                 let warnings = response.warnings().to_vec();
                 response.rows();
                 let rows = out.split_off(start);
-                self.held.insert(Held { header, bytes: body.len() + rows.len(), warnings, rows });
+                self.held.insert(Held { header, bytes: body.len() + rows.len(), warnings, rows, timer });
             }
             Ok(Outcome::SchemaChange(event)) => response.schema_change(&event),
             Ok(Outcome::SetKeyspace(keyspace)) => {
@@ -151,7 +182,8 @@ impl Executor {
     /// Sends new writes on their way and answers those that are done. The task is woken when more are. Ready once
     /// there is none left.
     pub fn poll_held(&mut self, cx: &mut Context<'_>, out: &mut Vec<u8>) -> Poll<()> {
-        self.session.writer().poll_done(cx, |tag, result| self.held.release(tag, result, out))
+        let (writer, meter) = self.session.writer_and_meter();
+        writer.poll_done(cx, |tag, result| self.held.release(tag, result, meter, out))
     }
 }
 
@@ -163,9 +195,15 @@ impl HeldAnswers {
     }
 
     #[inline]
-    fn release(&mut self, tag: u64, result: CqlResult<()>, out: &mut Vec<u8>) {
-        let Held { header, bytes, warnings, rows } = self.by_tag.remove(tag as usize);
+    fn release(&mut self, tag: u64, result: CqlResult<()>, meter: &mut Meter, out: &mut Vec<u8>) {
+        let Held { header, bytes, warnings, rows, timer } = self.by_tag.remove(tag as usize);
         self.bytes -= bytes;
+        if let Err(error) = &result {
+            meter.count_error(error);
+        }
+        if let Some(timer) = timer {
+            meter.stop(&timer);
+        }
         if result.is_ok() && !rows.is_empty() {
             return out.extend_from_slice(&rows);
         }
@@ -179,10 +217,18 @@ impl HeldAnswers {
 }
 
 #[inline]
-fn traceable_response(header: Header, out: &mut Vec<u8>) -> Response<'_> {
-    let mut response = Response::new(out, header.version, header.stream);
-    if header.asks_for_tracing() {
-        response.warn(NO_TRACING.to_owned());
+fn single<'a>(action: &Action<'a>) -> Option<StatementRef<'a>> {
+    match *action {
+        Action::Query(text) => Some(StatementRef::Text(text)),
+        Action::Execute(id) => Some(StatementRef::Prepared(id)),
+        Action::Batch(..) => None,
     }
-    response
+}
+
+pub fn traced<'a>(Statement { action, parameters, .. }: &'a Statement<'a>) -> Traced<'a> {
+    match *action {
+        Action::Query(text) => Traced::Statement(StatementRef::Text(text), parameters),
+        Action::Execute(id) => Traced::Statement(StatementRef::Prepared(id), parameters),
+        Action::Batch(_, entries) => Traced::Batch(entries, parameters),
+    }
 }

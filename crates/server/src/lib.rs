@@ -10,6 +10,7 @@
 //! executor     runs a statement, and holds back a write's answer until the write is durable
 //! workers      reruns the statements that wait for other nodes, and on a thread those that would block
 //! clients      tells connections of events, and of the server's stop
+//! status       the HTTP port: metrics, the health check and the status page
 //! ```
 //!
 //! Answers therefore leave in any order. A connection with too much unanswered work or unsent output is no
@@ -20,6 +21,7 @@ mod connection;
 mod dispatch;
 mod executor;
 mod gate;
+mod status;
 mod workers;
 
 use std::future::poll_fn;
@@ -29,12 +31,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use env::net::{Listener, Stream};
+use futures_util::FutureExt;
 use query::Database;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use crate::clients::Clients;
 use crate::connection::Connection;
+pub use crate::status::serve_status;
 pub use crate::workers::MAX_THREADS;
 use crate::workers::Threads;
 
@@ -44,7 +48,7 @@ const STOP_GRACE: Duration = Duration::from_secs(5);
 /// The longest pause after a failure to accept.
 const MAX_ACCEPT_PAUSE: Duration = Duration::from_secs(1);
 
-/// Serves clients until `stop` completes, then answers the requests already received and returns.
+/// Serves clients until `stop` completes or an operator asks for that, then answers the requests already received and returns.
 ///
 /// This must run in a tokio runtime that has timers, and may start [`MAX_THREADS`] blocking threads.
 pub async fn serve(mut listener: Box<dyn Listener>, database: &Arc<Database>, stop: impl Future) {
@@ -53,13 +57,16 @@ pub async fn serve(mut listener: Box<dyn Listener>, database: &Arc<Database>, st
     database.coordinator().on_event(move |event| registered.announce(event));
 
     let mut connections = JoinSet::new();
-    let mut stop = pin!(stop);
+    let (mut stop, mut asked) = (pin!(stop), pin!(database.asked_to_stop()));
     loop {
         tokio::select! {
             _ = &mut stop => break,
+            () = &mut asked => break tracing::info!("stopping, as an operator has asked"),
             Some(_) = connections.join_next() => {}
             (stream, peer) = accept(&mut *listener), if connections.len() < database.env().descriptors.clients => {
-                connections.spawn(Connection::new(stream, peer, database.session(), clients.join(), threads.clone()).run());
+                let (session, listed) = database.connect(peer);
+                let connection = Connection::new(stream, peer, session, clients.join(), threads.clone());
+                connections.spawn(connection.run().map(|()| drop(listed)));
             }
         }
     }

@@ -14,13 +14,14 @@ use env::{Charge, Pool};
 use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
-use protocol::{Envelope, Header, Request, Scratch};
+use protocol::{Envelope, Header, Request, Scratch, Statement};
 use query::Pace;
+use query::monitor::{Recording, note};
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio::task::{JoinSet, spawn_blocking};
 
-use crate::executor::{Executor, Progress};
+use crate::executor::{Executor, Progress, traced};
 
 /// Each kind of work has threads of its own, so that scans never keep a read by key waiting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,6 +84,8 @@ struct Job {
     header: Header,
     body: Vec<u8>,
     arrived: Duration,
+    /// Set if it is traced.
+    recording: Option<Arc<Recording>>,
     answer: Vec<u8>,
     /// For its mutations, and then for the answer until the connection has it.
     charge: Charge,
@@ -107,10 +110,11 @@ impl Workers {
         let (header, arrived) = (envelope.header, origin.env().clock.uptime());
         let mut job = self.spare.pop().unwrap_or_else(|| {
             let (executor, charge) = (origin.fork(), self.memory.charge());
-            Box::new(Job { executor, header, body: Vec::new(), arrived, answer: Vec::new(), charge })
+            Box::new(Job { executor, header, body: Vec::new(), arrived, recording: None, answer: Vec::new(), charge })
         });
         job.executor.adopt_keyspace(origin);
         (job.header, job.arrived) = (header, arrived);
+        job.recording = header.asks_for_tracing().then(|| Recording::start(&origin.env().clock));
         envelope.body.clone_into(&mut job.body);
         self.request_bytes += job.body.len();
         self.queue(lane, job);
@@ -124,12 +128,11 @@ impl Workers {
     /// and [`Self::poll`] must follow for the task to hear of their end.
     pub fn start(&mut self) -> bool {
         let mut started = false;
-        for ((Queue { waiting, running }, most), threads) in self.lanes.iter_mut().zip(MAX_RUNNING).zip(&self.threads.0)
-        {
-            while running.len() < if self.memory.is_full() { 1 } else { most }
+        for (lane, Queue { waiting, running }) in self.lanes.iter_mut().enumerate() {
+            while running.len() < if self.memory.is_full() { 1 } else { MAX_RUNNING[lane] }
                 && let Some(job) = waiting.pop_front()
             {
-                running.spawn(job.on_a_thread(threads.clone()));
+                running.spawn(job.on_a_thread(lane, self.threads.0[lane].clone()));
                 started = true;
             }
         }
@@ -216,8 +219,10 @@ impl Job {
         self.body.capacity().max(self.answer.capacity()) <= MAX_SPARE_BYTES
     }
 
-    async fn on_a_thread(mut self: Box<Self>, threads: Arc<Semaphore>) -> (Box<Self>, Progress) {
-        let permit = threads.acquire_owned().await;
+    async fn on_a_thread(mut self: Box<Self>, lane: usize, threads: Arc<Semaphore>) -> (Box<Self>, Progress) {
+        let waiting = self.executor.monitor().threads[lane].waiting.enter();
+        let permit = (threads.acquire_owned().await, self.executor.monitor().threads[lane].running.enter());
+        drop(waiting);
         let run = move || {
             let progress = Handle::current().block_on(self.run(Pace::Blocking));
             if !self.is_small() {
@@ -230,11 +235,32 @@ impl Job {
     }
 
     async fn run(&mut self, pace: Pace) -> Progress {
+        match self.recording.clone() {
+            None => self.answer(pace).await,
+            Some(recording) => Box::pin(recording.during(self.answer_traced(pace, &recording))).await,
+        }
+    }
+
+    async fn answer_traced(&mut self, pace: Pace, recording: &Recording) -> Progress {
+        let progress = self.answer(pace).await;
+        match progress {
+            Progress::Deferred(Lane::Short) => {
+                note(|| "Must wait for a disk or a lock: starting again on a thread".into())
+            }
+            Progress::Deferred(_) => note(|| "May take long: starting again on a thread".into()),
+            _ => {
+                let mut scratch = Scratch::default();
+                let statement = decode(Envelope { header: self.header, body: &self.body }, &mut scratch);
+                self.executor.keep_trace(recording, traced(&statement), &mut self.answer, 0);
+            }
+        }
+        progress
+    }
+
+    async fn answer(&mut self, pace: Pace) -> Progress {
         let envelope = Envelope { header: self.header, body: &self.body };
         let mut scratch = Scratch::default();
-        let Ok(Request::Run(statement)) = Request::decode(envelope, &mut scratch) else {
-            unreachable!("these bytes were decoded as a statement before");
-        };
+        let statement = decode(envelope, &mut scratch);
         let progress = self.executor.run(envelope, &statement, (pace, Some(self.arrived)), &mut self.answer).await;
         if self.executor.held() > 0 {
             self.charge.resize(self.executor.held_bytes());
@@ -242,5 +268,12 @@ impl Job {
         }
         self.charge.resize(self.answer.capacity());
         progress
+    }
+}
+
+fn decode<'a: 's, 's>(envelope: Envelope<'a>, scratch: &'s mut Scratch<'a>) -> Statement<'s> {
+    match Request::decode(envelope, scratch) {
+        Ok(Request::Run(statement)) => statement,
+        _ => unreachable!("these bytes were decoded as a statement before"),
     }
 }

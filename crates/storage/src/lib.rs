@@ -23,6 +23,7 @@ mod run;
 mod shared;
 mod snapshot;
 mod sstable;
+mod stats;
 mod store;
 mod table;
 
@@ -33,4 +34,5 @@ pub use read::{Cut, Excerpt, Overlay, StaticRows};
 pub use recover::DataFolder;
 pub use snapshot::{Restore, Snapshot};
 pub use sstable::Damage;
+pub use stats::{Activity, Compaction, PartitionStats, Survey, TableStats};
 pub use store::Store;

@@ -107,6 +107,7 @@ pub fn open(env: &Env, folder: DataFolder, tables: BTreeMap<TableId, StorageSett
         memtables: Default::default(),
         manifest: Mutex::new(manifest),
         backlog: Default::default(),
+        activity: Mutex::default(),
         next_sstable: (last_number.unwrap_or(0) + 1).into(),
         flush: Default::default(),
         progress: Default::default(),

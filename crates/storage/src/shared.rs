@@ -19,6 +19,7 @@ use crate::log::Queue;
 use crate::maintain::{Backlog, Memtables};
 use crate::manifest::Manifest;
 use crate::sstable::Files;
+use crate::stats::Activity;
 use crate::table::TableStore;
 
 pub type Tables = HashMap<TableId, Arc<TableStore>, FixedState>;
@@ -34,6 +35,7 @@ pub struct Shared {
     pub memtables: Mutex<Memtables>,
     pub manifest: Mutex<Manifest>,
     pub backlog: Backlog,
+    pub activity: Mutex<Activity>,
     pub next_sstable: AtomicU64,
     /// Wakes the flusher.
     pub flush: Arc<Signal>,

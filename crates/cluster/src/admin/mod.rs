@@ -2,6 +2,7 @@
 
 mod restore;
 mod snapshot;
+mod stats;
 mod status;
 
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use model::index::IndexId;
 use model::schema::{Table, TableId};
 use model::{CqlResult, invalid};
 pub use snapshot::SavedTable;
+pub use stats::{Estimate, TokenRange};
 pub use status::NodeStatus;
 use storage::Damage;
 

@@ -37,6 +37,8 @@ pub enum Control {
     Image,
     /// Makes a node a member, and gives the metadata.
     Join(LocalNode, Tokens),
+    /// Gives one of the traces that the node has, or all.
+    Traces(Option<Uuid>),
     /// Gives the size of the node's SSTables.
     Load,
     /// Has the node flush tables that are about to be dropped, if it will take a snapshot of them.
@@ -103,6 +105,7 @@ impl Coordinator {
             Control::Lead(proposal) => Ok(json(&self.lead(proposal).await?)),
             Control::Image => Ok(json(&self.metadata())),
             Control::Join(node, tokens) => Ok(json(&self.admit(node, tokens).await?)),
+            Control::Traces(id) => Ok(json(&self.own_traces(id))),
             Control::Load => Ok(json(&self.load())),
             Control::ViewProgress(view) => Ok(json(&self.own_view_progress(view))),
             Control::WillDrop(tables) => reply(self.flush_for_snapshot(tables).await),

@@ -11,8 +11,8 @@ use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
 
 use super::message::{Call, Failure, Outcome};
-use crate::Coordinator;
 use crate::ring::Peer;
+use crate::{Coordinator, trace};
 
 #[derive(Default)]
 pub struct Round(SmallVec<(Arc<Peer>, Pending), 3>);
@@ -25,6 +25,7 @@ enum Pending {
 
 impl Round {
     pub fn send(&mut self, node: &Arc<Coordinator>, peer: &Arc<Peer>, call: &Call) {
+        trace::note(|| format!("Sending {} to {}", purpose(call), peer.link.address()));
         let pending = if peer.is_me {
             Pending::Local(node.clone().answer_boxed(call.clone()))
         } else {
@@ -54,9 +55,23 @@ impl Round {
                 Pending::Remote(receiver) => receiver.poll_unpin(cx).map(|sent| sent.unwrap_or(Err(Failure::Silent))),
             };
             if let Poll::Ready(outcome) = polled {
+                let what = if outcome.is_ok() { "Response" } else { "Failure" };
+                trace::note(|| format!("{what} from {}", self.0[at].0.link.address()));
                 return Poll::Ready(Some((self.0.remove(at).0, outcome)));
             }
         }
         if self.0.is_empty() { Poll::Ready(None) } else { Poll::Pending }
+    }
+}
+
+fn purpose(call: &Call) -> &'static str {
+    match call {
+        Call::Write(_) | Call::Shards(_) => "a mutation",
+        Call::Read(_) => "a read",
+        Call::Digest(_) => "a digest request",
+        Call::KeepBatch(..) => "a batch log entry",
+        Call::Prepare(..) => "a Paxos prepare",
+        Call::Accept { .. } => "a Paxos proposal",
+        _ => "a request",
     }
 }

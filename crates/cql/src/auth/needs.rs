@@ -17,6 +17,8 @@ use crate::write::WritePlan;
 /// needs EXECUTE, so one that is missing here is safe.
 const REPORTS: &[&str] = &[
     "buildstatus",
+    "cfhistograms",
+    "cfstats",
     "compactionstats",
     "describecluster",
     "getendpoints",

@@ -8,11 +8,13 @@ pub mod ast;
 mod keyword;
 mod lexer;
 mod parser;
+mod redact;
 #[cfg(test)]
 mod tests;
 
 pub use parser::parse;
 pub(crate) use parser::parse_relations;
+pub use redact::redact;
 
 /// The greatest height of a term, selector or type. Every operator of a chain counts as a level, so code that
 /// walks a tree may recurse freely.

@@ -2,21 +2,28 @@
 //!
 //! Lines about what Helenus does not have, such as a Java heap, are left out.
 
+pub mod activity;
 mod cluster;
+mod histograms;
 mod report;
 mod ring;
 pub mod snapshots;
+mod table_stats;
+mod top_partitions;
 pub mod verb;
 mod view;
 
 use std::collections::BTreeMap;
 
 use ::cluster::{LocalNode, NodeStatus};
+pub use histograms::table_histograms;
 use model::schema::{Keyspace, Replication, Schema};
 use model::{CqlResult, invalid};
-pub use report::Report;
+pub use report::{Report, printable};
 pub use ring::endpoints;
 use serde_json::{Value, json};
+pub use table_stats::table_stats;
+pub use top_partitions::top_partitions;
 use uuid::Uuid;
 use verb::Style;
 pub use view::view_build_status;
@@ -83,7 +90,7 @@ impl<'a> View<'a> {
         })
     }
 
-    fn nodes_json(&self) -> Value {
+    pub fn nodes_json(&self) -> Value {
         self.nodes.iter().map(|node| self.node_json(node)).collect()
     }
 

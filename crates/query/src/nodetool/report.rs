@@ -69,3 +69,14 @@ pub fn size(bytes: u64) -> String {
     let unit = ["bytes", "KiB", "MiB", "GiB", "TiB"][power as usize];
     format!("{} {unit}", amount.trim_end_matches('0').trim_end_matches('.'))
 }
+
+/// `text` with escapes for whatever would start a line or steer a terminal.
+pub fn printable(text: &str) -> String {
+    text.chars().fold(String::with_capacity(text.len()), |mut out, it| {
+        match it.is_control() || matches!(it, '\u{2028}' | '\u{2029}') {
+            true => out.extend(it.escape_default()),
+            false => out.push(it),
+        }
+        out
+    })
+}

@@ -6,6 +6,8 @@
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use jiff::{SignedDuration, Timestamp};
 
+use crate::monitor::hot::Sampler;
+
 #[derive(Parser)]
 #[command(name = "ADMIN", no_binary_name = true)]
 pub(crate) struct Invocation {
@@ -63,6 +65,35 @@ pub enum Verb {
         #[arg(short, long)]
         verbose: bool,
     },
+
+    /// Give the sizes of tables on a node, and its requests to them
+    #[command(alias = "cfstats")]
+    TableStats(TableStats),
+    /// Give percentiles of a table's latencies and partitions
+    #[command(alias = "cfhistograms")]
+    TableHistograms {
+        /// KEYSPACE TABLE, or KEYSPACE.TABLE [default: all]
+        #[arg(value_name = "NAME")]
+        names: Vec<String>,
+    },
+    /// Show the compactions that run, wait and are done
+    CompactionStats {
+        /// Give sizes in KiB, MiB and so on
+        #[arg(short = 'H', long)]
+        human_readable: bool,
+        /// Give the columns of system_views.sstable_tasks
+        #[arg(short = 'V', long)]
+        vtable: bool,
+    },
+    /// Show the work of a node's threads
+    TpStats(Format),
+    /// Watch the requests that a node coordinates, and list the busiest partitions
+    #[command(alias = "profileload")]
+    TopPartitions(TopPartitions),
+    /// Have system.size_estimates and system.table_estimates measured anew
+    RefreshSizeEstimates,
+    /// Stop a node, as SIGTERM does
+    StopDaemon,
 
     /// Write a running node's memtables to SSTables
     Flush(Tables),
@@ -143,6 +174,49 @@ pub struct Tables {
 }
 
 #[derive(Args)]
+pub struct Format {
+    /// The same as --json
+    #[arg(short = 'F', long, value_parser = ["json"])]
+    pub format: Option<String>,
+}
+
+#[derive(Args)]
+pub struct TableStats {
+    /// Give all tables but those named
+    #[arg(short)]
+    pub ignore: bool,
+    /// Give sizes in KiB, MiB and so on
+    #[arg(short = 'H', long)]
+    pub human_readable: bool,
+    #[command(flatten)]
+    pub format: Format,
+    /// Order the tables by a figure, named as in the JSON, the highest first
+    #[arg(short, long, value_name = "KEY")]
+    pub sort: Option<String>,
+    /// Give only so many
+    #[arg(short, long, value_name = "N", requires = "sort")]
+    pub top: Option<usize>,
+    #[arg(value_name = "KEYSPACE[.TABLE]")]
+    pub names: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct TopPartitions {
+    /// How many partitions to keep count of; more are more exact
+    #[arg(short = 's', value_name = "N", default_value_t = 256, value_parser = clap::value_parser!(u16).range(2..=1024))]
+    pub capacity: u16,
+    /// How many to list
+    #[arg(short = 'k', value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..))]
+    pub top: u16,
+    /// What to rank them by [default: all]
+    #[arg(short = 'a', value_delimiter = ',', ignore_case = true)]
+    pub samplers: Vec<Sampler>,
+    /// [KEYSPACE TABLE] [MILLISECONDS], where * stands for all [default: 10000]
+    #[arg(value_name = "ARGUMENT", num_args = ..=3)]
+    pub arguments: Vec<String>,
+}
+
+#[derive(Args)]
 pub struct Snapshot {
     /// The snapshot's name [default: the time]
     #[arg(short, long)]
@@ -186,7 +260,11 @@ impl Invocation {
         let mut command = Self::command();
         command.build();
         respell(&command, &mut words);
-        Self::try_parse_from(words)
+        let mut invocation = Self::try_parse_from(words)?;
+        if let Verb::TpStats(it) | Verb::TableStats(TableStats { format: it, .. }) = &invocation.verb {
+            invocation.style.json |= it.format.is_some();
+        }
+        Ok(invocation)
     }
 }
 

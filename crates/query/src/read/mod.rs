@@ -16,10 +16,11 @@ mod seek;
 
 use std::ops::Bound;
 
+use cluster::trace;
 use cql::restriction::Predicate;
 use cql::select::{Grouping, SelectPlan};
 use cql::term::{Bindings, Term};
-use model::read::{Interrupt, Partitions, ReadCommand, ReadStats, Resume, Slices};
+use model::read::{Interrupt, Pace, Partitions, ReadCommand, ReadStats, Resume, Slices};
 use model::request::ResultSink;
 use model::{CqlResult, invalid};
 
@@ -55,7 +56,11 @@ pub(crate) async fn select(
     bindings: Bindings<'_>,
     buffers: &mut Buffers,
     sink: &mut impl ResultSink,
-) -> Result<(), Interrupt> {
+) -> Result<ReadStats, Interrupt> {
+    // A traced request never runs inline.
+    if context.pace != Pace::Inline {
+        trace::note(|| describe(plan));
+    }
     if let Some(guardrails) = context.guardrails {
         guardrails.check_select(plan, context, &bindings, &mut |text| sink.warn(text))?;
     }
@@ -66,7 +71,10 @@ pub(crate) async fn select(
     if !answered.as_ref().is_ok_and(|(_, bytes)| *bytes + buffers.spans.size() <= KEPT_BYTES) {
         *buffers = Buffers::default();
     }
-    let ReadStats { live_rows, tombstones } = answered?.0;
+    let stats @ ReadStats { live_rows, tombstones } = answered?.0;
+    if context.pace != Pace::Inline {
+        trace::note(|| format!("Read {live_rows} live rows and {tombstones} tombstone cells"));
+    }
     if tombstones > context.database.policy().tombstone_warning {
         let (keyspace, table) = (&plan.table.keyspace, &plan.table.name);
         sink.warn(format!(
@@ -74,7 +82,17 @@ pub(crate) async fn select(
              (see tombstone_warn_threshold)"
         ));
     }
-    Ok(())
+    Ok(stats)
+}
+
+fn describe(SelectPlan { access, table, ranking, .. }: &SelectPlan) -> String {
+    let how = match access.partitions.keys() {
+        _ if ranking.is_some() => "vector search",
+        _ if access.looks_up => "indexed query",
+        Some(_) => "query by partition key",
+        None => "range scan",
+    };
+    format!("Executing {how} on {table}{}", if access.row_filter.is_empty() { "" } else { ", filtering its rows" })
 }
 
 /// Returns what was passed over, and the size of the answer.
@@ -199,9 +217,11 @@ async fn read_keys(
         key.clear();
         partitioner.encode(keys.current(), key)?;
         if ring.contains(key) {
-            stats += context
+            let read = context
                 .read(context.keyspace, table, &ReadCommand { partitions: Partitions::One(key), ..command }, reader)
                 .await?;
+            context.database.monitor().hot.read(table.id, key, read);
+            stats += read;
         }
         if reader.progress.is_done || !keys.advance() {
             break;

@@ -46,6 +46,13 @@ const SYSTEM: &[Definition] = &[
         &["keyspace_name text, table_name text, range_start text, range_end text, mean_partition_size bigint, \
            partitions_count bigint, PRIMARY KEY (keyspace_name, table_name, range_start, range_end)"],
     ),
+    (
+        "table_estimates",
+        "per-table range size estimates",
+        &["keyspace_name text, table_name text, range_type text, range_start text, range_end text, \
+           mean_partition_size bigint, partitions_count bigint, \
+           PRIMARY KEY (keyspace_name, table_name, range_type, range_start, range_end)"],
+    ),
 ];
 
 const OPTIONS: &str = "additional_write_policy text, allow_auto_snapshot boolean, bloom_filter_fp_chance double, \
@@ -136,6 +143,8 @@ pub fn schema() -> Schema {
         ("system", SYSTEM, TableKind::System, 0),
         ("system_auth", super::auth::DEFINITIONS, TableKind::System, 90 * 24 * 60 * 60),
         ("system_schema", SYSTEM_SCHEMA, TableKind::System, 7 * 24 * 60 * 60),
+        ("system_traces", super::traces::DEFINITIONS, TableKind::System, 0),
+        ("system_views", super::views::DEFINITIONS, TableKind::Virtual, 0),
         ("system_virtual_schema", SYSTEM_VIRTUAL_SCHEMA, TableKind::Virtual, 0),
     ];
     Schema::fixed(keyspaces.map(|(name, definitions, kind, gc_grace_seconds)| {

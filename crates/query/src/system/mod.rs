@@ -6,14 +6,17 @@
 
 mod auth;
 mod definitions;
+mod estimates;
 mod node;
 mod row;
 mod schema;
+pub mod traces;
+mod views;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use cluster::{Coordinator, StaticRows};
+use cluster::StaticRows;
 use cql::Catalog;
 use model::error::ErrorKind;
 use model::key::clustering;
@@ -24,6 +27,8 @@ use parking_lot::Mutex;
 
 pub use node::RELEASE_VERSION;
 use row::Rows;
+
+use crate::database::Database;
 
 /// Describing more tables than this takes too long for a connection's task.
 const MAX_INLINE_TABLES: usize = 100;
@@ -52,14 +57,23 @@ impl SystemTables {
     /// Rows of `table` that include all those that `command` reads.
     pub fn rows(
         &self,
-        coordinator: &Coordinator,
+        database: &Database,
         table: &Table,
         command: &ReadCommand,
         pace: Pace,
     ) -> Result<Arc<StaticRows>, Interrupt> {
+        let coordinator = database.coordinator();
         let (user, node) = (coordinator.schema(), coordinator.local());
         let catalog = Catalog::new(&user, &self.schema);
         let mut rows = Rows::new(table, node.partitioner);
+        if table.keyspace == "system_views" || table.name.ends_with("_estimates") {
+            match pace {
+                Pace::Blocking if table.keyspace == "system" => estimates::put_rows(&mut rows, database, command)?,
+                Pace::Blocking => views::put_rows(&mut rows, database)?,
+                _ => return Err(Interrupt::WouldRunLong),
+            }
+            return Ok(rows.finish());
+        }
         if table.keyspace == "system" {
             node::put_rows(&mut rows, coordinator)?;
             return Ok(rows.finish());

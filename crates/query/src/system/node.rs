@@ -34,7 +34,7 @@ fn put_built_views(rows: &mut Rows, schema: &Schema) -> CqlResult<()> {
     built.try_for_each(|view| rows.put(&[&view.keyspace, &view.name], [("status_replicated", &[1][..])]))
 }
 
-/// A node never lists itself among its peers. There are no size estimates.
+/// A node never lists itself among its peers.
 fn put_nodes(rows: &mut Rows, coordinator: &Coordinator) -> CqlResult<()> {
     let (table, local) = (rows.table, coordinator.local());
     for NodeStatus { member, is_me, epoch, generation, .. } in coordinator.nodes() {

@@ -7,7 +7,7 @@ use model::key::{Partitioner, clustering, position, sortable};
 use model::mutation::Mutations;
 use model::row::{Cell, RowHeader, Stamp};
 use model::schema::{Order, Table};
-use model::types::composite::elements;
+use model::types::composite::{elements, entries};
 use model::{CqlResult, CqlType};
 
 pub struct Rows<'a> {
@@ -28,8 +28,8 @@ impl<'a> Rows<'a> {
         cells: impl IntoIterator<Item = (&'v str, &'v [u8])>,
     ) -> CqlResult<()> {
         let (mut partition, mut at) = (Vec::new(), Vec::new());
-        self.partitioner.encode(&key[..1], &mut partition)?;
-        for (column, value) in self.table.clustering().iter().zip(&key[1..]) {
+        self.partitioner.encode(&key[..self.table.partition_key_len], &mut partition)?;
+        for (column, value) in self.table.clustering().iter().zip(&key[self.table.partition_key_len..]) {
             clustering::push(column, value.as_ref(), &mut at);
         }
         at.push(position::ROW);
@@ -40,14 +40,15 @@ impl<'a> Rows<'a> {
         let mut row = self.mutations.row(&at, header, None);
         for (name, value) in cells {
             let column = self.table.column(name).expect("system rows are written with their tables' columns");
-            if let CqlType::Set { element: ty, frozen: false } = &column.ty {
-                for element in elements(value) {
-                    let mut path = Vec::new();
-                    sortable::encode(ty, Order::Ascending, element, &mut path);
-                    row.cell(Cell { path: &path, ..Cell::whole(column.id, stamp, &[]) });
-                }
-            } else {
-                row.cell(Cell::whole(column.id, stamp, value));
+            let mut put_element = |ty, key, value| {
+                let mut path = Vec::new();
+                sortable::encode(ty, Order::Ascending, key, &mut path);
+                row.cell(Cell { path: &path, ..Cell::whole(column.id, stamp, value) });
+            };
+            match &column.ty {
+                CqlType::Set { element, frozen: false } => elements(value).for_each(|it| put_element(element, it, &[])),
+                CqlType::Map { key, frozen: false, .. } => entries(value).for_each(|it| put_element(key, it.0, it.1)),
+                _ => row.cell(Cell::whole(column.id, stamp, value)),
             }
         }
         Ok(())

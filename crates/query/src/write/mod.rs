@@ -14,12 +14,12 @@ mod warnings;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use cluster::{Conditional, Proposer, Writer};
+use cluster::{Conditional, Proposer, Writer, trace};
 use cql::term::{Bindings, Term};
 use cql::write::WritePlan;
 use model::error::WriteKind;
 use model::mutation::Mutations;
-use model::read::{Flow, Interrupt, ReadCommand, RowSink};
+use model::read::{Flow, Interrupt, Pace, ReadCommand, RowSink};
 use model::request::{BatchKind, ResultSink};
 use model::row::LiveRow;
 use model::schema::{Keyspace, Table};
@@ -31,6 +31,7 @@ use self::snapshot::{Sample, Snapshot};
 use crate::bind::Integer;
 use crate::context::Context;
 use crate::indexed::check_writes;
+use crate::monitor::{Kind, Meter};
 use crate::session::Outcome;
 
 /// A session's buffers are freed after a request whose mutations took more than this.
@@ -61,7 +62,7 @@ pub(crate) async fn run(
     statements: &[Statement<'_>],
     batch: Option<Batch>,
     context: &Context<'_>,
-    writer: &mut Writer,
+    (writer, meter): (&mut Writer, &mut Meter),
     buffers: &mut Buffers,
     sink: &mut impl ResultSink,
 ) -> Result<Outcome, Interrupt> {
@@ -69,7 +70,9 @@ pub(crate) async fn run(
         guardrails.check_writes(statements, context, &mut |text| sink.warn(text))?;
     }
     buffers.mutations.clear();
-    let outcome = if statements.iter().any(|statement| statement.plan.precondition.is_some()) {
+    let is_conditional = statements.iter().any(|statement| statement.plan.precondition.is_some());
+    meter.aim(&statements[0].plan.table, if is_conditional { Kind::Conditional } else { Kind::Write });
+    let outcome = if is_conditional {
         Box::pin(write_if(statements, batch.is_some(), context, writer, buffers, sink)).await
     } else if statements.iter().any(|statement| statement.plan.reads) {
         match Box::pin(read_first(statements, context, buffers)).await {
@@ -79,6 +82,16 @@ pub(crate) async fn run(
     } else {
         write(statements, batch, Known::Nothing, context, writer, buffers, sink)
     };
+    if outcome.is_ok() {
+        let (mutations, table) = (&buffers.mutations, &statements[0].plan.table);
+        statements.iter().for_each(|statement| meter.count_statement(&statement.plan.table));
+        context.database.monitor().hot.write(mutations);
+        if context.pace != Pace::Inline {
+            trace::note(|| {
+                format!("Writing {} bytes to {} partitions of {table}", mutations.len(), mutations.iter().count())
+            });
+        }
+    }
     if buffers.mutations.capacity() > KEPT_BYTES {
         *buffers = Buffers::default();
     }

@@ -81,6 +81,8 @@ struct Next {
     record: Vec<u8>,
     commit: Commit,
     closed: Option<StorageError>,
+    /// Why the disk failed the last commit.
+    failure: Option<StorageError>,
 }
 
 impl Queue {
@@ -114,9 +116,16 @@ impl Queue {
         next.commit.clone()
     }
 
+    /// Why it takes no more writes, or did not take the last.
+    pub fn refusal(&self) -> Option<StorageError> {
+        let next = self.next.lock();
+        next.closed.as_ref().or(next.failure.as_ref()).cloned()
+    }
+
     fn take(&self, record: &mut Vec<u8>) -> Commit {
         let mut next = self.next.lock();
         mem::swap(&mut next.record, record);
+        next.failure = None;
         mem::take(&mut next.commit)
     }
 
@@ -124,6 +133,7 @@ impl Queue {
     fn fail(&self, commit: &Commit, error: StorageError) {
         let mut next = self.next.lock();
         next.record.clear();
+        next.failure = Some(error.clone()).filter(|error| !matches!(error.cause(), Cause::Overloaded));
         for commit in [commit, &mem::take(&mut next.commit)] {
             commit.finish(Err(error.clone()));
         }

@@ -137,6 +137,7 @@ impl Job for Compactor {
                 None => return Step::IdleFor(self.next_round.saturating_sub(self.shared.env.clock.uptime())),
             },
         };
+        self.shared.activity.lock().compaction = self.current.as_ref().map(Rewrite::as_compaction);
         if let Err(error) = &result
             && !self.shared.is_stopping()
         {

@@ -104,6 +104,11 @@ impl Memtables {
         self.active.keys().copied().collect()
     }
 
+    /// The table of each memtable that waits to be flushed.
+    pub fn to_flush(&self) -> impl Iterator<Item = TableId> {
+        self.frozen.iter().map(|(frozen, _)| frozen.table.id)
+    }
+
     pub fn next_to_flush(&self) -> Option<(Unflushed, LogPosition)> {
         self.frozen.front().cloned()
     }

@@ -4,7 +4,7 @@ mod compact;
 mod flush;
 mod memtables;
 mod output;
-mod policy;
+pub mod policy;
 mod purgeable;
 mod replace;
 mod rewrite;

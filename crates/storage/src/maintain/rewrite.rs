@@ -16,6 +16,7 @@ use crate::read::{self, Merge, Selection};
 use crate::run::token;
 use crate::shared::Shared;
 use crate::sstable::SsTableWriter;
+use crate::stats::Compaction;
 use crate::table::{TableStore, Version};
 
 /// Files are made larger than a table asks for rather than cut a run into more than this many.
@@ -25,6 +26,8 @@ pub struct Rewrite {
     merge: Merge,
     output: Output,
     file_bytes: u64,
+    /// As it started, and the first and last token of its inputs.
+    compaction: (Compaction, u64, u64),
 }
 
 impl Rewrite {
@@ -38,12 +41,20 @@ impl Rewrite {
             _ => u64::MAX,
         };
         let merge = merge.map_err(ReadError::into_storage)?;
-        Ok(Self { merge, output: Output::new(shared.clone(), table, inputs, writer), file_bytes })
+        let (started_at_micros, sstables) = (shared.env.clock.micros(), inputs.sstables.len());
+        let (first, last) = (inputs.sstables.iter())
+            .fold((u64::MAX, 0), |(first, last), part| (first.min(part.tokens.0), last.max(part.tokens.1)));
+        let compaction = (
+            Compaction { table: table.id, started_at_micros, sstables, bytes: input_bytes, progress: 0.0 },
+            first,
+            last,
+        );
+        Ok(Self { merge, output: Output::new(shared.clone(), table, inputs, writer), file_bytes, compaction })
     }
 
     /// Rewrites some partitions, and says whether that was all.
     pub fn step(&mut self) -> Result<bool> {
-        let Self { merge, output, file_bytes } = self;
+        let Self { merge, output, file_bytes, .. } = self;
         if output.writer.bytes() >= *file_bytes
             && let Some(next) = merge.next_token().filter(|&next| next > token(output.writer.key()))
         {
@@ -66,6 +77,12 @@ impl Rewrite {
         self.merge.next_token().unwrap_or(u64::MAX)
     }
 
+    pub fn as_compaction(&self) -> Compaction {
+        let (compaction, first, last) = self.compaction;
+        let passed = self.next_token().min(last).saturating_sub(first);
+        Compaction { progress: passed as f64 / last.saturating_sub(first).max(1) as f64, ..compaction }
+    }
+
     /// Whether the inputs are still the table's, which a truncation or drop changes.
     pub fn is_wanted(&self) -> bool {
         self.output.table.version.load().contains(&self.output.inputs)
@@ -76,6 +93,9 @@ impl Rewrite {
         let Output { shared, table, inputs, writer, .. } = self.output;
         replace(&shared, &table, &inputs, None, writer.finish()?, flushed)?;
         shared.backlog.consider(table.id);
+        let mut activity = shared.activity.lock();
+        *if inputs.memtables.is_empty() { &mut activity.compactions } else { &mut activity.flushes } += 1;
+        activity.compacted_bytes += self.compaction.0.bytes;
         Ok(())
     }
 }

@@ -110,6 +110,10 @@ impl Memtable {
         self.charge.iter().for_each(|charge| charge.lock().resize(bytes));
     }
 
+    pub fn charged_bytes(&self) -> usize {
+        self.charge.as_ref().map_or(0, |charge| charge.lock().bytes())
+    }
+
     /// No write timestamp in here is lower.
     #[inline]
     pub fn min_timestamp(&self) -> i64 {

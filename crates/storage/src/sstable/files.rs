@@ -83,6 +83,11 @@ impl Files {
         })
     }
 
+    /// The bytes and the entries in the cache.
+    pub fn cache_size(&self) -> (u64, usize) {
+        (self.frames.weight(), self.frames.len())
+    }
+
     pub(super) fn read(&self, sstable: &SsTable, buffer: &mut [u8], offset: u64, pace: Pace) -> Result<(), ReadError> {
         let (number, path) = (sstable.descriptor.number, &sstable.path);
         if pace != Pace::Blocking {
