@@ -76,7 +76,8 @@ impl Session {
     pub(crate) fn new(database: Arc<Database>, client: Option<Arc<Client>>) -> Self {
         let writer = Writer::new(database.coordinator().clone());
         let meter = Meter::new(database.monitor().clone(), client);
-        let executor = Executor { guard: Guard::default(), writer, reads: Default::default(), writes: Default::default(), meter };
+        let executor =
+            Executor { guard: Guard::default(), writer, reads: Default::default(), writes: Default::default(), meter };
         Self { database, user: None, keyspace: None, recent: Recent::default(), executor }
     }
 
