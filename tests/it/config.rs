@@ -213,6 +213,13 @@ fn the_timeouts_take_effect() {
 }
 
 #[test]
+fn the_threshold_of_slow_queries_takes_effect() {
+    let node = Setup::new("slow_query_log_timeout_in_ms: 75").start();
+    let setting = "SELECT value FROM system_views.settings WHERE name = 'slow_query_log_timeout'";
+    assert_eq!(node.connect().rows(setting), ["'75ms'"]);
+}
+
+#[test]
 fn hints_wait_in_their_folder() {
     let setup = Setup::new("hints_directory: hints");
     let (node, other, mut client, second) = pair(&setup);

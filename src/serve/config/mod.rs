@@ -141,6 +141,10 @@ impl Reader<'_> {
             let least = Duration::from_millis(10);
             *timeout = self.file.duration(&format!("{name}_request_timeout"))?.map_or(*timeout, |it| it.max(least));
         }
+        if let Some(slow) = self.file.duration("slow_query_log_timeout")?.filter(|_| !self.is_given(&["slow_query_ms"]))
+        {
+            args.monitoring.slow_query_ms = slow.as_millis().try_into()?;
+        }
         let is_periodic = self.file.get("commitlog_sync", |text| match text {
             "periodic" => Ok(true),
             "batch" | "group" => Ok(false),

@@ -9,6 +9,10 @@ use model::read::ReadStats;
 use model::schema::TableId;
 use model::{CqlResult, invalid};
 use parking_lot::Mutex;
+use slab::Slab;
+
+/// One runs its course even if its asker has hung up, so there is room for several.
+const MAX_SAMPLINGS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 #[value(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -23,7 +27,7 @@ pub enum Sampler {
 #[derive(Default)]
 pub struct Hot {
     is_on: AtomicBool,
-    sampling: Mutex<Option<Sampling>>,
+    samplings: Mutex<Slab<Sampling>>,
 }
 
 type Partition = (TableId, Vec<u8>);
@@ -33,17 +37,6 @@ pub struct Sampling {
     capacity: usize,
     /// By sampler: each partition's figure, and how much too high that may be.
     tops: [HashMap<Partition, (u64, u64)>; 5],
-}
-
-/// Ends the sampling even if its asker has gone.
-struct Switch<'a>(&'a Hot);
-
-impl Drop for Switch<'_> {
-    fn drop(&mut self) {
-        let mut sampling = self.0.sampling.lock();
-        self.0.is_on.store(false, Relaxed);
-        *sampling = None;
-    }
 }
 
 impl Hot {
@@ -70,22 +63,22 @@ impl Hot {
 
     #[cold]
     fn add(&self, table: TableId, key: &[u8], figures: &[(Sampler, u64)]) {
-        if let Some(sampling) = self.sampling.lock().as_mut().filter(|it| it.tables.contains(&table)) {
+        for (_, sampling) in self.samplings.lock().iter_mut().filter(|(_, it)| it.tables.contains(&table)) {
             figures.iter().for_each(|&(sampler, figure)| sampling.add(sampler, (table, key.to_vec()), figure));
         }
     }
 
-    /// Keeps up to `capacity` partitions for each sampler.
+    /// Keeps up to `capacity` partitions for each sampler. It must be awaited to its end.
     pub async fn sample(&self, tables: HashSet<TableId>, capacity: usize, duration: Duration) -> CqlResult<Sampling> {
-        match &mut *self.sampling.lock() {
-            Some(_) => return Err(invalid!("Partitions are being sampled on this node already")),
-            idle => *idle = Some(Sampling { tables, capacity, tops: Default::default() }),
-        }
-        let _switch = Switch(self);
+        let key = match &mut *self.samplings.lock() {
+            all if all.len() == MAX_SAMPLINGS => return Err(invalid!("{MAX_SAMPLINGS} samplings are running already")),
+            all => all.insert(Sampling { tables, capacity, tops: Default::default() }),
+        };
         self.is_on.store(true, Relaxed);
         tokio::time::sleep(duration).await;
-        let tops = self.sampling.lock().as_mut().map(|it| std::mem::take(&mut it.tops)).unwrap_or_default();
-        Ok(Sampling { tables: HashSet::default(), capacity, tops })
+        let mut all = self.samplings.lock();
+        self.is_on.store(all.len() > 1, Relaxed);
+        Ok(all.remove(key))
     }
 }
 
