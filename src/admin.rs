@@ -112,17 +112,24 @@ pub fn arguments() -> Vec<OsString> {
     let mut all = Vec::from_iter(Credentials::respell(std::env::args_os()));
     let text = all.iter().skip(1).map(|word| word.to_str().map(String::from));
     let Some(mut words) = text.collect::<Option<Vec<_>>>() else { return all };
-    let is_flag = |word: &str| word.contains('=') || ["--json", "-pp", "--print-port"].contains(&word);
     let mut at = 0;
     while let Some(option) = words.get(at).filter(|word| word.starts_with('-')) {
-        at += if is_flag(option) { 1 } else { 2 };
+        at += if option.contains('=') || is_switch(option) { 1 } else { 2 };
     }
-    if words.get(at).is_some_and(|word| Verb::has_subcommand(word)) {
+    if words.get(at).is_some_and(|word| verbs().find_subcommand(word).is_some()) {
         words[..=at].rotate_right(1);
         respell(&Nodetool::command(), &mut words);
         all.splice(1.., words.into_iter().map(OsString::from));
     }
     all
+}
+
+/// Whether it is one of the options of every verb, and takes no value.
+fn is_switch(option: &str) -> bool {
+    let common = Node::augment_args(Style::augment_args(clap::Command::default()));
+    let mut switches = common.get_arguments().filter(|it| !it.get_action().takes_values());
+    let name = option.trim_start_matches('-');
+    switches.any(|it| it.get_long() == Some(name) || it.get_all_aliases().is_some_and(|all| all.contains(&name)))
 }
 
 /// Returns once the node has done the work, however long that takes.

@@ -95,6 +95,7 @@ fn a_link_named_nodetool_takes_options_before_the_verb() {
         for words in ["-h localhost -p PORT version", "--port=PORT version -h 127.0.0.1", "version -p PORT"] {
             assert_eq!(run(program, words), recorded("version"), "{words}");
         }
+        assert!(run(program, "--tls-any-name -p PORT cfstats").starts_with("Total number of tables: 0"));
         assert!(run(program, "-pp -p PORT status").contains(&format!("UN  {} ", node.seed())));
         assert!(run(program, "--json -p PORT version").contains(r#""release_version":"5.0.9""#));
     }

@@ -167,11 +167,13 @@ fn a_full_disk_fails_writes_loses_nothing_and_can_be_freed() {
         assert_eq!(promises.check(&world, &node), Ok(()), "seed {seed}");
         let writes = generator.writes(world.now());
         node.write(&writes).unwrap_err();
+        assert!(node.store.trouble().is_some(), "seed {seed}");
 
         world.disk.limit_growth(None);
         node.store.flush(&[TableId(1), TableId(2)]).unwrap();
         promises.acknowledged.write(&writes);
         promises.attempt(|reference| reference.write(&writes), || node.write(&writes)).unwrap();
+        assert!(node.store.trouble().is_none(), "seed {seed}");
         drop(node);
         world.disk.lose_power(seed);
         assert_eq!(promises.check(&world, &world.start().unwrap()), Ok(()), "seed {seed}");
