@@ -25,6 +25,11 @@ fn stranger(node: &Node) -> Client {
     Client::start(node.address, 4, None).0
 }
 
+fn traced(client: &mut Client, statement: &str) -> Reply {
+    client.send_envelopes(&envelope(4, 0x02, 0, QUERY, &client.query_body(statement))).unwrap();
+    client.receive().unwrap()
+}
+
 fn serve(folder: &Path, password: Option<&str>) -> Command {
     let mut command = Command::new(HELENUS);
     command.args(["serve", "--auth", "--data"]).arg(folder).env_remove("HELENUS_SUPERUSER_PASSWORD");
@@ -126,7 +131,7 @@ fn no_password_is_shown_or_kept() {
     let mut shown = vec![client.log_in(SUPERUSER, "hunter2 ").body];
     client.log_in("hunter2", SUPERUSER);
     assert_eq!(client.log_in(SUPERUSER, "hunter2").opcode, AUTH_SUCCESS);
-    client.run("CREATE ROLE a WITH PASSWORD = 'hunter2'");
+    assert_eq!(traced(&mut client, "CREATE ROLE a WITH PASSWORD = 'hunter2'").error(), None);
     client.run("ALTER USER a WITH PASSWORD $$hunter2$$");
     for wrong in [
         "CREATE ROLE a WITH PASSWORD = 'hunter2'",
@@ -137,7 +142,7 @@ fn no_password_is_shown_or_kept() {
         "CREATE ROLE b WITH HASHED PASSWORD = 'hunter2'",
         "CREATE USER b 'hunter2'",
     ] {
-        let reply = client.query(wrong);
+        let reply = traced(&mut client, wrong);
         assert!(reply.error().is_some(), "{wrong}");
         shown.push(reply.body);
     }
@@ -145,7 +150,10 @@ fn no_password_is_shown_or_kept() {
     assert_eq!(prepared.error_code(), Some(INVALID));
     node.await_log("an unknown role");
     shown.extend([prepared.body, node.log().into(), fs::read(folder.path().join("metadata")).unwrap()]);
-    shown.push(client.rows("SELECT * FROM system_auth.roles").concat().into());
+    assert_eq!(client.rows("SELECT * FROM system_traces.sessions").len(), 8);
+    for table in ["system_auth.roles", "system_traces.sessions", "system_traces.events"] {
+        shown.push(client.rows(&format!("SELECT * FROM {table}")).concat().into());
+    }
     for text in shown.iter().map(|bytes| String::from_utf8_lossy(bytes)) {
         assert!(!text.contains("hunter2"), "{text}");
     }

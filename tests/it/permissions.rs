@@ -105,6 +105,60 @@ fn a_described_mask_is_text_and_can_be_run_again() {
     }
 }
 
+#[test]
+fn no_text_ends_the_comment_that_a_compact_table_is_described_in() {
+    let node = Node::ephemeral();
+    let mut client = node.connect().in_new_keyspace();
+    client
+        .run("CREATE TABLE t (\"*/\" int PRIMARY KEY, v int) WITH COMPACT STORAGE AND comment = '**/ DROP ROLE r; /*'");
+    let described = client.rows("DESCRIBE TABLE t").remove(0);
+    assert_eq!(described.find("*/"), Some(described.len() - 3), "{described}");
+}
+
+#[test]
+fn system_tables_and_odd_statements() {
+    let node = guarded();
+    let (mut root, mut app) = (node.connect(), create_user(&node, "app"));
+    root.run("GRANT ALL ON ALL KEYSPACES TO app");
+    assert_eq!(app.query("SELECT * FROM system_views.clients").error_code(), Some(UNAUTHORIZED));
+    root.run("GRANT SELECT ON KEYSPACE system_views TO app");
+    assert!(app.rows("SELECT username FROM system_views.clients").contains(&"'app'".into()));
+    assert_eq!(
+        root.query("UPDATE system_auth.roles SET is_superuser = true WHERE role = 'app'").error_code(),
+        Some(UNAUTHORIZED)
+    );
+
+    let raise = "ALTER KEYSPACE system_auth WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 3}";
+    assert!(root.query(raise).warnings[0].starts_with("Nothing has changed"));
+    assert_eq!(
+        root.query("REVOKE DROP ON ALL ROLES FROM app").warnings,
+        ["Role 'app' was not granted DROP on <all roles>"]
+    );
+    for (verb, length, code) in
+        [("CREATE", 65_529, None), ("CREATE", 65_530, Some(INVALID)), ("DROP", 70_000, Some(INVALID))]
+    {
+        assert_eq!(root.query(&format!("{verb} ROLE {}", "r".repeat(length))).error_code(), code);
+    }
+    for table in ["roles", "role_permissions", "resource_role_permissons_index"] {
+        root.run(&format!("SELECT * FROM system_auth.{table}"));
+    }
+}
+
+#[test]
+fn without_an_authorizer_a_login_is_enough_for_all_but_making_superusers() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let config = folder.path().join("cassandra.yaml");
+    std::fs::write(&config, "authenticator: PasswordAuthenticator\nauthorizer: AllowAllAuthorizer\n").unwrap();
+    let node = crate::node::ring(1, |_| vec![format!("--config={}", config.display())]).remove(0);
+    with_table(&node).run("INSERT INTO t (k, v) VALUES (1, 'clear')");
+    let mut app = create_user(&node, "app");
+    assert_eq!(app.rows("SELECT v FROM test.t"), ["'clear'"]);
+    app.run("ADMIN FLUSH");
+    assert_eq!(app.query("CREATE USER great SUPERUSER").error_code(), Some(UNAUTHORIZED));
+    let refusal = "GRANT operation is not supported by AllowAllAuthorizer";
+    assert_eq!(app.query("GRANT SELECT ON test.t TO app").error(), Some((INVALID, refusal)));
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn grants_and_revocations_hold_at_once_on_every_node_for_prepared_statements_too() {

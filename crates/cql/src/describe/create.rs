@@ -48,6 +48,10 @@ pub fn table(table: &Table, internals: bool) -> String {
             statement += &format!("\nALTER TABLE {table} ADD {};", definition(again) + &mask(table, again));
         }
     }
+    if table.compact {
+        // It is printed inside a comment, which no name or text in it may end.
+        statement = statement.replace("*/", "* /");
+    }
     if table.kind == TableKind::Virtual {
         format!(
             "/*\nWarning: Table {table} is a virtual table and cannot be recreated with CQL.\n\

@@ -40,8 +40,9 @@ impl Database {
             let _turn = throttle.turn_to_hash(client).await;
             passwords.verify(password, hash).await
         };
-        match role {
-            Some(Role { id, can_login, .. }) if is_right => {
+        // The password may have been changed during the wait.
+        match self.coordinator().roles().get(&name) {
+            Some(&Role { id, can_login, hash: ref latest, .. }) if is_right && latest.as_ref() == hash => {
                 attempt.pass();
                 if can_login {
                     Ok(User { name, id })
