@@ -4,15 +4,14 @@ mod config;
 mod invocation;
 mod monitoring;
 mod ports;
+mod process;
 mod report;
 mod seeds;
 
 use std::collections::BTreeSet;
-use std::io;
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::pin::pin;
-use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -21,14 +20,12 @@ use env::{Durability, Env};
 use model::auth::{Auth, Secret};
 use model::key::Partitioner;
 use query::{Database, NodeConfig, Timeouts, Tokens};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
-use tokio::runtime::{Builder, Runtime};
-use tokio::signal::unix::{SignalKind, signal};
 
 pub use self::invocation::Invocation;
 use self::monitoring::MonitoringArgs;
 use self::ports::{Nodes, Ports, TlsArgs};
+pub use self::process::stop_signal;
+use self::process::{MIN_MEMORY, default_memory, raise_open_file_limit, runtime};
 pub use self::seeds::is_host_name;
 
 pub const READY: &str = "listening for CQL clients on";
@@ -36,12 +33,7 @@ pub const READY: &str = "listening for CQL clients on";
 const CQL_PORT: u16 = 9042;
 const STORAGE_PORT: u16 = 7000;
 
-/// Threads for a replica's and Raft's work with the disk, beside those of clients' statements.
-const NODE_THREADS: usize = 64;
-
 const MAX_TOKENS: u16 = 1536;
-
-const MIN_MEMORY: ByteSize = ByteSize::mib(16);
 
 #[derive(clap::Args)]
 struct Args {
@@ -141,6 +133,8 @@ struct Args {
     /// Whether a role that has logged in needs no permissions.
     #[arg(skip)]
     permits_all: bool,
+    #[arg(skip)]
+    max_clients: Option<usize>,
 }
 
 impl Args {
@@ -217,6 +211,7 @@ pub fn run(Invocation { mut args, given }: Invocation) -> Result<()> {
     let durability = if args.ephemeral { Durability::Ephemeral } else { Durability::Synced };
     let mut env = Env::system(durability, usize::try_from(memory.as_u64())?);
     env.memory.release = || mimalloc::collect(true);
+    env.descriptors.clients = env.descriptors.clients.min(args.max_clients.unwrap_or(usize::MAX));
     env.network = ports.network.clone();
 
     let runtime = runtime()?;
@@ -243,49 +238,4 @@ pub fn run(Invocation { mut args, given }: Invocation) -> Result<()> {
     outcome?;
     tracing::info!("stopped");
     Ok(())
-}
-
-/// The rest is left to the page cache, which a cgroup's limit includes, and on a machine also to other programs.
-fn default_memory() -> Result<ByteSize> {
-    let (mut system, pid) = (System::new()?, Pid::from_u32(std::process::id()));
-    system.refresh_memory();
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, ProcessRefreshKind::nothing());
-    let (machine, cgroup) = (system.total_memory(), system.process(pid).and_then(Process::cgroup_limits));
-    let limit = cgroup.map(|cgroup| cgroup.total_memory).filter(|&bytes| bytes < machine);
-    Ok(ByteSize(limit.map_or(machine / 4, |bytes| bytes / 2)).max(MIN_MEMORY))
-}
-
-/// Every connection and SSTable takes a descriptor, and the usual soft limit is only 1,024.
-fn raise_open_file_limit() {
-    /// macOS calls its hard limit unlimited, yet refuses a soft limit above this.
-    const WHEN_UNLIMITED: u64 = 10_240;
-
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    let wanted = maximum.unwrap_or(WHEN_UNLIMITED);
-    if current.is_some_and(|current| current < wanted)
-        && let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum })
-    {
-        tracing::warn!("cannot raise the limit on open files to {wanted}: {error}");
-    }
-}
-
-/// A thread per core. With one core there is no work to share out, and the plain scheduler costs less.
-fn runtime() -> io::Result<Runtime> {
-    let mut builder = match thread::available_parallelism().map_or(1, usize::from) {
-        1 => Builder::new_current_thread(),
-        _ => Builder::new_multi_thread(),
-    };
-    builder.max_blocking_threads(server::MAX_THREADS + NODE_THREADS).enable_all().build()
-}
-
-/// Completes on SIGTERM or Ctrl-C, even if it came before the first poll.
-pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-        tracing::info!("stopping");
-    })
 }

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use rustix::process::Signal;
 use tempfile::TempDir;
 
-use crate::client::{Client, SUPERUSER};
+use crate::client::{Client, OPTIONS, SUPERUSER, SUPPORTED};
 use crate::command_line::{sstables, succeeds};
-use crate::node::{HELENUS, Node, eventually};
+use crate::node::{HELENUS, Node, PATIENCE, eventually};
 use crate::tls::{Certificates, is_served};
 
 const ALL: u8 = 5;
@@ -107,6 +107,7 @@ fn a_mistake_or_a_security_setting_that_cannot_be_honoured_stops_the_start_with_
             2,
             "not a consistency level",
         ),
+        ("auto_snapshot:\u{a0}true\nnum_tokens: 4", 2, "no-break space"),
         ("auto_snapshot: true\n  num_tokens: 4", 3, "not YAML"),
     ] {
         let setup = Setup::new(&format!("# A comment.\n{yaml}\n")).with("cassandra.jks", [0xfe, 0xed, 0xfe, 0xed]);
@@ -118,6 +119,16 @@ fn a_mistake_or_a_security_setting_that_cannot_be_honoured_stops_the_start_with_
             "{yaml}\n{log}"
         );
     }
+}
+
+#[test]
+fn an_empty_file_and_a_quoted_property_are_refused() {
+    let complaint = |setup: Setup| String::from_utf8(setup.serve().arg("--check").output().unwrap().stderr).unwrap();
+    assert!(complaint(Setup::new("")).contains("cassandra.yaml has no settings"));
+    let setup = Setup::new("endpoint_snitch: GossipingPropertyFileSnitch");
+    assert!(
+        complaint(setup.with("cassandra-rackdc.properties", "rack=r\ndc=\"east\"")).contains("properties:2: write")
+    );
 }
 
 #[test]
@@ -199,6 +210,7 @@ fn the_timeouts_take_effect() {
     let (_node, other, mut client, _folder) = pair(&setup);
     other.signal(Signal::STOP);
     client.level = ALL;
+    eventually("the other node has stopped", || client.query("SELECT k FROM ks.t WHERE k = 1").error_code());
     for statement in [
         "SELECT k FROM ks.t WHERE k = 1",
         "SELECT k FROM ks.t",
@@ -217,6 +229,19 @@ fn the_threshold_of_slow_queries_takes_effect() {
     let node = Setup::new("slow_query_log_timeout_in_ms: 75").start();
     let setting = "SELECT value FROM system_views.settings WHERE name = 'slow_query_log_timeout'";
     assert_eq!(node.connect().rows(setting), ["'75ms'"]);
+}
+
+#[test]
+fn clients_beyond_the_limit_wait() {
+    let setup = Setup::new("native_transport_max_concurrent_connections: 1");
+    let node = setup.start();
+    let (first, mut second) = (node.connect(), Client::open(node.address, 4));
+    second.send(0, OPTIONS, &[]).unwrap();
+    second.socket.get_ref().set_read_timeout(Some(Duration::from_millis(200))).unwrap();
+    assert!(second.receive().is_err());
+    drop(first);
+    second.socket.get_ref().set_read_timeout(Some(PATIENCE)).unwrap();
+    assert_eq!(second.receive().unwrap().opcode, SUPPORTED);
 }
 
 #[test]

@@ -14,6 +14,7 @@ use crate::{Identity, Suites};
 /// The file's text, without the indentation that pasting from YAML leaves.
 pub fn read(path: &Path) -> Result<String> {
     let text = env::read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(!text.is_empty(), "{} is empty", path.display());
     ensure!(
         text.contains("-----BEGIN "),
         "{} is not a PEM file; `openssl pkcs12 -nodes` makes one of a PKCS#12 keystore",

@@ -53,6 +53,9 @@ impl Reader<'_> {
         self.set(&mut args.listen_on_broadcast_address, both, both, boolean)?;
         self.set(&mut args.port, "port", "native_transport_port", number)?;
         self.set(&mut args.storage_port, "storage_port", "storage_port", |text| number(text).map(Some))?;
+        // A negative number is no limit.
+        let most = self.file.get("native_transport_max_concurrent_connections", number::<i64>)?;
+        args.max_clients = most.and_then(|most| most.try_into().ok());
         self.seeds(args)
     }
 

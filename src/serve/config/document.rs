@@ -38,13 +38,16 @@ impl Section {
         loader.allow_duplicate_keys(true);
         let parsed = Parser::new_from_str(&text).load(&mut loader, true);
         if let Some(error) = parsed.as_ref().err().or(loader.error()) {
-            bail!("{}:{}: this is not YAML: {}", path.display(), error.marker().line(), error.info());
+            let unseen =
+                (1..).zip(text.lines()).find(|(_, line)| line.contains(":\u{a0}") || line.starts_with('\u{a0}'));
+            let (line, why) = unseen.map_or((error.marker().line(), error.info()), |(at, _)| (at, "a no-break space"));
+            bail!("{}:{line}: this is not YAML: {why}", path.display());
         }
         let documents = loader.into_documents();
         let mut values = documents.iter().map(|it| (it.span.start.line(), Value::new(it, path)));
         let mut next = || values.find(|(_, value)| !matches!(value, Value::Blank));
         match (next(), next()) {
-            (None, _) => Ok(Self::default()),
+            (None, _) => bail!("{} has no settings in it", path.display()),
             (Some((_, Value::Section(section))), None) => Ok(section),
             (_, Some((line, _))) | (Some((line, _)), _) => {
                 bail!("{}:{line}: expected one document of `key: value` lines", path.display())
@@ -63,8 +66,9 @@ impl Section {
             let (key, rest) = line.split_at(line.char_indices().find(ends_key).map_or(line.len(), |(at, _)| at));
             let text = rest.trim_start().strip_prefix(['=', ':']).unwrap_or(rest).trim_start();
             let place = format!("{}:{number}", path.display());
-            if text.contains('\\') {
-                bail!("{place}: write the value out on one line, with no backslash");
+            // Java would take quotes and a comment as part of the value, which nobody means.
+            if text.contains(['\\', '"', '\'', '#']) {
+                bail!("{place}: write the value by itself, with no quotes, comment or backslash");
             }
             let value = if text.is_empty() { Value::Blank } else { Value::Text(text.into()) };
             section.put(Setting { key: key.replace('\\', ""), place, value });
