@@ -1,6 +1,7 @@
 //! What a node is told when it starts, and what it then is.
 
 use std::net::{IpAddr, SocketAddr};
+use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -32,6 +33,14 @@ pub struct NodeConfig {
     pub rack: String,
     pub partitioner: Partitioner,
     pub timeouts: Timeouts,
+    /// The dead member whose place a new node takes.
+    pub replace: Option<IpAddr>,
+    /// A node that has been down for longer gets no more hints.
+    pub hint_window: Duration,
+    /// How fast a node sends data that moves, and how fast it takes it. `None` is no limit.
+    pub stream_bytes_per_second: Option<NonZeroU64>,
+    /// How fast it goes through its share of a round of repair that nobody waits for.
+    pub repair_bytes_per_second: Option<NonZeroU64>,
     /// `None` stands for those that the node has, or else the usual number.
     pub tokens: Option<Tokens>,
     /// Whether a table is kept in a snapshot before it is dropped, truncated or replaced.
@@ -68,6 +77,10 @@ impl NodeConfig {
             rack: "rack1".into(),
             partitioner: Partitioner::default(),
             timeouts: Timeouts::default(),
+            replace: None,
+            hint_window: Duration::from_hours(3),
+            stream_bytes_per_second: NonZeroU64::new(200 << 20),
+            repair_bytes_per_second: NonZeroU64::new(4 << 20),
             tokens: None,
             auto_snapshot: true,
             auth: Auth::Open,

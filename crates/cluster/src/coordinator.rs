@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
+use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use env::Env;
@@ -12,15 +13,17 @@ use model::schema::Schema;
 use parking_lot::RwLock;
 use storage::{DataFolder, ReadError, Store};
 use tokio::sync::oneshot;
+use tokio::time::timeout;
 use uuid::Uuid;
 
 use crate::gossip::Gossip;
 use crate::key_locks::KeyLocks;
-use crate::metadata::{self, Consensus, Metadata, MetadataLog};
+use crate::metadata::{self, Consensus, Metadata, MetadataLog, Standing};
 use crate::net::{self, Failure};
 use crate::paxos::Turns;
 use crate::read::Latencies;
-use crate::ring::{Peer, Ring};
+use crate::ring::{OldRings, Peer, Ring};
+use crate::topology::{self, Chores};
 use crate::view::Views;
 use crate::write::{self, Batches, UnderWay};
 use crate::{LocalNode, NodeConfig, OpenError, Timeouts, failure};
@@ -31,13 +34,16 @@ pub struct Coordinator {
     env: Env,
     local: LocalNode,
     pub timeouts: Timeouts,
+    pub(crate) hint_window: Duration,
     pub(crate) auto_snapshot: bool,
     pub(crate) store: Store,
     /// The latest that this node has. `epoch` follows it, and `ring` goes before it.
     pub(crate) metadata: ArcSwap<Metadata>,
     pub(crate) epoch: AtomicU64,
     pub(crate) ring: ArcSwap<Ring>,
+    pub(crate) old_rings: OldRings,
     pub(crate) consensus: Consensus,
+    pub(crate) chores: Chores,
     pub(crate) gossip: Gossip,
     pub(crate) key_locks: KeyLocks,
     /// The path of this node's shards of counters.
@@ -67,13 +73,16 @@ impl Coordinator {
         }
         let node = Arc::new(Self {
             timeouts: config.timeouts,
+            hint_window: config.hint_window,
             auto_snapshot: config.auto_snapshot,
             store: Store::open(&env, folder, metadata.stored_tables(local.partitioner).collect())?,
             epoch: metadata.epoch().into(),
-            ring: ArcSwap::from_pointee(Ring::new(&metadata.members, &local, &env, None)),
+            ring: ArcSwap::from_pointee(Ring::in_force(&metadata, &local, &env, None)),
+            old_rings: OldRings::default(),
             views: Views::new(&metadata.schema, local.partitioner),
             metadata: ArcSwap::new(metadata),
             writer_id: log.stored.identity.writer_id.into(),
+            chores: Chores::new(&config, log.stored.marks.clone(), log.stored.tidied),
             consensus: Consensus::new(log),
             gossip: Gossip::new(&env, local.host_id),
             key_locks: KeyLocks::default(),
@@ -93,8 +102,23 @@ impl Coordinator {
         tokio::spawn(node.clone().build_views());
         node.start_gossip(config.seeds).await;
         node.catch_up_with_peers().await;
+        topology::start(&node);
+        node.await_join().await?;
         node.await_voters().await;
         Ok(node)
+    }
+
+    /// A node serves no client before it has its data.
+    async fn await_join(self: &Arc<Self>) -> Result<(), OpenError> {
+        let standing = |metadata: &Metadata| metadata.standing(self.local.host_id);
+        if standing(&self.metadata()) == Standing::Joining {
+            tracing::info!("copying this node's data; `helenus netstats` on another node shows how far that has come");
+            self.await_metadata(|metadata| standing(metadata) != Standing::Joining).await;
+            self.tell_others().await;
+        }
+        matches!(standing(&self.metadata()), Standing::Normal | Standing::Leaving)
+            .then_some(())
+            .ok_or(OpenError::Departed)
     }
 
     #[inline]
@@ -181,6 +205,10 @@ impl Coordinator {
 
     /// Tells the other nodes, refuses further writes, flushes and stops the store's background work. Blocks.
     pub async fn shutdown(self: &Arc<Self>) -> CqlResult<()> {
+        if self.metadata().standing(self.local.host_id) == Standing::Left {
+            self.spreads.end(self.timeouts).await;
+            let _ = timeout(self.timeouts.range, self.hand_over()).await;
+        }
         self.leave_gossip().await;
         self.spreads.end(self.timeouts).await;
         self.store.close().map_err(failure::of_node)

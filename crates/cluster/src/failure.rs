@@ -26,6 +26,10 @@ pub enum OpenError {
     Listen(SocketAddr, std::io::Error),
     #[error("the node at {0} does not let this one join: {1}")]
     Refused(SocketAddr, String),
+    #[error(
+        "this node has left its cluster or been removed from it; it can join as a new one with an empty data folder"
+    )]
+    Departed,
 }
 
 /// How far a request got that too few replicas answered.
@@ -52,6 +56,11 @@ impl Shortfall {
     pub fn of(&self, quorum: &Quorum) -> Self {
         let (received, required) = quorum.tally();
         Self { received, required, failures: self.failures.clone() }
+    }
+
+    /// That of one node that has run out of time.
+    pub fn silent() -> Self {
+        Self { received: 0, required: 1, failures: Vec::new() }
     }
 
     fn alone(address: IpAddr, error: &StorageError) -> Self {

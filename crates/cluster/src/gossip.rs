@@ -17,6 +17,7 @@ use tokio::time::{Instant, sleep};
 use uuid::Uuid;
 
 use crate::Coordinator;
+use crate::metadata::Standing;
 use crate::net::{Call, Round, dial};
 
 /// How often a node greets those that are down. It is also how long a start waits to hear from them.
@@ -89,9 +90,9 @@ impl Coordinator {
 
     /// A node that is down may have moved. If it is now at one of the seeds, it learns from this call where this one is.
     async fn call_on(&self, seeds: &[SocketAddr]) {
-        let (ring, hello) = (self.ring.load_full(), &self.hello(None));
-        let is_known = |seed| seed == hello.address || ring.others().any(|peer| peer.link.address() == seed);
-        let unknown = seeds.iter().filter(|&&seed| !is_known(seed) && ring.others().any(|peer| !peer.is_up()));
+        let (others, hello) = (self.others(), &self.hello(None));
+        let is_known = |seed| seed == hello.address || others.iter().any(|peer| peer.link.address() == seed);
+        let unknown = seeds.iter().filter(|&&seed| !is_known(seed) && others.iter().any(|peer| !peer.is_up()));
         join_all(Vec::from_iter(unknown.map(|&seed| dial(&*self.env().network, seed, hello)))).await;
     }
 
@@ -156,12 +157,18 @@ impl Coordinator {
         let up = std::collections::BTreeSet::from_iter(swim.iter_members().map(|member| member.id().id));
         for (peer, member) in ring.others().filter_map(|peer| Some((peer, metadata.members.get(&peer.id)?))) {
             let (is_up, address) = (up.contains(&peer.id), member.address);
-            if peer.set_up(is_up, self.env().clock.uptime()) {
+            let has_changed = peer.set_up(is_up, self.env().clock.uptime());
+            if has_changed {
                 tracing::info!("node {} is {}", peer.link.address(), if is_up { "up" } else { "down" });
                 self.consensus.arrivals.notify_one();
-                if peer.is_new.swap(false, Relaxed) {
-                    self.announce(&Event::NewNode(address));
-                }
+            }
+            // Clients hear of a node only once it has joined.
+            let has_joined =
+                is_up && metadata.standing(peer.id) == Standing::Normal && peer.is_new.swap(false, Relaxed);
+            if has_joined {
+                self.announce(&Event::NewNode(address));
+            }
+            if has_joined || (has_changed && !peer.is_new.load(Relaxed)) {
                 self.announce(&if is_up { Event::Up(address) } else { Event::Down(address) });
             }
         }

@@ -9,6 +9,8 @@
 //! write      spreads mutations to replicas; hints, the batch log and counters
 //! paxos      conditional writes and serial reads
 //! view       keeps materialized views true to their bases, and builds them
+//! topology   moves data when nodes come and go
+//! repair     makes replicas equal, and says when tombstones may go
 //! replica    answers all those calls, whether they come from this node or another
 //! ```
 //!
@@ -25,26 +27,29 @@ mod metadata;
 mod net;
 mod paxos;
 mod read;
+mod repair;
 mod replica;
 mod ring;
 #[cfg(test)]
 mod tests;
 pub mod trace;
+mod topology;
 mod view;
 mod write;
 
+pub use admin::{MovementStatus, NodeStatus, RepairStatus, SavedTable};
 pub use admin::{Estimate, TokenRange};
-pub use admin::{NodeStatus, SavedTable};
 pub use config::{LocalNode, NodeConfig, Timeouts, Tokens};
 pub use coordinator::Coordinator;
 pub use failure::OpenError;
-pub use metadata::Member;
+pub use metadata::{Member, Standing};
 use model::mutation::Mutations;
 use model::read::{Interrupt, ReadCommand, ReadStats, RowSink};
 pub use paxos::Proposer;
 pub use storage::Damage;
 use storage::ReadError;
 pub use storage::{Activity, Compaction, PartitionStats, TableStats};
+pub use topology::{Progress, Tally};
 pub use view::ViewProgress;
 pub use write::{Conditional, Writer};
 

@@ -27,11 +27,15 @@ impl Coordinator {
             Call::Read(ask) => return self.read_here(ask).await.map(Reply::Rows),
             Call::Digest(ask) => return self.read_here(ask).await.map(|rows| Reply::Digest(digest(&rows))),
             Call::Count { deltas, level } => {
-                return Ok(Reply::Counted(Box::pin(self.count(deltas.into_vec(), level)).await));
+                return Ok(Reply::Counted(self.count(&deltas, level).await));
             }
             Call::Shards(shards) => return Box::pin(self.take_shards(shards.into_vec())).await,
             Call::KeepBatch(name, batch) => Box::pin(self.keep_batch(name, &batch)).await?,
             Call::Nearest(nearest) => return Box::pin(self.nearest_here(nearest)).await,
+            Call::Settle => Box::pin(self.settle()).await?,
+            Call::Compare(comparison) => return Box::pin(self.compare_here(*comparison)).await,
+            Call::NextFile(stream) => return Box::pin(self.next_file(*stream)).await,
+            Call::FileBytes { to, salt, offset } => return Box::pin(self.file_bytes(to, salt, offset)).await,
             Call::ForgetBatch(name) => self.forget_batch(name),
             Call::Prepare(ballot, ask) => return Box::pin(self.promise(ballot, ask)).await,
             Call::Accept { table, key, ballot, value } => {
@@ -58,6 +62,16 @@ impl Coordinator {
             }
         }
         Ok(logged.done().await?)
+    }
+
+    async fn settle(self: &Arc<Self>) -> Result<(), Failure> {
+        self.outlast_old_rings().await;
+        let synced = self.blocking(|node| {
+            // A write that has looked at the metadata under its lock is in the log's queue once that is free.
+            drop(node.key_locks.lock_all());
+            node.store.sync()
+        });
+        Ok(synced.await?)
     }
 
     pub(crate) async fn read_here(self: &Arc<Self>, ask: Ask) -> Result<Excerpt, Failure> {

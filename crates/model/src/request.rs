@@ -112,6 +112,7 @@ pub trait ResultSink: Send {
 pub enum Event {
     Schema(SchemaEvent),
     NewNode(SocketAddr),
+    RemovedNode(SocketAddr),
     Up(SocketAddr),
     Down(SocketAddr),
 }

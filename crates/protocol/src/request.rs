@@ -66,7 +66,7 @@ impl Events {
     pub fn include(self, event: &Event) -> bool {
         match event {
             Event::Schema(_) => self.schema,
-            Event::NewNode(_) => self.topology,
+            Event::NewNode(_) | Event::RemovedNode(_) => self.topology,
             Event::Up(_) | Event::Down(_) => self.status,
         }
     }

@@ -78,6 +78,7 @@ impl<'a> Response<'a> {
                     return put_schema_change(out, event);
                 }
                 Event::NewNode(node) => ("TOPOLOGY_CHANGE", "NEW_NODE", node),
+                Event::RemovedNode(node) => ("TOPOLOGY_CHANGE", "REMOVED_NODE", node),
                 Event::Up(node) => ("STATUS_CHANGE", "UP", node),
                 Event::Down(node) => ("STATUS_CHANGE", "DOWN", node),
             };

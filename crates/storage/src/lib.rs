@@ -26,6 +26,7 @@ mod sstable;
 mod stats;
 mod store;
 mod table;
+mod transfer;
 
 pub use error::{Cause, ReadError, StorageError};
 pub use log::{Commit, Journal};
@@ -35,4 +36,6 @@ pub use recover::DataFolder;
 pub use snapshot::{Restore, Snapshot};
 pub use sstable::Damage;
 pub use stats::{Activity, Compaction, PartitionStats, Survey, TableStats};
+pub use sstable::{Damage, Descriptor};
 pub use store::Store;
+pub use transfer::{Export, Import, Runs};

@@ -89,8 +89,7 @@ impl Store {
                 let (from, number) =
                     (&self.shared.layout.sstable(id, part.descriptor().number), part.descriptor().number);
                 disk.link(from, &folder.join(sstable_name(id, number))).at(from)?;
-                let descriptor = Descriptor { tokens: part.tokens, ..part.descriptor().clone() };
-                snapshot.tables.entry(id).or_default().push(descriptor);
+                snapshot.tables.entry(id).or_default().push(part.narrowed());
             }
         }
         disk.sync_folder(folder).at(folder)?;
@@ -142,7 +141,7 @@ impl Store {
         let (mut runs, mut links, mut parts) = (BTreeMap::new(), Vec::new(), Vec::new());
         for file in snapshot.files(from) {
             let number = shared.next_sstable.fetch_add(1, Relaxed);
-            let descriptor = Descriptor { number, run: *runs.entry(file.run).or_insert(number), ..file.clone() };
+            let descriptor = self.adopted(into, file.clone(), number, *runs.entry(file.run).or_insert(number));
             let (saved, path) = (folder.join(sstable_name(from, file.number)), shared.layout.sstable(into, number));
             let damage = SsTable::new(descriptor.clone(), saved.clone(), shared.files.clone()).verify()?;
             damage.into_iter().next().map_or(Ok(()), |damage| Err(damage.error))?;

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use crate::error::{ReadError, Result};
 use crate::index;
 use crate::log::Commit;
-use crate::maintain;
+use crate::maintain::{self, Request};
 use crate::manifest::Edit;
 use crate::read::{self, Excerpt, Overlay};
 use crate::recover::{self, DataFolder};
@@ -101,6 +101,13 @@ impl Store {
     /// Blocks until `commit` is over.
     pub fn wait(&self, commit: &Commit) -> Result<()> {
         self.shared.wait_for(|| commit.outcome().cloned())
+    }
+
+    /// Blocks until all that has been logged is visible, and durable even if syncs are periodic.
+    pub fn sync(&self) -> Result<()> {
+        self.wait(&self.write(&[], [])?)?;
+        let applied = self.shared.memtables.lock().applied;
+        crate::log::sync_through(&self.shared, applied)
     }
 
     /// Runs `command` on the table's data and on `overlays` of its one partition. A dropped table has no rows.
@@ -229,7 +236,11 @@ impl Store {
 
     /// Blocks until the SSTables of `table` have been merged into one run.
     pub fn compact(&self, table: TableId) -> Result<()> {
-        let outcome = self.shared.backlog.ask(table);
+        self.rewrite(table, Request::Merge)
+    }
+
+    pub(crate) fn rewrite(&self, table: TableId, request: Request) -> Result<()> {
+        let outcome = self.shared.backlog.ask(table, request);
         self.wait_for(|| outcome.get().cloned())
     }
 

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
+use model::key::KeyRange;
+use model::read::Pace;
 use model::schema::{StorageSettings, TableId};
 
 use crate::error::ReadError;
 use crate::manifest::keep_from;
 use crate::memtable::Memtable;
 use crate::run::token;
-use crate::sstable::{Descriptor, SsTable};
+use crate::sstable::{Descriptor, FileSource, SsTable, Unrepaired};
 
 pub struct TableStore {
     pub id: TableId,
@@ -44,6 +46,21 @@ impl Part {
 
     pub fn overlaps(&self, (first, last): (u64, u64)) -> bool {
         self.tokens.0 <= last && first <= self.tokens.1
+    }
+
+    /// Whether it has any partition in `range`. Blocks.
+    pub fn has_any_in(&self, range: &KeyRange) -> Result<bool, ReadError> {
+        let first = self.tokens.0.to_be_bytes();
+        let start = (&first[..]).max(&range.start);
+        if token(start) > self.tokens.1 || !range.ends_after(start) {
+            return Ok(false);
+        }
+        Ok(FileSource::scan(self.sstable.clone(), start, Pace::Blocking)?.is_some_and(|it| range.ends_after(it.key())))
+    }
+
+    /// As it would have to be described for another manifest.
+    pub fn narrowed(&self) -> Descriptor {
+        Descriptor { tokens: self.tokens, ..self.descriptor().clone() }
     }
 
     pub fn descriptor(&self) -> &Descriptor {
@@ -90,8 +107,34 @@ impl Version {
             .find(|it| !it.sstable.is_damaged() && it.descriptor().indexes.iter().map(|it| it.id).ne(wanted()))
     }
 
-    /// Whether everything in `some` is also in here.
-    pub fn contains(&self, some: &Self) -> bool {
+    /// What a file that is made of all this starts with.
+    pub fn unrepaired(&self) -> Unrepaired {
+        match self.settings.repairs {
+            Some(repairs) if self.memtables.is_empty() => {
+                Unrepaired::of_all(self.sstables.iter().map(|part| &part.descriptor().unrepaired), repairs)
+            }
+            repairs => Unrepaired::arriving(repairs),
+        }
+    }
+
+    /// Of data with this much that is `unrepaired`, what was deleted before this second has done its work.
+    pub fn purge_horizon(&self, unrepaired: &Unrepaired, now: u32) -> u32 {
+        let by_age = now.saturating_sub(self.settings.gc_grace_seconds);
+        self.settings.repairs.map_or(by_age, |repairs| unrepaired.horizon(repairs).min(by_age))
+    }
+
+    /// Whether a rewrite of `some` may still take their place: all of it is in here, and it purges no more than it now may.
+    pub fn admits_rewrite_of(&self, some: &Self) -> bool {
+        let horizon = |it: &Self| it.settings.repairs.map_or(u32::MAX, |repairs| repairs.horizon);
+        (some.sstables.is_empty() || horizon(some) <= horizon(self)) && self.contains(some)
+    }
+
+    /// The same data, with no more of it than `sstables`.
+    pub fn with_only(&self, sstables: Vec<Part>) -> Self {
+        Self { settings: self.settings.clone(), memtables: Vec::new(), sstables }
+    }
+
+    fn contains(&self, some: &Self) -> bool {
         let has = |part: &Part| {
             self.sstables.iter().any(|it| Arc::ptr_eq(&it.sstable, &part.sstable) && it.tokens == part.tokens)
         };

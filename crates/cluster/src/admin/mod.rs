@@ -1,5 +1,7 @@
-//! What an operator asks of one node.
+//! What an operator asks of a node.
 
+mod movement;
+mod repair;
 mod restore;
 mod snapshot;
 mod stats;
@@ -10,6 +12,8 @@ use std::sync::Arc;
 use model::index::IndexId;
 use model::schema::{Table, TableId};
 use model::{CqlResult, invalid};
+pub use movement::MovementStatus;
+pub use repair::RepairStatus;
 pub use snapshot::SavedTable;
 pub use stats::{Estimate, TokenRange};
 pub use status::NodeStatus;
@@ -70,7 +74,7 @@ impl Coordinator {
     }
 
     /// For work that replaces rows: a counter or conditional write that has read the old ones must not land after it.
-    fn with_no_write_under_way<T>(&self, work: impl FnOnce() -> T) -> T {
+    pub(crate) fn with_no_write_under_way<T>(&self, work: impl FnOnce() -> T) -> T {
         let locked = self.key_locks.lock_all();
         locked.commits().for_each(|commit| _ = self.store.wait(commit));
         work()

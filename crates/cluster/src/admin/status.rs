@@ -7,7 +7,7 @@ use model::key::Token;
 use model::schema::Replication;
 use uuid::Uuid;
 
-use crate::metadata::Control;
+use crate::metadata::{Control, Standing};
 use crate::ring::Layout;
 use crate::{Coordinator, Member};
 
@@ -15,6 +15,7 @@ pub struct NodeStatus {
     pub member: Member,
     pub is_me: bool,
     pub is_up: bool,
+    pub standing: Standing,
     /// That of its metadata, when it was last heard from.
     pub epoch: u64,
     /// About when it started, in seconds since the Unix epoch.
@@ -32,6 +33,7 @@ impl Coordinator {
             }
             let epoch = if peer.is_me { metadata.epoch() } else { peer.epoch() };
             Some(NodeStatus {
+                standing: metadata.standing(member.id),
                 member,
                 is_me: peer.is_me,
                 is_up: peer.is_up(),
@@ -46,13 +48,22 @@ impl Coordinator {
 
     /// Each token in order, with the replicas of the range that ends there, the first on the ring first.
     pub fn ranges(&self, replication: &Replication) -> Vec<(Token, Vec<Uuid>)> {
-        self.ring.load().owners(replication).collect()
+        let (ids, layout) = self.layout();
+        let replicas =
+            layout.place(replication).into_iter().map(|nodes| nodes.into_iter().map(|node| ids[node]).collect());
+        layout.tokens().iter().map(|&(token, _)| token).zip(replicas).collect()
     }
 
     /// The share of the ring that each node has a replica of.
     pub fn ownership(&self, replication: &Replication) -> BTreeMap<Uuid, f64> {
-        let members = &self.metadata().members;
-        members.keys().copied().zip(Layout::new(members.values()).ownership(replication)).collect()
+        let (ids, layout) = self.layout();
+        ids.into_iter().zip(layout.ownership(replication)).collect()
+    }
+
+    /// As it is without any movement that is under way.
+    fn layout(&self) -> (Vec<Uuid>, Layout) {
+        let metadata = self.metadata();
+        (metadata.owners_before().map(|member| member.id).collect(), Layout::new(metadata.owners_before()))
     }
 
     /// The size of the SSTables of users' tables here.

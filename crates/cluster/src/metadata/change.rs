@@ -5,22 +5,23 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use model::error::ErrorKind;
-use model::schema::{Replication, Schema, SchemaCommand, Table, TableId};
-use model::{Consistency, CqlError, CqlResult, invalid};
+use model::schema::{Schema, SchemaCommand, Table, TableId};
+use model::{Consistency, CqlError, CqlResult};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::log::Record;
-use super::{Change, Control, Member, Members, Metadata, Proposal};
+use super::{Change, Control, Member, Metadata, Proposal, Turn};
 use crate::Coordinator;
 use crate::net::{Call, Failure, Round, ask_once, json};
-use crate::ring::Layout;
 
 /// How long a change waits for a leader to be found, and then for its outcome.
 const LEADER_TIMEOUT: Duration = Duration::from_secs(8);
 const OUTCOME_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long Raft gets to bring an epoch, before the whole metadata is fetched instead.
 const RAFT_GRACE: Duration = Duration::from_millis(250);
+/// How long a change of replication keeps its client waiting for the data to move.
+const MOVE_PATIENCE: Duration = Duration::from_secs(3);
 const RETRY_AFTER: Duration = Duration::from_millis(50);
 
 impl Coordinator {
@@ -30,22 +31,30 @@ impl Coordinator {
         self: &Arc<Self>,
         mut decide: impl FnMut(&Schema) -> CqlResult<Option<SchemaCommand>>,
     ) -> CqlResult<()> {
+        let mut goal = None;
         self.change(|metadata| {
             let command = decide(&metadata.schema)?;
-            if let Some(SchemaCommand::PutKeyspace { name, replication, .. }) = &command {
-                check_replication(metadata, name, replication)?;
+            goal = None;
+            if let Some(command) = &command
+                && let Some(Turn::Begin(needed)) = metadata.turn_for(command)
+            {
+                self.permit(metadata, &Change::Schema(command.clone()), false)?;
+                goal = Some(needed);
             }
             Ok(command.map(Change::Schema))
         })
         .await?;
+        if let Some(goal) = goal {
+            // It takes effect as it is, but a little data is best moved before the client goes on.
+            let _ = timeout(MOVE_PATIENCE, self.await_end(&goal)).await;
+        }
         self.tell_others().await;
         Ok(())
     }
 
     /// Removes all rows of a table. Every node must hear of it, or one could go on taking writes that are then lost.
     pub async fn truncate(self: &Arc<Self>, table: &Table) -> CqlResult<()> {
-        let count =
-            |up_only: bool| self.ring.load().peers.iter().filter(|peer| peer.is_up() || !up_only).count() as u32;
+        let count = |up_only: bool| 1 + self.others().iter().filter(|peer| peer.is_up() || !up_only).count() as u32;
         if let (required, alive) = (count(false), count(true))
             && alive < required
         {
@@ -96,10 +105,9 @@ impl Coordinator {
     /// A node takes its snapshot of dropped tables before it has their epoch, and meanwhile answers no node that has.
     /// So the long part, which is the flush, is done first.
     async fn prepare_to_drop(self: &Arc<Self>, tables: &[TableId]) {
-        let ring = self.ring.load_full();
-        if !tables.is_empty() && !ring.is_alone() {
+        if !tables.is_empty() && !self.ring.load().is_alone() {
             let (call, mut round) = (Call::Control(json(&Control::WillDrop(tables.into()))), Round::default());
-            ring.peers.iter().filter(|peer| peer.is_up()).for_each(|peer| round.send(self, peer, &call));
+            self.peers().iter().filter(|peer| peer.is_up()).for_each(|peer| round.send(self, peer, &call));
             let deadline = Instant::now() + LEADER_TIMEOUT;
             while round.next(deadline).await.is_some() {}
         }
@@ -114,7 +122,7 @@ impl Coordinator {
         let alive = voters.iter().filter(|&&id| self.peer(id).is_some_and(|peer| peer.is_up())).count() as u32;
         let required = voters.len() as u32 / 2 + 1;
         let text = format!(
-            "The schema can be changed only while {required} of the {} voting nodes are in touch",
+            "The schema and the members can be changed only while {required} of the {} voting nodes are in touch",
             voters.len()
         );
         CqlError::new(ErrorKind::Unavailable { consistency: Consistency::Quorum, required, alive }, text)
@@ -140,16 +148,27 @@ impl Coordinator {
 
     /// Waits for the nodes that are up to have this one's metadata, and says whether all nodes then do.
     pub(crate) async fn tell_others(self: &Arc<Self>) -> bool {
-        let (ring, epoch) = (self.ring.load_full(), self.epoch());
+        let (others, epoch) = (self.others(), self.epoch());
         let (mut round, deadline) = (Round::default(), Instant::now() + 2 * self.timeouts.write);
-        ring.others().filter(|peer| peer.is_up()).for_each(|peer| round.send(self, peer, &Call::CatchUp));
+        others.iter().filter(|peer| peer.is_up()).for_each(|peer| round.send(self, peer, &Call::CatchUp));
         while round.next(deadline).await.is_some() {}
-        ring.others().all(|peer| peer.epoch() >= epoch)
+        others.iter().all(|peer| peer.epoch() >= epoch)
     }
 
     /// Tells of each epoch that this node reaches from now on.
     pub(crate) fn epochs(&self) -> watch::Receiver<u64> {
         self.consensus.epochs.subscribe()
+    }
+
+    /// Waits for the first metadata that will do.
+    pub(crate) async fn await_metadata(&self, will_do: impl Fn(&Metadata) -> bool) -> Arc<Metadata> {
+        let mut epochs = self.epochs();
+        loop {
+            match self.metadata() {
+                metadata if will_do(&metadata) => return metadata,
+                _ => _ = epochs.changed().await,
+            }
+        }
     }
 
     /// Gets an epoch that the node at `source` has, and says whether that worked.
@@ -171,8 +190,9 @@ impl Coordinator {
     }
 
     pub(crate) async fn catch_up_with_peers(self: &Arc<Self>) {
-        let ring = self.ring.load_full();
-        if let Some(latest) = ring.others().filter(|peer| peer.is_up()).max_by_key(|peer| peer.epoch()) {
+        // A node that has been removed finds no other up, but is told their epochs.
+        let others = self.others();
+        if let Some(latest) = others.iter().filter(|peer| !peer.link.is_broken()).max_by_key(|peer| peer.epoch()) {
             self.catch_up(latest.epoch(), latest.link.address()).await;
         }
     }
@@ -183,11 +203,10 @@ impl Coordinator {
         let mut epochs = self.epochs();
         loop {
             self.catch_up_with_peers().await;
-            let ring = self.ring.load_full();
-            for behind in ring.others().filter(|peer| peer.is_up() && peer.epoch() < self.epoch()) {
+            for behind in self.ring.load().others().filter(|peer| peer.is_up() && peer.epoch() < self.epoch()) {
                 drop(self.call(behind, &Call::CatchUp));
             }
-            if !ring.is_alone() && self.moved(&self.metadata()).is_some() {
+            if !self.ring.load().is_alone() && self.moved(&self.metadata()).is_some() {
                 let _ = self.change(|metadata| Ok(self.moved(metadata).map(Change::Member))).await;
             }
             let _ = timeout(Duration::from_secs(1), epochs.changed()).await;
@@ -196,33 +215,8 @@ impl Coordinator {
 
     /// This node as a member, if the metadata has other addresses for it.
     pub(super) fn moved(&self, metadata: &Metadata) -> Option<Member> {
-        let (local, known) = (self.local(), &metadata.members[&self.local().host_id]);
+        let (local, known) = (self.local(), metadata.members.get(&self.local().host_id)?);
         let now = Member { address: local.address, storage_address: local.storage_address, ..known.clone() };
         (now != *known).then_some(now)
     }
-}
-
-/// Data is not moved between nodes, so a keyspace that has tables must keep its replicas.
-fn check_replication(metadata: &Metadata, name: &str, new: &Replication) -> CqlResult<()> {
-    let members = &*metadata.members;
-    match metadata.schema.keyspace(name).filter(|keyspace| members.len() > 1 && !keyspace.tables.is_empty()) {
-        Some(old) if moves_data((members, &old.replication), (members, new)) => Err(invalid!(
-            "Helenus cannot move data between nodes, which this change to the replication of {name} would need. Create \
-             another keyspace, or drop the tables first."
-        )),
-        _ => Ok(()),
-    }
-}
-
-/// Whether any key has other replicas after a change. No member leaves in it.
-pub fn moves_data(before: (&Members, &Replication), after: (&Members, &Replication)) -> bool {
-    let [(old, before), (new, after)] = [before, after].map(|(members, replication)| {
-        let (layout, ids) = (Layout::new(members.values()), Vec::from_iter(members.keys().copied()));
-        let sets = layout.place(replication).into_iter().map(|nodes| nodes.iter().map(|&node| ids[node]).collect());
-        (layout, sets.collect::<Vec<std::collections::BTreeSet<_>>>())
-    });
-    new.tokens()
-        .iter()
-        .zip(&after)
-        .any(|(&(token, _), replicas)| *replicas != before[old.range_of(token) % before.len()])
 }

@@ -1,5 +1,6 @@
 //! How a node becomes a member: it founds a cluster, or a seed lets it in.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,18 +8,26 @@ use env::Env;
 use futures_util::future::join_all;
 use model::error::ErrorKind;
 use model::{CqlResult, invalid};
-use openraft::type_config::alias::{LogIdOf, MembershipOf, StoredMembershipOf, VoteOf};
+use serde::{Deserialize, Serialize};
 use tokio::time::sleep;
 
-use super::change::moves_data;
-use super::leader::Types;
 use super::log::{MetadataLog, Record, Stored, random_id};
-use super::{Change, Control, Member, Members, Metadata};
+use super::{Change, Control, Goal, Member, Members, Metadata, Turn};
 use crate::net::{Failure, Hello, ask_once};
 use crate::ring::allocate;
 use crate::{Coordinator, LocalNode, NodeConfig, OpenError, Tokens};
 
 const RETRY_AFTER: Duration = Duration::from_millis(200);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Applicant {
+    node: LocalNode,
+    tokens: Tokens,
+    replaces: Option<IpAddr>,
+}
+
+/// The metadata, or else what the node has to wait for.
+type Admission = Result<Arc<Metadata>, String>;
 
 /// Gives the metadata of the cluster that the node is in, once it is in one.
 pub async fn enter(
@@ -36,7 +45,7 @@ pub async fn enter(
         log.append(Record::Start(stored.into()))?;
     }
     let metadata = log.stored.metadata.clone().expect("it is a member now");
-    let own = &metadata.members[&local.host_id].tokens;
+    let own = &metadata.members.get(&local.host_id).ok_or(OpenError::Departed)?.tokens;
     let texts = |tokens: &[_]| Vec::from_iter(tokens.iter().map(|&it| local.partitioner.token_text(it))).join(",");
     let (setting, stored, given) = match &config.tokens {
         Some(Tokens::Count(count)) => ("number of tokens", own.len().to_string(), count.to_string()),
@@ -55,21 +64,29 @@ async fn join(
 ) -> Result<Option<Arc<Metadata>>, OpenError> {
     let hello = &Hello { cluster: None, from: local.host_id, address: local.storage_address, to: None };
     let seeds = Vec::from_iter(config.seeds.iter().copied().filter(|&seed| seed != local.storage_address));
-    let mut may_found = config.seeds.first().is_none_or(|&first| first == local.storage_address);
+    let mut may_found = config.replace.is_none() && config.seeds.first().is_none_or(|&it| it == local.storage_address);
+    let application =
+        &Control::Join(Applicant { node: local.clone(), tokens: tokens.clone(), replaces: config.replace });
+    let mut obstacle = String::new();
     for attempt in 0_u64.. {
         let answers =
             join_all(seeds.iter().map(|&seed| ask_once::<u64>(&*env.network, seed, hello, &Control::Load))).await;
         for (&seed, _) in seeds.iter().zip(answers).filter(|(_, answer)| !matches!(answer, Err(Failure::Silent))) {
             may_found = false;
-            match ask_once(&*env.network, seed, hello, &Control::Join(local.clone(), tokens.clone())).await {
-                Ok(metadata) => return Ok(Some(metadata)),
+            match ask_once::<Admission>(&*env.network, seed, hello, application).await {
+                Ok(Ok(metadata)) => return Ok(Some(metadata)),
+                Ok(Err(why)) if why != obstacle => {
+                    tracing::info!("waiting to join: {why}");
+                    obstacle = why;
+                }
+                Ok(Err(_)) => {}
                 Err(Failure::Failed(why)) => return Err(OpenError::Refused(seed, why)),
                 Err(Failure::Silent) => {}
             }
         }
         if may_found {
             break;
-        } else if attempt.is_multiple_of(150) {
+        } else if attempt.is_multiple_of(150) && obstacle.is_empty() {
             tracing::info!("waiting for a seed to let this node join: {seeds:?}");
         }
         sleep(RETRY_AFTER).await;
@@ -77,15 +94,9 @@ async fn join(
     Ok(None)
 }
 
-/// The state of a leader that has committed a log of one entry, so that a new node waits for no election.
-pub fn found(env: &Env, config: &NodeConfig, local: &LocalNode, mut stored: Stored) -> Stored {
+pub fn found(env: &Env, config: &NodeConfig, local: &LocalNode, stored: Stored) -> Stored {
     let founder = member(env, &Members::new(), local, &config.tokens.clone().unwrap_or_default());
-    let vote = VoteOf::<Types>::new_committed(1, founder.id);
-    let first = Some(LogIdOf::<Types>::new(*vote.leader_id(), 0));
-    let voters = MembershipOf::<Types>::new_with_defaults(vec![[founder.id].into()], []);
-    (stored.applied.last_log_id, stored.applied.last_membership) =
-        (first, StoredMembershipOf::<Types>::new(first, voters));
-    Stored { metadata: Some(Metadata::new(random_id(env), founder).into()), vote: Some(vote), purged: first, ..stored }
+    Stored { metadata: Some(Metadata::new(random_id(env), founder).into()), ..stored.led_by(local.host_id, 1, 0) }
 }
 
 fn member(env: &Env, members: &Members, node: &LocalNode, tokens: &Tokens) -> Member {
@@ -99,16 +110,24 @@ fn member(env: &Env, members: &Members, node: &LocalNode, tokens: &Tokens) -> Me
 }
 
 impl Coordinator {
-    pub(super) async fn admit(self: &Arc<Self>, node: LocalNode, tokens: Tokens) -> Result<Arc<Metadata>, Failure> {
+    pub(super) async fn admit(self: &Arc<Self>, applicant: Applicant) -> Result<Admission, Failure> {
+        let (node, mut obstacle) = (&applicant.node, None);
         let admit = async {
             // A node by itself does not record where it listens.
             self.change(|metadata| Ok(self.moved(metadata).map(Change::Member))).await?;
-            self.change(|metadata| self.judge(metadata, &node, &tokens)).await
+            self.change(|metadata| {
+                let Some(goal) = self.judge(metadata, &applicant)? else { return Ok(None) };
+                let change = Change::Turn(Turn::Begin(goal));
+                obstacle = self.obstacle(metadata, &change, false)?;
+                Ok(obstacle.is_none().then_some(change))
+            })
+            .await
         };
         match admit.await {
+            Ok(()) if let Some(why) = obstacle => Ok(Err(why)),
             Ok(()) => {
                 self.tell_others().await;
-                Ok(self.metadata())
+                Ok(Ok(self.metadata()))
             }
             Err(error) if *error.kind() == ErrorKind::Invalid => {
                 tracing::warn!("the node at {} may not join: {error}", node.storage_address);
@@ -118,8 +137,9 @@ impl Coordinator {
         }
     }
 
-    fn judge(&self, metadata: &Metadata, node: &LocalNode, tokens: &Tokens) -> CqlResult<Option<Change>> {
-        let (local, members) = (self.local(), &*metadata.members);
+    /// `None` if it is a member already.
+    fn judge(&self, metadata: &Metadata, applicant: &Applicant) -> CqlResult<Option<Goal>> {
+        let (Applicant { node, tokens, replaces }, local, members) = (applicant, self.local(), &*metadata.members);
         if node.cluster_name != local.cluster_name {
             return Err(invalid!(
                 "its cluster's name is '{}', and this one's '{}'",
@@ -138,27 +158,40 @@ impl Coordinator {
             } else {
                 Err(invalid!("it has joined in {} {}", known.data_center, known.rack))
             };
-        } else if let Some(old) =
-            members.values().find(|it| it.address == node.address || it.storage_address == node.storage_address)
-        {
+        } else if metadata.departed.contains(&node.host_id) {
+            return Err(invalid!("its join was aborted; start it with an empty data folder"));
+        }
+        let replaced = replaces.map(|address| self.to_replace(metadata, address, node)).transpose()?;
+        let mut staying = members.values().filter(|member| Some(*member) != replaced);
+        if let Some(old) = staying.find(|it| it.address == node.address || it.storage_address == node.storage_address) {
             let (address, id) = (old.address.ip(), old.id);
-            return Err(invalid!("{address} is node {id}, whose data it does not have; a node cannot be replaced"));
+            return Err(invalid!(
+                "{address} is node {id}, whose data it does not have; pass --replace-address {address} to take its place"
+            ));
+        } else if let Some(old) = replaced {
+            return Ok(Some(Goal::Replace(
+                old.id,
+                member(self.env(), members, node, &Tokens::Given(old.tokens.clone())),
+            )));
         }
+        // It will have to wait, so the work of choosing tokens would be wasted.
+        let tokens = if metadata.movement.is_some() { &Tokens::Given(Vec::new()) } else { tokens };
         let new = member(self.env(), members, node, tokens);
-        if let Some(owner) =
-            members.values().find(|member| member.tokens.iter().any(|token| new.tokens.contains(token)))
-        {
-            return Err(invalid!("one of its tokens belongs to {}", owner.address.ip()));
+        match members.values().find(|member| member.tokens.iter().any(|token| new.tokens.contains(token))) {
+            Some(owner) => Err(invalid!("one of its tokens belongs to {}", owner.address.ip())),
+            None => Ok(Some(Goal::Join(new))),
         }
-        let mut after = members.clone();
-        after.insert(new.id, new.clone());
-        let mut keyspaces = metadata.schema.keyspaces().filter(|keyspace| !keyspace.tables.is_empty());
-        match keyspaces.find(|it| moves_data((members, &it.replication), (&after, &it.replication))) {
-            Some(keyspace) => Err(invalid!(
-                "it would own part of keyspace {}, and data cannot be moved between nodes; add nodes before tables",
-                keyspace.name
-            )),
-            None => Ok(Some(Change::Member(new))),
+    }
+
+    fn to_replace<'a>(&self, metadata: &'a Metadata, address: IpAddr, by: &LocalNode) -> CqlResult<&'a Member> {
+        let there = metadata.owners_before().filter(|member| member.address.ip() == address);
+        let is_dead = |member: &&Member| self.peer(member.id).is_some_and(|peer| !peer.is_up());
+        match there.max_by_key(is_dead) {
+            None => Err(invalid!("no member has the address {address}")),
+            Some(old) if old.data_center != by.data_center => {
+                Err(invalid!("{address} is in data center {}, and its replacement must be too", old.data_center))
+            }
+            Some(old) => Ok(old),
         }
     }
 }

@@ -1,14 +1,13 @@
 //! Runs Raft, and does what falls to its leader.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use openraft::async_runtime::WatchReceiver;
-use openraft::{ChangeMembers, Config, EmptyNode, ReadPolicy, SnapshotPolicy, TokioRuntime};
+use openraft::{Config, EmptyNode, ReadPolicy, SnapshotPolicy, TokioRuntime};
 use openraft_rt::deterministic_rng::DeterministicRng;
 use parking_lot::Mutex;
-use tokio::sync::{Notify, watch};
+use tokio::sync::{Notify, oneshot, watch};
 use tokio::time::{sleep, timeout};
 use uuid::Uuid;
 
@@ -18,8 +17,6 @@ use super::{MetadataLog, Proposal};
 use crate::Coordinator;
 use crate::net::Failure;
 
-/// The other members only follow the log.
-const MAX_VOTERS: usize = 5;
 /// How often the leader looks for members to add, and how long Raft rests after the disk has failed it.
 const PAUSE: Duration = Duration::from_millis(500);
 
@@ -28,27 +25,29 @@ type Runtime = DeterministicRng<TokioRuntime>;
 
 openraft::declare_raft_types!(pub Types: D = Proposal, R = (), NodeId = Uuid, Node = EmptyNode, AsyncRuntime = Runtime);
 
-type Raft = openraft::Raft<Types, RaftStore>;
+pub type Raft = openraft::Raft<Types, RaftStore>;
 
 pub struct Consensus {
     pub(super) log: Mutex<MetadataLog>,
     /// `None` while it starts.
-    raft: watch::Sender<Option<Raft>>,
+    pub(super) raft: watch::Sender<Option<Raft>>,
     /// Why the journal failed, until Raft has been started again.
     pub(super) failure: watch::Sender<Option<String>>,
     pub(super) epochs: watch::Sender<u64>,
     /// A node makes one proposal at a time, and fetches one image.
     pub(super) proposing: tokio::sync::Mutex<()>,
     pub(super) fetching: tokio::sync::Mutex<()>,
-    /// Told when a node comes up, which may then be given a vote.
+    /// Whoever puts a sender here has Raft stopped, until what they are sent is dropped.
+    pub(super) pause: Mutex<Option<oneshot::Sender<oneshot::Sender<()>>>>,
+    /// Told when a node comes up or its standing changes, which may move a vote.
     pub(crate) arrivals: Notify,
 }
 
 impl Consensus {
     pub fn new(log: MetadataLog) -> Self {
         let epochs = watch::Sender::new(log.stored.metadata.as_ref().map_or(0, |metadata| metadata.epoch()));
-        let (failure, proposing, fetching, arrivals) = Default::default();
-        Self { log: log.into(), raft: watch::Sender::new(None), failure, epochs, proposing, fetching, arrivals }
+        let (failure, proposing, fetching, pause, arrivals) = Default::default();
+        Self { log: log.into(), raft: watch::Sender::new(None), failure, epochs, proposing, fetching, pause, arrivals }
     }
 }
 
@@ -75,12 +74,20 @@ async fn run_raft(node: Arc<Coordinator>) {
         if let Ok(raft) = started {
             node.consensus.failure.send_replace(None);
             node.consensus.raft.send_replace(Some(raft.clone()));
-            while node.consensus.failure.borrow().is_none() && raft.metrics().borrow_watched().running_state.is_ok() {
+            let is_wanted = || node.consensus.failure.borrow().is_none() && node.consensus.pause.lock().is_none();
+            while is_wanted() && raft.metrics().borrow_watched().running_state.is_ok() {
                 let _ = timeout(10 * PAUSE, node.seat_members(&raft)).await;
                 let _ = timeout(PAUSE, node.consensus.arrivals.notified()).await;
             }
             node.consensus.raft.send_replace(None);
             let _ = raft.shutdown().await;
+        }
+        let pauser = node.consensus.pause.lock().take();
+        if let Some(pauser) = pauser {
+            let (paused, resumed) = oneshot::channel();
+            let _ = pauser.send(paused);
+            let _ = resumed.await;
+            continue;
         }
         let why = node.consensus.failure.borrow().clone().unwrap_or_else(|| "Raft has stopped".into());
         tracing::error!("the schema cannot be changed for now: {why}");
@@ -112,8 +119,8 @@ impl Coordinator {
         }
     }
 
-    pub(super) fn voters(&self) -> Vec<Uuid> {
-        self.consensus.raft.borrow().iter().flat_map(Raft::voter_ids).collect()
+    pub(crate) fn is_leader(&self) -> bool {
+        self.consensus.raft.borrow().as_ref().is_some_and(Raft::is_leader)
     }
 
     /// Commits a proposal if there is one, and gives the latest epoch. Fails unless this node is the leader.
@@ -126,40 +133,5 @@ impl Coordinator {
             true => Ok(self.epoch()),
             false => Err(self.consensus.failure.borrow().clone().map_or(Failure::Silent, Failure::Failed)),
         }
-    }
-
-    /// Waits a little for the votes to be shared out, so that a cluster that is ready can lose its founder.
-    pub(crate) async fn await_voters(&self) {
-        let members = self.ring.load().peers.len().min(MAX_VOTERS);
-        let is_seated = |raft: &Raft| {
-            let metrics = raft.metrics();
-            let sets = metrics.borrow_watched().membership_config.get_joint_config().clone();
-            matches!(&sets[..], [voters] if voters.len() + 2 > members)
-        };
-        let seated = async {
-            while members > 2 && !self.consensus.raft.borrow().as_ref().is_some_and(is_seated) {
-                sleep(Duration::from_millis(2)).await;
-            }
-        };
-        let _ = timeout(2 * PAUSE, seated).await;
-    }
-
-    /// Has every member follow the log, and the greatest odd number of them vote, up to a limit.
-    async fn seat_members(&self, raft: &Raft) -> Option<()> {
-        let mut voters = BTreeSet::from_iter(raft.is_leader().then(|| raft.voter_ids())?);
-        let (ring, learners) = (self.ring.load_full(), BTreeSet::from_iter(raft.learner_ids()));
-        for new in ring.others().filter(|peer| !voters.contains(&peer.id) && !learners.contains(&peer.id)) {
-            raft.add_learner(new.id, EmptyNode {}, false).await.ok()?;
-        }
-        let ready = Vec::from_iter(raft.learner_ids().filter(|&id| ring.peer(id).is_some_and(|peer| peer.is_up())));
-        if let [first, second, ..] = ready[..]
-            && voters.len() + 2 <= MAX_VOTERS
-        {
-            voters.extend([first, second]);
-        } else if raft.metrics().borrow_watched().membership_config.get_joint_config().len() == 1 {
-            return None;
-        }
-        // This also finishes a change that an earlier leader began.
-        raft.change_membership(ChangeMembers::ReplaceAllVoters(voters), true).await.ok().map(drop)
     }
 }

@@ -1,13 +1,13 @@
 //! The `metadata` journal: who this node is, the metadata that it has, and Raft's vote and log.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::net::SocketAddr;
 use std::sync::Arc;
 
 use env::Env;
 use model::key::Partitioner;
 use openraft::EntryPayload;
-use openraft::type_config::alias::{EntryOf, LogIdOf, SnapshotMetaOf, StoredMembershipOf, VoteOf};
+use openraft::type_config::alias::{EntryOf, LogIdOf, MembershipOf, SnapshotMetaOf, StoredMembershipOf, VoteOf};
 use serde::{Deserialize, Serialize};
 use storage::{Cause, DataFolder, Journal, StorageError};
 use uuid::Uuid;
@@ -23,6 +23,10 @@ pub enum Record {
     /// All that came before.
     Start(Box<Stored>),
     WriterId(Uuid),
+    /// The node has no data but its own under the placement of this epoch.
+    Tidied(u64),
+    /// More of a job's parts are done.
+    Marks(Marks),
     Vote(VoteOf<Types>),
     Entries(Vec<EntryOf<Types>>),
     TruncateAfter(Option<LogIdOf<Types>>),
@@ -41,6 +45,15 @@ pub struct Stored {
     pub vote: Option<VoteOf<Types>>,
     pub purged: Option<LogIdOf<Types>>,
     pub entries: VecDeque<EntryOf<Types>>,
+    pub tidied: u64,
+    pub marks: Marks,
+}
+
+/// Hashes of the parts of a job that need not be done again.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Marks {
+    pub job: u64,
+    pub parts: BTreeSet<u64>,
 }
 
 /// But for the writer's id, fixed when the data folder is made, since where data belongs follows from it.
@@ -103,8 +116,19 @@ impl MetadataLog {
 
 impl Stored {
     fn new(identity: Identity) -> Self {
-        let (metadata, applied, vote, purged, entries) = Default::default();
-        Self { identity, metadata, applied, vote, purged, entries }
+        let (metadata, applied, vote, purged, entries, tidied, marks) = Default::default();
+        Self { identity, metadata, applied, vote, purged, entries, tidied, marks }
+    }
+
+    /// The state of a sole voter that has committed one entry and keeps no log, so that it waits for no election.
+    #[must_use]
+    pub fn led_by(mut self, id: Uuid, term: u64, index: u64) -> Self {
+        let vote = VoteOf::<Types>::new_committed(term, id);
+        let last = Some(LogIdOf::<Types>::new(*vote.leader_id(), index));
+        let voters = MembershipOf::<Types>::new_with_defaults(vec![[id].into()], []);
+        (self.applied.last_log_id, self.applied.last_membership) =
+            (last, StoredMembershipOf::<Types>::new(last, voters));
+        Self { vote: Some(vote), purged: last, entries: VecDeque::new(), ..self }
     }
 
     /// The metadata that a record leads to, if it is later than the present one.
@@ -124,6 +148,9 @@ impl Stored {
         match record {
             Record::Start(stored) => *self = *stored,
             Record::WriterId(id) => self.identity.writer_id = id,
+            Record::Tidied(placed) => self.tidied = placed,
+            Record::Marks(marks) if marks.job == self.marks.job => self.marks.parts.extend(marks.parts),
+            Record::Marks(marks) => self.marks = marks,
             Record::Vote(vote) => self.vote = Some(vote),
             Record::Entries(entries) => self.entries.extend(entries),
             Record::TruncateAfter(last) => {

@@ -5,28 +5,33 @@
 //! behind may also take a later epoch whole from any other node, with no Raft quorum in reach.
 //!
 //! `log` keeps it all on disk, `raft_store` and `raft_link` connect that and the network to openraft, `leader` runs
-//! Raft, `change` proposes, `publish` puts a new epoch to use, and `join` brings a node in.
+//! Raft, `voters` chooses who has a say in it and `recover` restarts it without them. `change` proposes, `publish` puts a
+//! new epoch to use, `join` brings a node in, and `movement` is the record of data on its way to other nodes.
 
 mod change;
 mod join;
 mod leader;
 mod log;
+mod movement;
 mod publish;
 mod raft_link;
 mod raft_store;
 mod roles;
+mod recover;
+pub mod voters;
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::fmt;
 use std::net::SocketAddr;
 use std::sync::{Arc, OnceLock};
 
 pub use join::enter;
 pub use leader::{Consensus, start};
-pub use log::MetadataLog;
 use model::auth::{RoleEdit, Roles};
+pub use log::{Marks, MetadataLog};
 use model::key::Token;
 use model::schema::{Keyspace, Schema, SchemaCommand, Table, TableId};
+pub use movement::{Goal, Movement, Rounds, Standing, Step, Turn};
 pub use raft_link::Control;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -34,14 +39,19 @@ use uuid::Uuid;
 /// A proposer finds out by its proposal's id whether that took effect, unless more changes than this came meanwhile.
 const RECENT: usize = 256;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Metadata {
     /// Chosen by the node that founded the cluster.
     pub cluster: Uuid,
-    #[serde(default)]
     roles: Roles,
     pub schema: Arc<Schema>,
     pub members: Arc<Members>,
+    /// The nodes that have left, or are dead for good.
+    pub departed: Arc<BTreeSet<Uuid>>,
+    pub movement: Option<Movement>,
+    /// The epoch of the last change to who holds what.
+    pub placed: u64,
+    pub rounds: Rounds,
     /// The ids of the proposals that made the latest epochs.
     recent: VecDeque<u64>,
     #[serde(skip)]
@@ -74,8 +84,9 @@ pub struct Proposal {
 pub enum Change {
     Roles(Vec<RoleEdit>),
     Schema(SchemaCommand),
-    /// Adds a member, or gives one other addresses.
+    /// Gives a member other addresses.
     Member(Member),
+    Turn(Turn),
     /// Lets a view be read. Clients are not told.
     ViewBuilt(TableId),
 }
@@ -88,8 +99,9 @@ impl fmt::Display for Proposal {
 
 impl Metadata {
     fn new(cluster: Uuid, founder: Member) -> Self {
-        let (roles, schema, recent, keyspaces) = Default::default();
-        Self { cluster, roles, schema, members: Arc::new([(founder.id, founder)].into()), recent, keyspaces }
+        let (roles, schema, departed, movement, placed, rounds, recent, keyspaces) = Default::default();
+        let members = Arc::new([(founder.id, founder)].into());
+        Self { cluster, roles, schema, members, departed, movement, placed, rounds, recent, keyspaces }
     }
 
     pub fn epoch(&self) -> u64 {
@@ -98,26 +110,31 @@ impl Metadata {
 
     /// `None` if another proposal has taken its epoch.
     fn after(&self, proposal: &Proposal) -> Option<Self> {
-        if proposal.epoch != self.epoch() + 1 {
-            return None;
-        }
-        let mut members = self.members.clone();
-        let mut schema = match &proposal.change {
-            Change::Roles(_) => Schema::clone(&self.schema),
-            Change::Schema(command) => self.schema.apply(command),
-            Change::Member(member) => {
-                Arc::make_mut(&mut members).insert(member.id, member.clone());
-                Schema::clone(&self.schema)
+        let mut next = (proposal.epoch == self.epoch() + 1).then(|| self.with(&proposal.change))?;
+        next.recent.truncate(RECENT - 1);
+        next.recent.push_front(proposal.id);
+        Some(next)
+    }
+
+    /// The next epoch, if it is made by `change`.
+    #[must_use]
+    pub fn with(&self, change: &Change) -> Self {
+        let (mut next, epoch) = (Self { keyspaces: OnceLock::new(), ..self.clone() }, self.epoch() + 1);
+        match change {
+            Change::Schema(command) => {
+                (next.schema, next.roles) = (self.schema.apply(command).into(), self.roles.following(command));
+                self.turn_for(command).iter().for_each(|turn| next.take(turn, epoch));
             }
+            Change::Roles(edits) => next.roles = self.roles.apply(edits),
+            Change::Member(member) => _ = Arc::make_mut(&mut next.members).insert(member.id, member.clone()),
+            Change::Turn(turn) => next.take(turn, epoch),
             Change::ViewBuilt(id) => {
                 let built = self.unbuilt_view(*id).map(|table| Arc::new(table.with_view_built(true)));
-                self.schema.apply(&SchemaCommand::PutTables(built.into_iter().collect()))
+                next.schema = self.schema.apply(&SchemaCommand::PutTables(built.into_iter().collect())).into();
             }
-        };
-        schema.epoch = proposal.epoch;
-        let recent = [proposal.id].into_iter().chain(self.recent.iter().copied()).take(RECENT).collect();
-        let roles = roles::after(&self.roles, &proposal.change);
-        Some(Self { cluster: self.cluster, roles, schema: schema.into(), members, recent, keyspaces: OnceLock::new() })
+        }
+        Arc::make_mut(&mut next.schema).epoch = epoch;
+        next
     }
 
     pub fn unbuilt_view(&self, id: TableId) -> Option<&Arc<Table>> {

@@ -10,8 +10,7 @@ use openraft::EntryPayload;
 use storage::StorageError;
 
 use super::log::{Record, random_id};
-use super::{Change, Member, Metadata, Proposal};
-use crate::ring::Ring;
+use super::{Change, Marks, Member, Metadata, Proposal, Turn};
 use crate::{Coordinator, paxos, view, write};
 
 impl Metadata {
@@ -31,13 +30,8 @@ impl Metadata {
         table: &Table,
         partitioner: Partitioner,
     ) -> impl Iterator<Item = (TableId, StorageSettings)> + use<> {
-        let (mut settings, has_peers) = (table.storage_settings(partitioner), self.members.len() > 1);
-        if has_peers {
-            // Only a repair could show that no replica, hint or batch still has what a tombstone hides.
-            settings.gc_grace_seconds = u32::MAX;
-        }
-        let paxos = has_peers
-            .then(|| (paxos::state_table(table.id), StorageSettings { always_syncs: true, ..Default::default() }));
+        let settings = StorageSettings { repairs: self.repairs(), ..table.storage_settings(partitioner) };
+        let paxos = (!self.is_solitary()).then(|| (paxos::state_table(table.id), paxos::settings(self.rounds.erased)));
         let queue = table.view.as_ref().map(|_| (view::queue_table(table.id), write::shelf_settings()));
         [(table.id, settings)].into_iter().chain(paxos).chain(queue)
     }
@@ -52,6 +46,9 @@ impl Coordinator {
         let commands = match &record {
             Record::Applied(entry) => match &entry.payload {
                 EntryPayload::Normal(Proposal { change: Change::Schema(command), .. }) => vec![command.clone()],
+                EntryPayload::Normal(Proposal { change: Change::Turn(Turn::Abort), .. }) => {
+                    new.schema.commands_since(&old.schema)
+                }
                 _ => Vec::new(),
             },
             _ => new.schema.commands_since(&old.schema).into_iter().filter(|it| !old.is_end_of_build(it)).collect(),
@@ -72,10 +69,12 @@ impl Coordinator {
             .flat_map(SchemaCommand::changed_tables)
             .flat_map(|table| new.stored_for(table, self.local().partitioner));
         changed.for_each(|(id, settings)| self.store.put_table(id, settings));
-        let has_new_members = new.members != old.members;
-        if has_new_members {
+        if new.repairs() != old.repairs() || new.rounds.erased != old.rounds.erased {
             new.stored_tables(self.local().partitioner).for_each(|(id, settings)| self.store.put_table(id, settings));
-            self.ring.store(Ring::new(&new.members, self.local(), self.env(), Some(&self.ring.load())).into());
+        }
+        let is_placed_anew = new.placed != old.placed || new.members != old.members;
+        if is_placed_anew || commands.iter().any(|command| matches!(command, SchemaCommand::PutKeyspace { .. })) {
+            self.renew_ring(&new);
             let has_moved =
                 |it: &&Member| old.members.get(&it.id).is_some_and(|old| old.storage_address != it.storage_address);
             for member in new.members.values().filter(has_moved) {
@@ -96,12 +95,25 @@ impl Coordinator {
         for event in commands.iter().flat_map(|command| command.events(&old.schema)) {
             self.announce(&Event::Schema(event));
         }
-        if has_new_members {
+        if is_placed_anew {
+            for left in old.owners_before().filter(|member| !new.members.contains_key(&member.id)) {
+                self.announce(&Event::RemovedNode(left.address));
+            }
+            self.consensus.arrivals.notify_one();
             self.greet();
         }
     }
 
-    /// A node that loses data starts new shards of its counters. It could otherwise write a version of one that
+    /// Keeps what a job has done, or that the node is tidy under a placement. Both block.
+    pub(crate) fn record_marks(self: &Arc<Self>, marks: Marks) -> Result<(), StorageError> {
+        self.record(Record::Marks(marks))
+    }
+
+    pub(crate) fn record_tidied(self: &Arc<Self>, placed: u64) -> Result<(), StorageError> {
+        self.record(Record::Tidied(placed))
+    }
+
+    /// A node that loses data, or gains a range that it may once have had, starts new shards of its counters. It could otherwise write a version of one that
     /// another replica already has a later one of. Blocks.
     pub(crate) fn renew_writer_id(self: &Arc<Self>) -> Result<(), StorageError> {
         let id = random_id(self.env());

@@ -8,7 +8,10 @@ use futures_util::future::join_all;
 use model::schema::TableId;
 use openraft::errors::{RPCError, ReplicationClosed, StreamingError, Unreachable};
 use openraft::network::RPCOption;
-use openraft::raft::{AppendEntriesRequest, AppendError, AppendResult, SnapshotResponse, VoteRequest, VoteResponse};
+use openraft::raft::{
+    AppendEntriesRequest, AppendError, AppendResult, SnapshotResponse, TransferLeaderRequest, TransferLeaderResponse,
+    VoteRequest, VoteResponse,
+};
 use openraft::type_config::alias::{LogIdOf, SnapshotMetaOf, SnapshotOf, VoteOf};
 use openraft::{EmptyNode, RaftNetworkFactory, RaftNetworkV2, Snapshot};
 use serde::de::DeserializeOwned;
@@ -17,10 +20,11 @@ use serde_bytes::ByteBuf;
 use tokio::time::timeout;
 use uuid::Uuid;
 
+use super::join::Applicant;
 use super::leader::Types;
 use super::{Metadata, Proposal};
+use crate::Coordinator;
 use crate::net::{Call, Failure, from_json, json};
-use crate::{Coordinator, LocalNode, Tokens};
 
 /// Long enough for a node to take a snapshot before it drops a table.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -30,19 +34,26 @@ pub enum Control {
     Append(AppendEntriesRequest<Types>),
     Vote(VoteRequest<Types>),
     PreVote(VoteRequest<Types>),
+    TransferLeader(TransferLeaderRequest<Types>),
     Snapshot(VoteOf<Types>, SnapshotMetaOf<Types>, Arc<Metadata>),
     /// Has the leader commit a proposal, if there is one, and gives the latest epoch.
     Lead(Option<Proposal>),
     /// Gives the node's metadata.
     Image,
-    /// Makes a node a member, and gives the metadata.
-    Join(LocalNode, Tokens),
     /// Gives one of the traces that the node has, or all.
     Traces(Option<Uuid>),
+    /// Makes a node a member, and gives the metadata, or else what it has to wait for.
+    Join(Applicant),
     /// Gives the size of the node's SSTables.
     Load,
     /// Has the node flush tables that are about to be dropped, if it will take a snapshot of them.
     WillDrop(Vec<TableId>),
+    /// Gives how far the node has come with its job.
+    Progress,
+    /// Has the node flush tables.
+    Flush(Vec<TableId>),
+    /// Has the node repair its share of some tables at once.
+    Repair(Vec<TableId>),
     /// Gives how far the node has built a view.
     ViewProgress(TableId),
 }
@@ -98,14 +109,20 @@ impl Coordinator {
             }
             Control::Vote(request) => reply(self.with_raft(async |raft| raft.vote(request).await).await?),
             Control::PreVote(request) => reply(self.with_raft(async |raft| raft.pre_vote(request).await).await?),
+            Control::TransferLeader(request) => {
+                reply(self.with_raft(async |raft| raft.handle_transfer_leader(request).await).await?)
+            }
             Control::Snapshot(vote, meta, snapshot) => reply(
                 self.with_raft(async |raft| raft.install_full_snapshot(vote, Snapshot { meta, snapshot }).await)
                     .await?,
             ),
             Control::Lead(proposal) => Ok(json(&self.lead(proposal).await?)),
             Control::Image => Ok(json(&self.metadata())),
-            Control::Join(node, tokens) => Ok(json(&self.admit(node, tokens).await?)),
             Control::Traces(id) => Ok(json(&self.own_traces(id))),
+            Control::Join(applicant) => Ok(json(&self.admit(applicant).await?)),
+            Control::Progress => Ok(json(&self.own_progress())),
+            Control::Flush(tables) => reply(self.blocking(move |node| node.flush(&tables)).await),
+            Control::Repair(tables) => Ok(json(&self.repair_now(&tables).await?)),
             Control::Load => Ok(json(&self.load())),
             Control::ViewProgress(view) => Ok(json(&self.own_view_progress(view))),
             Control::WillDrop(tables) => reply(self.flush_for_snapshot(tables).await),
@@ -159,6 +176,14 @@ impl RaftNetworkV2<Types> for RaftLink {
         _: RPCOption,
     ) -> Result<VoteResponse<Types>, RPCError<Types>> {
         Ok(self.ask(Control::PreVote(request)).await?)
+    }
+
+    async fn transfer_leader(
+        &mut self,
+        request: TransferLeaderRequest<Types>,
+        _: RPCOption,
+    ) -> Result<TransferLeaderResponse<Types>, RPCError<Types>> {
+        Ok(self.ask(Control::TransferLeader(request)).await?)
     }
 
     async fn full_snapshot(

@@ -9,14 +9,6 @@ use model::schema::Schema;
 use super::Change;
 use crate::Coordinator;
 
-pub(super) fn after(roles: &Roles, change: &Change) -> Roles {
-    match change {
-        Change::Roles(edits) => roles.apply(edits),
-        Change::Schema(command) => roles.following(command),
-        _ => roles.clone(),
-    }
-}
-
 impl Coordinator {
     /// They are at least as recent as [`epoch`](Self::epoch) was before.
     pub fn roles(&self) -> Roles {

@@ -90,10 +90,16 @@ async fn serve(node: &Arc<Coordinator>, mut wire: Wire, callers: &Mutex<Callers>
     let (sender, mut replaced) = oneshot::channel();
     let _kept =
         if hello.to.is_some() { callers.lock().links.insert(hello.from, sender).and(None) } else { Some(sender) };
-    let answer = async |number: u32, epoch: u64, call: Call| {
+    // A node that leaves in good order may finish what it has begun on the connections that it has.
+    let had_left = node.metadata().departed.contains(&hello.from);
+    let answer = async |number: u32, epoch: u64, call: Call, is_barred: bool| {
         let weight = call.weight_of_answer();
-        let is_ready =
-            !call.is_for_data() || epoch <= node.epoch() || Box::pin(node.catch_up(epoch, hello.address)).await;
+        let is_ready = match is_barred {
+            true => call.is_for_metadata(),
+            false => {
+                !call.is_for_data() || epoch <= node.epoch() || Box::pin(node.catch_up(epoch, hello.address)).await
+            }
+        };
         (number, weight, if is_ready { node.answer(call).await } else { Err(Failure::Silent) })
     };
     let (mut running, mut unanswered, mut peer) = (FuturesUnordered::new(), 0, None);
@@ -121,7 +127,7 @@ async fn serve(node: &Arc<Coordinator>, mut wire: Wire, callers: &Mutex<Callers>
             }
             peer.iter().for_each(|peer| peer.has_epoch(epoch));
             unanswered += call.weight_of_answer();
-            running.push(answer(number, epoch, call));
+            running.push(answer(number, epoch, call, had_left || peer.as_ref().is_some_and(|it| it.is_gone())));
         }
     })
     .await

@@ -51,7 +51,7 @@ struct State {
 struct Waiting {
     sender: oneshot::Sender<Outcome>,
     weight: usize,
-    /// Whether a tick has found it here. `None` for the calls that may take long.
+    /// Whether a tick has found it here. `None` for the calls that are not for data.
     is_old: Option<bool>,
 }
 
@@ -139,7 +139,7 @@ async fn converse(node: &Arc<Coordinator>, peer: &Arc<Peer>) -> io::Result<std::
     let (mut ticks, mut silent_ticks) = (interval(TICK), 0);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     poll_fn(|cx| {
-        take_replies(peer, &mut wire, cx)?;
+        take_replies(node, peer, &mut wire, cx)?;
         while ticks.poll_tick(cx).is_ready() {
             peer.link.state.lock().tick();
             let is_silent = !std::mem::take(&mut wire.is_heard) && !peer.link.state.lock().waiting.is_empty();
@@ -163,17 +163,23 @@ async fn converse(node: &Arc<Coordinator>, peer: &Arc<Peer>) -> io::Result<std::
     .await
 }
 
-fn take_replies(peer: &Peer, wire: &mut Wire, cx: &mut Context) -> io::Result<()> {
+fn take_replies(node: &Arc<Coordinator>, peer: &Peer, wire: &mut Wire, cx: &mut Context) -> io::Result<()> {
     while let Poll::Ready((number, epoch, outcome)) = wire.poll_receive::<(u32, u64, Outcome)>(cx)? {
         peer.has_epoch(epoch);
         let mut state = peer.link.state.lock();
-        let Waiting { sender, weight, .. } =
+        let Waiting { sender, weight, is_old } =
             state.waiting.try_remove(number as usize).ok_or(io::ErrorKind::InvalidData)?;
         let unanswered = state.charge.bytes() - weight;
         state.charge.resize(unanswered);
         drop(state);
-        // The caller may have had enough replies without this one.
-        let _ = sender.send(outcome);
+        if epoch > node.epoch() && is_old.is_some() {
+            // The call may have gone to the wrong nodes, which the caller can tell only from the later metadata.
+            let (node, address) = (node.clone(), peer.link.address());
+            tokio::spawn(async move { node.catch_up(epoch, address).await.then(|| sender.send(outcome)) });
+        } else {
+            // The caller may have had enough replies without this one.
+            let _ = sender.send(outcome);
+        }
     }
     Ok(())
 }

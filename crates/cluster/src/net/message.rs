@@ -1,19 +1,22 @@
 //! What nodes ask of one another. The order of variants and fields is the format.
 
-use std::ops::Bound;
+use std::net::IpAddr;
 
 use model::Consistency;
-use model::index::Lookup;
-use model::read::{Nearest, Neighbour, Partitions, ReadCommand, Resume, Slices};
+use model::read::{Nearest, Neighbour};
 use model::schema::TableId;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
-use storage::{Cause, Cut, Excerpt, ReadError, StorageError};
+use storage::{Cause, Descriptor, Excerpt, ReadError, StorageError};
+use uuid::Uuid;
 
+use super::Ask;
 use crate::failure::Shortfall;
 use crate::metadata::Control;
 use crate::paxos::{Ballot, Value};
+use crate::repair::{Comparison, Verdict};
+use crate::topology::Stream;
 use crate::write::Name;
 
 pub type Outcome = Result<Reply, Failure>;
@@ -48,6 +51,17 @@ pub enum Call {
         value: Value,
     },
     Nearest(Nearest),
+    /// Is answered once all that the node did under earlier metadata is visible there, and all that it has is durable.
+    Settle,
+    Compare(Box<Comparison>),
+    /// Goes on to the next file of a stream.
+    NextFile(Box<Stream>),
+    /// Gives bytes of that file, which has this salt, from an offset.
+    FileBytes {
+        to: Uuid,
+        salt: u32,
+        offset: u64,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -65,6 +79,9 @@ pub enum Reply {
     },
     Outbid(Ballot),
     Neighbours(Vec<Neighbour>),
+    Compared(Box<Verdict>),
+    File(Option<Box<Descriptor>>),
+    Bytes(ByteBuf),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -72,6 +89,24 @@ pub enum Failure {
     /// The node cannot be reached, is too busy, or no longer has the table. It may or may not have done the work.
     Silent,
     Failed(String),
+}
+
+impl Failure {
+    /// As it is told to an operator.
+    #[must_use]
+    pub fn at(self, address: IpAddr) -> Self {
+        Self::Failed(match self {
+            Self::Silent => format!("{address} does not answer"),
+            Self::Failed(why) => format!("{why} (on {address})"),
+        })
+    }
+
+    pub fn into_text(self) -> String {
+        match self {
+            Self::Silent => "a node is too busy, or its metadata has changed".into(),
+            Self::Failed(why) => why,
+        }
+    }
 }
 
 impl From<StorageError> for Failure {
@@ -118,6 +153,11 @@ impl Call {
         }
     }
 
+    /// Whether a node that has been removed may make it, by which it finds that out.
+    pub fn is_for_metadata(&self) -> bool {
+        matches!(self, Self::Control(json) if matches!(serde_json::from_slice(json), Ok(Control::Image)))
+    }
+
     /// Whether a node that is in no cluster may make it.
     pub fn is_for_joining(&self) -> bool {
         matches!(self, Self::Control(json) if matches!(serde_json::from_slice(json), Ok(Control::Load | Control::Join(..))))
@@ -131,61 +171,4 @@ pub fn json(value: &impl Serialize) -> ByteBuf {
 pub fn from_json<T: DeserializeOwned>(outcome: Outcome) -> Result<T, Failure> {
     let Reply::Control(bytes) = outcome? else { return Err(Failure::Silent) };
     serde_json::from_slice(&bytes).map_err(|error| Failure::Failed(error.to_string()))
-}
-
-/// A [`ReadCommand`] that owns its parts, and how many live rows are enough.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Ask {
-    pub table: TableId,
-    pub keys: Keys,
-    slices: Slices,
-    pub reversed: bool,
-    pub resume: Option<Cut>,
-    now: u32,
-    pub rows: u32,
-    /// At most one. Each of two might hold on another replica, and both on none.
-    pub lookups: Vec<Lookup>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Keys {
-    One(ByteBuf),
-    Range(Bound<ByteBuf>, Bound<ByteBuf>),
-}
-
-impl Ask {
-    pub fn new(command: &ReadCommand, rows: u32) -> Self {
-        let keys = match command.partitions {
-            Partitions::One(key) => Keys::One(ByteBuf::from(key)),
-            Partitions::Range { start, end } => Keys::Range(start.map(ByteBuf::from), end.map(ByteBuf::from)),
-        };
-        let resume = command.resume.map(|Resume { key, position }| Cut { key: key.into(), position: position.into() });
-        let ReadCommand { table, reversed, now, .. } = *command;
-        let lookups = command.lookups.iter().take(1).cloned().collect();
-        Self { table, keys, slices: command.slices.clone(), reversed, resume, now, rows, lookups }
-    }
-
-    pub fn command(&self) -> ReadCommand<'_> {
-        let partitions = match &self.keys {
-            Keys::One(key) => Partitions::One(key),
-            Keys::Range(start, end) => {
-                Partitions::Range { start: start.as_ref().map(AsRef::as_ref), end: end.as_ref().map(AsRef::as_ref) }
-            }
-        };
-        let resume = self.resume.as_ref().map(|cut| Resume { key: &cut.key, position: &cut.position });
-        let Self { table, reversed, now, .. } = *self;
-        ReadCommand { table, partitions, slices: &self.slices, reversed, resume, now, lookups: &self.lookups }
-    }
-
-    /// Goes on from `cut`, or else from the partition after it. False if there is nothing more to ask.
-    pub fn advance(&mut self, cut: Cut, next_partition: bool) -> bool {
-        let bound = if next_partition { Bound::Excluded } else { Bound::Included };
-        match &mut self.keys {
-            Keys::One(_) if next_partition => return false,
-            Keys::One(_) => {}
-            Keys::Range(start, _) => *start = bound(cut.key.clone().into()),
-        }
-        self.resume = Some(cut);
-        true
-    }
 }

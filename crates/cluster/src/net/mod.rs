@@ -3,6 +3,7 @@
 //! A node has one `link` to each other, which carries all its calls and their replies, in any order. What gathers while
 //! the socket is busy leaves in one write. The other end is served by `inbound`. A `round` is the calls of one request.
 
+mod ask;
 mod handshake;
 mod inbound;
 mod link;
@@ -10,8 +11,9 @@ mod message;
 mod round;
 mod wire;
 
+pub use ask::{Ask, Keys, reaches};
 pub use handshake::{Hello, ask_once, dial};
 pub use inbound::accept;
 pub use link::Link;
-pub use message::{Ask, Call, Failure, Outcome, Reply, from_json, json};
+pub use message::{Call, Failure, Outcome, Reply, from_json, json};
 pub use round::Round;

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, try_join_all};
 use smallvec::SmallVec;
+use storage::Excerpt;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
 
-use super::message::{Call, Failure, Outcome};
+use super::Ask;
+use super::message::{Call, Failure, Outcome, Reply};
 use crate::ring::Peer;
 use crate::{Coordinator, trace};
 
@@ -73,5 +75,29 @@ fn purpose(call: &Call) -> &'static str {
         Call::Prepare(..) => "a Paxos prepare",
         Call::Accept { .. } => "a Paxos proposal",
         _ => "a request",
+    }
+}
+
+impl Coordinator {
+    /// One call of background work, which may take as long as the node shows that it is there. A failure names the node.
+    pub(crate) async fn request(self: &Arc<Self>, peer: &Arc<Peer>, call: &Call) -> Result<Reply, Failure> {
+        let mut round = Round::default();
+        if peer.is_up() {
+            round.send(self, peer, call);
+        }
+        let outcome = poll_fn(|cx| round.poll_next(cx)).await.map_or(Err(Failure::Silent), |(_, outcome)| outcome);
+        outcome.map_err(|failure| failure.at(peer.link.address().ip()))
+    }
+
+    pub(crate) async fn request_rows(self: &Arc<Self>, peer: &Arc<Peer>, ask: &Ask) -> Result<Excerpt, Failure> {
+        let Reply::Rows(rows) = self.request(peer, &Call::Read(ask.clone())).await? else {
+            return Err(Failure::Silent);
+        };
+        Ok(rows)
+    }
+
+    /// The same call of each of `peers`.
+    pub(crate) async fn request_all(self: &Arc<Self>, peers: &[Arc<Peer>], call: &Call) -> Result<Vec<Reply>, Failure> {
+        try_join_all(Vec::from_iter(peers.iter().map(|peer| self.request(peer, call)))).await
     }
 }

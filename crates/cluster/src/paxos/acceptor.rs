@@ -1,4 +1,4 @@
-//! A replica's part in Paxos. Its state for a partition is two cells, whose timestamps are the ballots.
+//! A replica's part in Paxos.
 
 use std::sync::Arc;
 
@@ -6,15 +6,12 @@ use model::key::position;
 use model::mutation::{Mutations, mutations};
 use model::read::{Flow, Interrupt, Pace, Partitions, ReadCommand, RowSink, Slices};
 use model::row::{Cell, LiveRow, RowHeader, Stamp};
-use model::schema::{ColumnId, TableId};
+use model::schema::TableId;
 use storage::{Commit, ReadError};
 
-use super::{Ballot, Rule, Value, state_table};
+use super::{ACCEPTED, Ballot, PROMISED, Rule, Value, joined, state_table};
 use crate::Coordinator;
 use crate::net::{Ask, Failure, Outcome, Reply};
-
-const PROMISED: ColumnId = ColumnId(0);
-const ACCEPTED: ColumnId = ColumnId(1);
 
 #[derive(Default)]
 struct State {
@@ -48,8 +45,8 @@ impl Coordinator {
         if Rule::PromisesAreSynced.holds() {
             commit.done().await?;
         }
-        let decode = |(ballot, value): (_, Vec<u8>)| postcard::from_bytes(&value).map(|value| (ballot, value));
-        let accepted = state.accepted.map(decode).transpose().map_err(|error| Failure::Failed(error.to_string()))?;
+        let accepted =
+            state.accepted.map(|(ballot, value)| Value::decode(&value).map(|it| (ballot, it))).transpose()?;
         // Read only now, when all that earlier acceptances settled is visible.
         Ok(Reply::Promised { accepted, rows: self.read_here(ask).await? })
     }
@@ -87,12 +84,14 @@ impl Coordinator {
             pace,
             &mut state,
         )?;
+        // The floor counts as a promise that no proposer has.
+        state.promised = state.promised.max(self.metadata.load().rounds.floor + 1);
         if ballot < state.promised || (ballot == state.promised && value.is_none()) {
             return Ok((state, None));
         }
-        let mut out = Mutations::from_iter(value.iter().flat_map(|value| mutations(&value.settled)));
+        let mut out = Mutations::from_iter(mutations(&joined(value.iter().flat_map(|value| &value.settled))));
         let stamp = Stamp::write(ballot, u32::from(!Rule::StateNeverExpires.holds()), now);
-        let encoded = value.map(|value| postcard::to_vec(value).expect("a value is plain data"));
+        let encoded = value.map(Value::encode);
         let cell =
             encoded.as_ref().map_or(Cell::whole(PROMISED, stamp, &[]), |value| Cell::whole(ACCEPTED, stamp, value));
         out.partition(table, key);

@@ -9,7 +9,7 @@ use model::read::{Interrupt, Partitions, ReadCommand, ReadStats, RowSink, Slices
 use model::schema::Table;
 use model::{Consistency, CqlResult};
 use smallvec::SmallVec;
-use storage::Excerpt;
+use storage::{Cut, Excerpt};
 use tokio::time::Instant;
 
 use super::feed::Feed;
@@ -67,7 +67,10 @@ impl Fetch<'_> {
             promised.has_read_on = promised.rows.is_none();
             let excerpt = match promised.rows.take() {
                 Some(answers) => self.merge(&ask, answers, deadline).await?,
-                None => self.chunk(&ask, deadline).await?,
+                None => match self.chunk(&ask, deadline).await {
+                    found if self.node.is_current(self.replicas) => found?,
+                    _ => Box::pin(self.moved_chunk(&ask, deadline)).await?,
+                },
             };
             let Excerpt { mutations, cut } = overlaid(&ask.command(), self.table, excerpt, &promised.overlay);
             let before = feed.stats.live_rows;
@@ -82,6 +85,21 @@ impl Fetch<'_> {
         }
         feed.end(sink)?;
         Ok(feed.stats)
+    }
+
+    /// A chunk from the replicas that its keys have now. It ends where those change.
+    async fn moved_chunk(self, ask: &Ask, deadline: Instant) -> CqlResult<Excerpt> {
+        loop {
+            let (mut ask, ring) = (ask.clone(), self.node.ring.load_full());
+            let (replicas, limit) = ring.stretch(&self.table.keyspace, ask.first_key());
+            let (replicas, limit) = (&replicas.clone(), limit.filter(|limit| ask.stop_before(limit)));
+            drop(ring);
+            let found = Fetch { replicas, ..self }.chunk(&ask, deadline).await;
+            if self.node.is_current(replicas) {
+                let end = limit.map(|key| Cut { key, position: position::FIRST.into() });
+                return found.map(|Excerpt { mutations, cut }| Excerpt { mutations, cut: cut.or(end) });
+            }
+        }
     }
 
     async fn chunk(self, ask: &Ask, deadline: Instant) -> CqlResult<Excerpt> {

@@ -19,7 +19,9 @@ pub use latency::Latencies;
 use model::read::{Interrupt, Pace, Partitions, ReadCommand, ReadStats, RowSink};
 use model::schema::{Keyspace, Table};
 use model::{Consistency, CqlResult, invalid};
+pub use reconcile::{clip, first_cut};
 
+use crate::net::reaches;
 use crate::ring::{Quorum, Replicas};
 use crate::{Coordinator, failure};
 
@@ -41,7 +43,7 @@ impl Coordinator {
             Partitions::Range { .. } if ring.is_alone() => &[],
             _ => return Err(Interrupt::WouldWait),
         };
-        if !self.is_enough(ring.replicas(&keyspace.replication, key), level)? {
+        if !self.is_enough(ring.replicas(&keyspace.name, key), level)? {
             return Err(Interrupt::WouldWait);
         }
         self.read_from_store(command, level, pace, sink)
@@ -55,10 +57,10 @@ impl Coordinator {
         pace: Pace,
         sink: &mut impl RowSink,
     ) -> Result<ReadStats, Interrupt> {
-        let ring = self.ring.load_full();
         let (start, end) = match command.partitions {
             Partitions::One(key) => {
-                let fetch = Fetch { node: self, table, replicas: ring.replicas(&keyspace.replication, key), level };
+                let replicas = &self.ring.load().replicas(&keyspace.name, key).clone();
+                let fetch = Fetch { node: self, table, replicas, level };
                 return match level.is_serial() {
                     true => Box::pin(self.read_serially(fetch, command, sink)).await,
                     false => fetch.run(command, &mut Promised::default(), sink).await,
@@ -69,17 +71,16 @@ impl Coordinator {
         let (mut start, mut stats) = (start.map(<[u8]>::to_vec), ReadStats::default());
         loop {
             let from = if let Bound::Included(key) | Bound::Excluded(key) = &start { &key[..] } else { &[] };
-            let (replicas, limit) = ring.stretch(&keyspace.replication, from);
-            let limit = limit.filter(|limit| match end {
-                Bound::Included(end) => **limit <= *end,
-                Bound::Excluded(end) => **limit < *end,
-                Bound::Unbounded => true,
-            });
+            let ring = self.ring.load_full();
+            let (replicas, limit) = ring.stretch(&keyspace.name, from);
+            let limit = limit.filter(|limit| reaches(end, limit));
             let (from, to) = (start.as_ref().map(Vec::as_slice), limit.as_deref().map_or(end, Bound::Excluded));
             let stretch = ReadCommand { partitions: Partitions::Range { start: from, end: to }, ..*command };
             stats += match self.is_enough(replicas, level)? {
                 true => self.read_from_store(&stretch, level, pace, sink)?,
                 false => {
+                    let replicas = &replicas.clone();
+                    drop(ring);
                     Fetch { node: self, table, replicas, level }.run(&stretch, &mut Promised::default(), sink).await?
                 }
             };
@@ -107,7 +108,7 @@ impl Coordinator {
 
     #[inline]
     pub(crate) fn quorum<'a>(&'a self, replicas: &'a Replicas, level: Consistency) -> Quorum<'a> {
-        Quorum::new(&replicas.replication, &self.local().data_center, level)
+        Quorum::of(replicas, &self.local().data_center, level)
     }
 
     #[inline]

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use model::Consistency;
 use model::read::{Interrupt, Nearest, Neighbour, Pace};
-use model::schema::{Keyspace, Replication};
+use model::schema::Keyspace;
 use storage::ReadError;
 use tokio::time::Instant;
 
 use crate::failure::Shortfall;
 use crate::net::{Call, Outcome, Reply, Round};
-use crate::ring::{Peer, Quorum, Replicas};
+use crate::ring::{Peer, Replicas, Ring};
 use crate::{Coordinator, failure};
 
 impl Coordinator {
@@ -22,8 +22,25 @@ impl Coordinator {
         level: Consistency,
         pace: Pace,
     ) -> Result<Vec<Neighbour>, Interrupt> {
-        let (ring, deadline) = (self.ring.load_full(), Instant::now() + self.timeouts.range);
-        let mut sets = Vec::from_iter(ring.ranges(&keyspace.replication));
+        loop {
+            let ring = self.ring.load_full();
+            let found = self.nearest_on(&ring, keyspace, nearest, level, pace).await;
+            if ring.epoch == self.ring.load().epoch {
+                return found;
+            }
+        }
+    }
+
+    async fn nearest_on(
+        self: &Arc<Self>,
+        ring: &Ring,
+        keyspace: &Keyspace,
+        nearest: &Nearest,
+        level: Consistency,
+        pace: Pace,
+    ) -> Result<Vec<Neighbour>, Interrupt> {
+        let deadline = Instant::now() + self.timeouts.range;
+        let mut sets = Vec::from_iter(ring.ranges(&keyspace.name));
         sets.sort_by_key(|set| Arc::as_ptr(set));
         sets.dedup_by_key(|set| Arc::as_ptr(set));
         if sets.iter().try_fold(true, |all, set| self.is_enough(set, level).map(|it| all && it))? {
@@ -40,7 +57,7 @@ impl Coordinator {
             self.quorum(set, level).with(Replicas::up(set).filter(|it| is_in(answered, it)))
         };
         loop {
-            for set in ring.ranges(&keyspace.replication) {
+            for set in ring.ranges(&keyspace.name) {
                 let mut planned = so_far(set, &answered).with(round.waiting().filter(|it| is_in(&set.peers, it)));
                 for peer in set.by_preference() {
                     if !is_in(&asked, peer) && planned.count(peer) {
@@ -69,10 +86,7 @@ impl Coordinator {
         let deadline = self.env().clock.uptime() + self.timeouts.range;
         self.store.nearest(nearest, pace, &|| match self.env().clock.uptime() < deadline {
             true => Ok(()),
-            false => Err(Shortfall::default()
-                .of(&Quorum::new(&Replication::Local, "", Consistency::One))
-                .of_read(level, false)
-                .into()),
+            false => Err(Shortfall::silent().of_read(level, false).into()),
         })
     }
 

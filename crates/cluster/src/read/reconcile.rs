@@ -17,8 +17,7 @@ pub struct Reconciled {
 
 /// The `excerpts` answer `command`.
 pub fn reconcile(command: &ReadCommand, excerpts: &[Excerpt]) -> Reconciled {
-    let order = |a: &&Cut, b: &&Cut| a.key.cmp(&b.key).then_with(|| along(&a.position, &b.position, command.reversed));
-    let cut = excerpts.iter().filter_map(|excerpt| excerpt.cut.as_ref()).min_by(order);
+    let cut = first_cut(excerpts.iter().map(|excerpt| &excerpt.cut), command.reversed);
     let parts = Vec::from_iter(excerpts.iter().map(|excerpt| clip(&excerpt.mutations, cut, command.reversed)));
     // A row that is merged with itself may come out in other bytes, and would then seem to differ from both.
     let mut distinct = Vec::from_iter(parts.iter().flat_map(Mutations::iter));
@@ -26,6 +25,11 @@ pub fn reconcile(command: &ReadCommand, excerpts: &[Excerpt]) -> Reconciled {
     distinct.dedup();
     let merged = StaticRows::new(distinct.into_iter()).excerpt(command, &[]);
     Reconciled { merged: Excerpt { cut: cut.cloned(), ..merged }, parts }
+}
+
+/// As far as all of some excerpts reach.
+pub fn first_cut<'a>(cuts: impl Iterator<Item = &'a Option<Cut>>, reversed: bool) -> Option<&'a Cut> {
+    cuts.flatten().min_by(|a, b| a.key.cmp(&b.key).then_with(|| along(&a.position, &b.position, reversed)))
 }
 
 /// What `command` would have found in `table` after some more mutations.

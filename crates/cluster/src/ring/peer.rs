@@ -26,6 +26,7 @@ pub struct Peer {
     /// Set until clients have been told that it has joined.
     pub is_new: AtomicBool,
     is_up: AtomicBool,
+    is_gone: AtomicBool,
     /// This node's uptime when it last went up or down.
     since: Mutex<Duration>,
     epoch: AtomicU64,
@@ -46,6 +47,7 @@ impl Peer {
             is_slow_with_views: false.into(),
             is_new: is_new.into(),
             is_up: is_me.into(),
+            is_gone: false.into(),
             since: env.clock.uptime().into(),
             epoch: 0.into(),
             generation: 0.into(),
@@ -69,6 +71,16 @@ impl Peer {
             *self.since.lock() = uptime;
         }
         changes
+    }
+
+    /// Whether it has been declared dead. It is then down, whatever gossip says.
+    pub fn is_gone(&self) -> bool {
+        self.is_gone.load(Relaxed)
+    }
+
+    pub(super) fn set_gone(&self, is_gone: bool) {
+        self.is_gone.store(is_gone, Relaxed);
+        self.is_up.fetch_and(self.is_me || !is_gone, Relaxed);
     }
 
     pub fn down_for(&self, uptime: Duration) -> Duration {

@@ -7,7 +7,7 @@ use model::schema::Replication;
 use model::{Consistency, CqlError, CqlResult};
 use smallvec::SmallVec;
 
-use super::Peer;
+use super::{Peer, Replicas};
 
 #[derive(Clone)]
 pub struct Quorum<'a> {
@@ -19,6 +19,8 @@ pub struct Quorum<'a> {
 struct Need<'a> {
     /// Replicas count only if they are in this one.
     data_center: Option<&'a str>,
+    /// And among these, while a range moves.
+    side: Option<&'a Replicas>,
     required: u32,
     found: u32,
 }
@@ -28,7 +30,7 @@ impl<'a> Quorum<'a> {
     #[inline]
     pub fn new(replication: &'a Replication, here: &'a str, level: Consistency) -> Self {
         use Consistency::*;
-        let need = |data_center, required| Need { data_center, required, found: 0 };
+        let need = |data_center, required| Need { data_center, side: None, required, found: 0 };
         let majority = |replicas: u32| replicas / 2 + 1;
         let (total, local) = match replication {
             Replication::Local => (1, 1),
@@ -56,6 +58,23 @@ impl<'a> Quorum<'a> {
         Self { level, needs: [only].into() }
     }
 
+    /// While a range moves, both its old replicas and its new ones must meet the level.
+    #[inline]
+    pub fn of(replicas: &'a Replicas, here: &'a str, level: Consistency) -> Self {
+        match &replicas.sides {
+            None => Self::new(&replicas.replication, here, level),
+            Some(sides) => Self::joint(sides, here, level),
+        }
+    }
+
+    #[cold]
+    fn joint(sides: &'a [Replicas; 2], here: &'a str, level: Consistency) -> Self {
+        let needs = |side: &'a Replicas| {
+            Self::new(&side.replication, here, level).needs.into_iter().map(move |it| Need { side: Some(side), ..it })
+        };
+        Self { level, needs: sides.iter().flat_map(needs).collect() }
+    }
+
     /// Whether a replica's answer could ever count.
     pub fn admits(&self, peer: &Peer) -> bool {
         self.needs.iter().any(|need| need.admits(peer))
@@ -69,8 +88,8 @@ impl<'a> Quorum<'a> {
     /// Counts a replica if it is wanted, and says whether it was.
     #[inline]
     pub fn count(&mut self, peer: &Peer) -> bool {
-        let need = self.needs.iter_mut().find(|need| need.found < need.required && need.admits(peer));
-        need.map(|need| need.found += 1).is_some()
+        let needs = self.needs.iter_mut().filter(|need| need.found < need.required && need.admits(peer));
+        needs.map(|need| need.found += 1).count() > 0
     }
 
     #[inline]
@@ -114,6 +133,6 @@ impl<'a> Quorum<'a> {
 impl Need<'_> {
     #[inline]
     fn admits(&self, peer: &Peer) -> bool {
-        self.data_center.is_none_or(|name| name == peer.data_center)
+        self.data_center.is_none_or(|name| name == peer.data_center) && self.side.is_none_or(|side| side.has(peer.id))
     }
 }

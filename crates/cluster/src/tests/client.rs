@@ -124,6 +124,22 @@ impl<'a> Client<'a> {
         self.written(async |writer| writer.add(&deltas, level, Pace::Blocking, 0)).await
     }
 
+    /// Its timestamp is later than any clock's.
+    pub async fn delete(&self, number: u64, level: Consistency) -> CqlResult<()> {
+        let (timestamp, at) = (self.node.next_timestamp() + 10_000_000, self.node.env().clock.seconds());
+        let mut out = Mutations::default();
+        out.partition(self.table.id, &key(number));
+        out.row(position::HEAD, RowHeader { deletion: Deletion { timestamp, at }, ..RowHeader::default() }, None);
+        self.send(&out, level).await
+    }
+
+    /// Whether this node stores anything of a partition, dead or alive.
+    pub fn has_trace_of(&self, number: u64) -> bool {
+        let (key, slices) = (key(number), Slices::all());
+        let command = ReadCommand::of(self.table.id, &key, &slices, 0);
+        !self.node.store.excerpt(&command, &[], None, Pace::Blocking).unwrap().mutations.is_empty()
+    }
+
     pub async fn delete_counter(&self, number: u64, level: Consistency) -> CqlResult<()> {
         let (mut out, deletion) = (Mutations::default(), Deletion { timestamp: self.node.next_timestamp(), at: 0 });
         out.partition(self.table.id, &key(number));

@@ -1,6 +1,8 @@
-//! Clients on every node, while nodes crash, links are cut, delayed and lossy, disks stall and clocks jump.
+//! Clients on every node, while nodes crash, links are cut, delayed and lossy, disks stall, clocks jump and data moves.
 
 use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -16,6 +18,7 @@ use tokio::time::sleep;
 
 use super::client::Client;
 use super::network::now;
+use super::operator::{Operator, Order};
 use super::world::{TICK, World, create_schema};
 use crate::Coordinator;
 
@@ -69,58 +72,80 @@ pub enum Phase {
     Calm,
 }
 
-#[derive(Default)]
 struct Shared {
+    operator: Operator,
+    /// One machine in so many has clients.
+    sparseness: usize,
+    /// A batch at ONE may be lost in part with a machine.
+    has_batches: bool,
     phase: Cell<Phase>,
     history: RefCell<Vec<Operation>>,
     /// The last value that any client has seen in each register.
     seen: [Cell<i64>; KEYS as usize],
-    /// How many nodes are ready for the phase to end.
-    ready: Cell<usize>,
+    /// The nodes that are ready for the phase to end.
+    ready: RefCell<BTreeSet<IpAddr>>,
     /// What each node has at the end.
-    keyspaces: RefCell<Vec<Vec<String>>>,
+    keyspaces: RefCell<BTreeMap<IpAddr, Vec<String>>>,
 }
 
-/// All that clients saw.
-pub fn run(seed: u64) -> Result<Vec<Operation>, String> {
+#[derive(Debug)]
+pub struct Story {
+    /// All that clients saw.
+    pub history: Vec<Operation>,
+    pub orders: Vec<Order>,
+}
+
+/// A cluster of a few nodes.
+pub fn run(seed: u64) -> Result<Story, String> {
+    let (nodes, factor) = [(1, 1), (2, 1), (3, 2), (3, 3), (3, 3), (4, 3), (4, 3), (5, 3)][Rng::with_seed(!seed).usize(..8)];
+    run_on(seed, nodes, &["datacenter1"], factor)
+}
+
+pub fn run_on(seed: u64, nodes: usize, centers: &'static [&'static str], factor: u32) -> Result<Story, String> {
     let random = &mut Rng::with_seed(seed);
-    let (nodes, shared) = ([3, 3, 3, 4, 5][random.usize(..5)], Rc::new(Shared::default()));
+    let (may_lose, (phase, history, seen, ready, keyspaces)) = (random.bool(), Default::default());
+    let (operator, sparseness) = (Operator::new(nodes, centers, factor, may_lose), nodes.div_ceil(8));
+    let shared = Rc::new(Shared { operator, sparseness, has_batches: !may_lose, phase, history, seen, ready, keyspaces });
     let mut world = World::new(seed, Duration::from_millis([2, 20, 100][random.usize(..3)]));
-    for _ in 0..nodes {
-        let shared = shared.clone();
-        world.add(seed, "datacenter1", async move |node| shared.serve(&node, nodes).await);
-    }
-    world.run_until("the cluster is formed", CALM, |_| shared.ready.get() == nodes)?;
+    world.hint_window = [Duration::from_secs(1), world.hint_window][random.usize(..2)];
+    let add = |world: &mut World, center: &str| {
+        let (shared, at) = (shared.clone(), world.machines.len());
+        world.add(seed, center, async move |node| shared.operator.beside(&node, shared.serve(&node, at, nodes)).await);
+    };
+    (0..nodes).for_each(|at| add(&mut world, shared.operator.center_of(at)));
+    world.run_until("the cluster is formed", CALM * nodes as u32, |_| shared.ready.borrow().len() == nodes)?;
     shared.phase.set(Phase::Storm);
-    storm(&mut world, random)?;
+    shared.operator.work(&mut world, random, add)?;
     shared.phase.set(Phase::Calm);
-    shared.ready.set(0);
-    world.run_until("every node has all data", 2 * CALM, |_| shared.keyspaces.borrow().len() == nodes)?;
-    let (history, keyspaces) = (shared.history.take(), shared.keyspaces.take());
+    shared.ready.take();
+    let have_all = || shared.operator.is_covered_by(&shared.keyspaces.borrow().keys().copied().collect());
+    world.run_until("every node has all data", 2 * CALM, |_| have_all())?;
+    let (history, keyspaces) = (shared.history.take(), Vec::from_iter(shared.keyspaces.take().into_values()));
     let mut created =
         history.iter().filter(|it| it.request == Request::CreateKeyspace && it.answer == Answer::Value(0));
     match keyspaces.iter().all(|it| *it == keyspaces[0])
         && created.all(|it| keyspaces[0].contains(&format!("ks{}", it.key)))
     {
-        true => Ok(history),
+        true => Ok(Story { history, orders: shared.operator.done.take() }),
         false => Err(format!("a schema lacks a keyspace: {keyspaces:?}")),
     }
 }
 
 /// Each seed favours some faults, and each fault is mended after a while.
-pub fn storm(world: &mut World, random: &mut Rng) -> Result<(), String> {
+pub fn storm(world: &mut World, random: &mut Rng, mut each_tick: impl FnMut(&mut World, &mut Rng)) -> Result<(), String> {
     type Mend = Box<dyn FnOnce(&mut World)>;
-    let (end, count) = (world.net.elapsed() + STORM, world.machines.len());
+    let end = world.net.elapsed() + STORM;
     let (kinds, period, longest) =
         ([(); 4].map(|()| random.u8(..7)), [15, 60, 200][random.usize(..3)], [20, 300, 5000][random.usize(..3)]);
-    let (mut mends, mut is_down) = (Vec::<(Duration, Option<usize>, Mend)>::new(), vec![false; count]);
+    let (mut mends, mut is_down) = (Vec::<(Duration, Option<usize>, Mend)>::new(), BTreeSet::new());
     world.run_until("the storm is over", 2 * STORM, |world| {
-        let now = world.net.elapsed();
+        each_tick(world, random);
+        let (now, count) = (world.net.elapsed(), world.machines.len());
         for (_, restarted, mend) in mends.extract_if(.., |(due, ..)| *due <= now || now >= end) {
             mend(world);
-            restarted.into_iter().for_each(|at| is_down[at] = false);
+            restarted.into_iter().for_each(|at| _ = is_down.remove(&at));
         }
-        if now >= end || random.u32(..period) > 0 {
+        if now >= end || count == 1 || random.u32(..period) > 0 {
             return now >= end;
         }
         let (at, due) = (random.usize(..count), now + Duration::from_millis(random.u64(..longest)));
@@ -129,7 +154,7 @@ pub fn storm(world: &mut World, random: &mut Rng) -> Result<(), String> {
         let address = machine.address;
         let mut restarted = None;
         let mend: Mend = match kinds[random.usize(..kinds.len())] {
-            0 | 1 if !std::mem::replace(&mut is_down[at], true) => {
+            0 | 1 if is_down.insert(at) => {
                 world.crash(at);
                 restarted = Some(at);
                 Box::new(move |world| world.restart(at))
@@ -162,22 +187,28 @@ pub fn storm(world: &mut World, random: &mut Rng) -> Result<(), String> {
 }
 
 impl Shared {
-    async fn serve(&self, node: &Arc<Coordinator>, nodes: usize) {
+    async fn serve(&self, node: &Arc<Coordinator>, machine: usize, nodes: usize) {
+        let address = node.local().address.ip();
         if self.phase.get() == Phase::Forming {
-            create_schema(node, nodes, &Replication::Simple { factor: 3 }, &["plain", "registers", "counts", "pairs"])
-                .await;
-            self.ready.update(|count| count + 1);
+            create_schema(node, nodes, &self.operator.replication(), &["plain", "registers", "counts", "pairs"]).await;
+            self.ready.borrow_mut().insert(address);
         }
         while self.phase.get() == Phase::Forming {
             sleep(TICK).await;
         }
-        join_all((0..4).map(|client| self.make_requests(node, client))).await;
-        self.read_everything(node).await;
-        self.ready.update(|count| count + 1);
-        while self.ready.get() < nodes || node.alter_schema(|_| Ok(None)).await.is_err() {
+        if machine.is_multiple_of(self.sparseness) || machine >= nodes {
+            join_all((0..4).map(|client| self.make_requests(node, client))).await;
+            self.read_everything(node).await;
+        }
+        while self.phase.get() == Phase::Storm {
             sleep(10 * TICK).await;
         }
-        self.keyspaces.borrow_mut().push(node.schema().keyspaces().map(|keyspace| keyspace.name.clone()).collect());
+        self.ready.borrow_mut().insert(address);
+        let are_all_ready = || self.operator.is_covered_by(&self.ready.borrow());
+        while !are_all_ready() || node.alter_schema(|_| Ok(None)).await.is_err() {
+            sleep(10 * TICK).await;
+        }
+        self.keyspaces.borrow_mut().insert(address, node.schema().keyspaces().map(|it| it.name.clone()).collect());
     }
 
     /// Two clients of each node contend for the registers.
@@ -193,7 +224,8 @@ impl Shared {
                 (_, 20..45) => (key, Request::Read),
                 (_, 45..65) => (key, Request::Add(1)),
                 (_, 65..85) => (key, Request::ReadCount),
-                (_, 85..99) => (2 * unique as u64, Request::Batch),
+                (_, 85..99) if self.has_batches => (2 * unique as u64, Request::Batch),
+                (_, 85..99) => (key, Request::Read),
                 _ => (unique as u64, Request::CreateKeyspace),
             };
             self.ask(node, key, request).await;

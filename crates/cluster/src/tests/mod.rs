@@ -6,11 +6,15 @@ mod client;
 mod faults;
 mod lookups;
 mod network;
+mod operator;
 mod placement;
+mod purging;
 mod reads;
+mod repair;
 mod views;
 mod world;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -38,7 +42,29 @@ fn search(seeds: Range<u64>, run: impl Fn(u64) -> Result<(), String> + Sync) -> 
 
 #[test]
 fn no_fault_breaks_a_promise_to_a_client() {
-    assert_eq!(search(seeds(8), |seed| checks::all(&faults::run(seed)?)), None);
+    assert_eq!(search(seeds(8), |seed| checks::all(&faults::run(seed)?.history)), None);
+}
+
+#[test]
+#[ignore = "it takes minutes unless it is optimised"]
+fn nor_on_a_hundred_nodes_in_three_data_centers() {
+    let run = |seed| {
+        let story = faults::run_on(seed, 100, &["east", "north", "west"], 3)?;
+        println!("seed {seed}: {} requests during {:?}", story.history.len(), story.orders);
+        checks::all(&story.history)
+    };
+    assert_eq!(search(seeds(1), run), None);
+}
+
+#[test]
+fn the_faults_include_every_kind_of_movement() {
+    let mut missing = BTreeSet::from(["Join", "Leave", "Remove", "Replace", "Replicate"]);
+    let is_complete = (0..200).any(|seed| {
+        let orders = format!("{:?}", faults::run(seed).unwrap().orders);
+        missing.retain(|kind| !orders.contains(kind));
+        missing.is_empty()
+    });
+    assert!(is_complete, "no seed has finished any of {missing:?}");
 }
 
 #[test]
@@ -50,10 +76,10 @@ fn one_seed_gives_one_trace() {
 #[test]
 fn a_broken_rule_of_paxos_is_caught() {
     use Rule::*;
-    for rule in [ErrorsAreTimeouts, StateNeverExpires, ReadsAreProposed, AcceptancesAreSynced, PromisesAreSynced] {
+    for rule in [ErrorsAreTimeouts, StateNeverExpires, ReadsAreProposed, StateMovesWithRanges, AcceptancesAreSynced, PromisesAreSynced] {
         let found = search(0..1000, |seed| {
             BROKEN.set(Some(rule));
-            checks::conditions(&faults::run(seed).unwrap())
+            checks::conditions(&faults::run(seed).unwrap().history)
         });
         assert!(found.is_some(), "no seed notices if {rule:?} is broken");
     }

@@ -9,7 +9,7 @@ use crate::Member;
 use crate::metadata::Members;
 use crate::ring::{Layout, allocate};
 
-fn member(number: u128, data_center: &str, rack: &str) -> Member {
+pub fn member(number: u128, data_center: &str, rack: &str) -> Member {
     let (id, address) = (Uuid::from_u128(number), ([127, 0, 0, 1], 0).into());
     Member {
         id,

@@ -1,6 +1,6 @@
 //! Reads over replicas that have each missed different writes, and counters over one that has missed a deletion.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::ops::Bound::{Included, Unbounded};
 use std::rc::Rc;
@@ -16,19 +16,29 @@ use model::row::{self, Deletion, LiveRow, RowHeader, Stamp};
 use model::schema::{ColumnId, Replication, TableId};
 
 use super::client::{Client, key};
-use super::world::{World, create_schema};
+use super::world::{TICK, World, create_schema};
 use crate::net::{Call, Round};
 use crate::{Coordinator, StaticRows};
 
 /// Runs `test` on the first of some nodes that have three replicas of table `t`.
 pub fn on_a_ring(seed: u64, nodes: usize, test: impl AsyncFn(&Arc<Coordinator>) + 'static) {
+    on_all_nodes(seed, nodes, async move |node, _| test(node).await);
+}
+
+/// The same for a test that also looks into the other nodes.
+pub fn on_all_nodes(seed: u64, nodes: usize, test: impl AsyncFn(&Arc<Coordinator>, &[Arc<Coordinator>]) + 'static) {
+    let all = Rc::new(RefCell::new(Vec::new()));
     let (mut world, is_done, test) = (World::new(seed, Duration::ZERO), Rc::new(Cell::new(false)), Rc::new(test));
     for at in 0..nodes {
-        let (is_done, test) = (is_done.clone(), test.clone());
+        let (is_done, test, all) = (is_done.clone(), test.clone(), all.clone());
         world.add(seed, "datacenter1", async move |node| {
+            all.borrow_mut().push(node.clone());
             create_schema(&node, nodes, &Replication::Simple { factor: 3 }, &["t"]).await;
             if at == 0 {
-                test(&node).await;
+                while all.borrow().len() < nodes {
+                    tokio::time::sleep(TICK).await;
+                }
+                test(&node, &all.take()).await;
                 is_done.set(true);
             }
         });
@@ -39,7 +49,7 @@ pub fn on_a_ring(seed: u64, nodes: usize, test: impl AsyncFn(&Arc<Coordinator>) 
 /// Writes to only those of a partition's replicas that are `chosen`, by their place in the list.
 pub async fn write_to(client: &Client<'_>, mutations: &Mutations, chosen: impl Fn(usize) -> bool) {
     let (ring, mut round) = (client.node.ring.load_full(), Round::default());
-    let replicas = ring.replicas(&client.keyspace.replication, mutations.only().unwrap().key);
+    let replicas = ring.replicas("ks", mutations.only().unwrap().key);
     for (_, peer) in replicas.peers.iter().enumerate().filter(|&(at, _)| chosen(at)) {
         round.send(client.node, peer, &Call::Write(mutations.clone().into_bytes().into()));
     }
@@ -52,7 +62,7 @@ fn bound(random: &mut Rng) -> Vec<u8> {
     vec![0x10, random.u8(..30), [BEFORE, AFTER][random.usize(..2)]]
 }
 
-fn any_write(table: TableId, timestamp: i64, random: &mut Rng) -> Mutations {
+pub fn any_write(table: TableId, timestamp: i64, random: &mut Rng) -> Mutations {
     let (mut out, deletion) = (Mutations::default(), Deletion { timestamp, at: 1 });
     let (at, header) =
         (if random.u8(..20) == 0 { Vec::new() } else { vec![0x10, random.u8(..30), ROW] }, RowHeader::default());
@@ -152,7 +162,7 @@ fn a_quorum_of_stale_replicas_reads_as_one_node_with_all_the_writes() {
                 let [mut merged, mut own] = [(); 2].map(|()| Rows { left: 99, ..Rows::default() });
                 client.run(&command, All, &mut merged).await.unwrap();
                 node.store.read(&command, &[], Pace::Blocking, &mut own).unwrap();
-                let holds_it = node.ring.load().replicas(&client.keyspace.replication, &one).peers[0].is_me;
+                let holds_it = node.ring.load().replicas("ks", &one).peers[0].is_me;
                 assert!(own.found == merged.found || !holds_it, "seed {seed}");
             }
         });

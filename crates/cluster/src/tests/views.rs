@@ -1,7 +1,8 @@
-//! Views that are built and written to during a storm of faults. Afterwards each replica by itself must equal the base.
+//! Views that are built and written to during a storm of faults and movements. Afterwards each replica by itself must equal the base.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
 use std::ops::Bound::Unbounded;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -13,15 +14,16 @@ use model::key::{Partitioner, clustering, position};
 use model::mutation::Mutations;
 use model::read::{Flow, Interrupt, Pace, Partitions, ReadCommand, RowSink, Slices};
 use model::row::{self, Deletion, LiveRow, RowHeader, Stamp};
-use model::schema::{Column, ColumnId, ColumnKind, Order, Replication, Schema, SchemaCommand, Table, View};
+use model::schema::{Column, ColumnId, ColumnKind, Order, Schema, SchemaCommand, Table, View};
 use model::types::number;
 use model::{Consistency, CqlResult, CqlType};
 use tokio::time::sleep;
 
 use super::client::{Client, key};
-use super::faults::{CALM, Phase, storm};
+use super::faults::{CALM, Phase};
 use super::network::now;
-use super::reads::on_a_ring;
+use super::operator::Operator;
+use super::reads::{on_a_ring, on_all_nodes};
 use super::world::{TICK, World, create_schema};
 use crate::view::queue_table;
 use crate::write::Shelf;
@@ -164,7 +166,7 @@ async fn check(node: &Arc<Coordinator>) -> Result<(), String> {
         let (view, ring) = (Client::new(node, name), node.ring.load_full());
         let is_here = |row: &Row| {
             let key = Option::<Vec<_>>::from_iter(ids[..*key_len].iter().map(|&id| row[id as usize]));
-            let replicas = key.map(|values| ring.replicas(&view.keyspace.replication, &self::key(values[0] as u64)));
+            let replicas = key.map(|values| ring.replicas("ks", &self::key(values[0] as u64)));
             replicas.is_some_and(|replicas| replicas.peers[0].is_me)
         };
         let shown = |row: Row| std::array::from_fn(|id| row[id].filter(|_| ids.contains(&(id as u32))));
@@ -183,17 +185,17 @@ async fn check(node: &Arc<Coordinator>) -> Result<(), String> {
     Ok(())
 }
 
-#[derive(Default)]
 struct Shared {
+    operator: Operator,
     phase: Cell<Phase>,
     ready: Cell<usize>,
-    verdicts: RefCell<Vec<Result<(), String>>>,
+    verdicts: RefCell<BTreeMap<IpAddr, Result<(), String>>>,
 }
 
 impl Shared {
-    async fn serve(&self, node: &Arc<Coordinator>, nodes: usize, replication: &Replication) {
+    async fn serve(&self, node: &Arc<Coordinator>, nodes: usize) {
         if self.phase.get() == Phase::Forming {
-            create_schema(node, nodes, replication, &[]).await;
+            create_schema(node, nodes, &self.operator.replication(), &[]).await;
             while !(create(node, TABLES[0]).await && create(node, TABLES[1]).await) {}
             self.ready.update(|count| count + 1);
         }
@@ -209,7 +211,7 @@ impl Shared {
             sleep(Duration::from_secs(1)).await;
             verdict = check(node).await;
         }
-        self.verdicts.borrow_mut().push(verdict);
+        self.verdicts.borrow_mut().insert(node.local().address.ip(), verdict);
     }
 
     async fn make_requests(&self, node: &Arc<Coordinator>) {
@@ -231,25 +233,28 @@ impl Shared {
 }
 
 fn run(seed: u64) -> Result<(), String> {
-    let (random, shared) = (&mut Rng::with_seed(seed), Rc::new(Shared::default()));
-    let two_centers = Replication::NetworkTopology { factors: [("east".into(), 2), ("west".into(), 1)].into() };
-    let (nodes, replication) = match seed % 4 {
-        0 => (3, Replication::Simple { factor: 3 }),
-        1 => (5, two_centers),
-        2 => (4, Replication::Simple { factor: 3 }),
-        _ => (3, Replication::Simple { factor: random.u32(1..3) }),
+    let random = &mut Rng::with_seed(seed);
+    let (nodes, centers, factor): (_, &[_], _) = match seed % 4 {
+        0 => (3, &["east"], 3),
+        1 => (5, &["east", "west"], 2),
+        2 => (4, &["east"], 3),
+        _ => (3, &["east"], random.u32(1..3)),
     };
+    let (phase, ready, verdicts) = Default::default();
+    let shared = Rc::new(Shared { operator: Operator::new(nodes, centers, factor, false), phase, ready, verdicts });
     let mut world = World::new(seed, Duration::from_millis([2, 20, 100][random.usize(..3)]));
-    for at in 0..nodes {
-        let (shared, replication) = (shared.clone(), replication.clone());
-        world.add(seed, ["east", "west"][at % 2], async move |node| shared.serve(&node, nodes, &replication).await);
-    }
+    let add = |world: &mut World, center: &str| {
+        let shared = shared.clone();
+        world.add(seed, center, async move |node| shared.operator.beside(&node, shared.serve(&node, nodes)).await);
+    };
+    (0..nodes).for_each(|at| add(&mut world, shared.operator.center_of(at)));
     world.run_until("the cluster is formed", CALM, |_| shared.ready.get() == nodes)?;
     shared.phase.set(Phase::Storm);
-    storm(&mut world, random)?;
+    shared.operator.work(&mut world, random, add)?;
     shared.phase.set(Phase::Calm);
-    world.run_until("every node has been checked", 4 * CALM, |_| shared.verdicts.borrow().len() == nodes)?;
-    shared.verdicts.take().into_iter().collect()
+    let are_checked = || shared.operator.is_covered_by(&shared.verdicts.borrow().keys().copied().collect());
+    world.run_until("every node has been checked", 4 * CALM, |_| are_checked())?;
+    shared.verdicts.take().into_values().collect()
 }
 
 #[test]
@@ -295,4 +300,45 @@ fn a_views_queue_goes_with_it() {
         node.alter_schema(|_| Ok(Some(command.clone()))).await.unwrap();
         assert_eq!((is_stored(second), node.views.queues()), ([false; 2], Vec::new()));
     });
+}
+
+#[test]
+fn repair_ends_a_views_ghosts_and_adds_what_it_lacks() {
+    for (seed, nodes) in [(0, 3), (1, 4), (2, 5)] {
+        on_all_nodes(seed, nodes, async move |node, nodes| {
+            for table in TABLES {
+                assert!(create(node, table).await);
+            }
+            while node.schema().tables().any(|table| table.is_unbuilt_view()) {
+                sleep(Duration::from_millis(100)).await;
+            }
+            let (base, random) = (Client::new(node, "base"), &mut Rng::with_seed(seed));
+            let mut write_some = async |first_key| {
+                for number in 0..200_u64 {
+                    let (mut out, mut at) = (Mutations::default(), Vec::new());
+                    clustering::push(&base.table.clustering()[0], &(number / 20).to_be_bytes(), &mut at);
+                    at.push(position::ROW);
+                    out.partition(base.table.id, &key(first_key + number % 20));
+                    let (stamp, value) = (Stamp::write(1, 0, 0), random.i64(0..9).to_be_bytes());
+                    let mut row = out.row(&at, RowHeader::default(), None);
+                    [2, 3].into_iter().for_each(|id| row.cell(row::Cell::whole(ColumnId(id), stamp, &value)));
+                    drop(row);
+                    base.send(&out, All).await.unwrap();
+                }
+            };
+            // The base loses some rows, and then gets others that the views do not hear of.
+            write_some(100).await;
+            for each in nodes {
+                each.store.truncate(base.table.id).unwrap();
+                each.views.follow(&Schema::default(), Partitioner::Murmur3, &each.store);
+            }
+            write_some(0).await;
+            nodes.iter().for_each(|it| it.views.follow(&it.schema(), Partitioner::Murmur3, &it.store));
+            assert!(check(node).await.is_err());
+
+            assert_eq!(node.repair(None).await.unwrap().mended, 2 * 3 * 200);
+            assert_eq!(check(node).await, Ok(()));
+            assert_eq!(node.repair(None).await.unwrap().mended, 0);
+        });
+    }
 }

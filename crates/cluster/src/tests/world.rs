@@ -1,7 +1,7 @@
 //! Nodes on simulated machines, each with a disk and a clock of its own.
 
 use std::cell::Cell;
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::AtomicI64;
@@ -9,18 +9,25 @@ use std::time::Duration;
 
 use env::sim::{Sim, SimDisk};
 use env::{Env, Random};
+use futures_util::FutureExt;
 use model::CqlType;
 use model::schema::{Column, ColumnId, ColumnKind, Keyspace, Replication, Schema, SchemaCommand, Table};
 use tokio::time::sleep;
 
 use super::network::{Simulated, Skewed};
-use crate::{Coordinator, NodeConfig, Tokens};
+use crate::{Coordinator, NodeConfig, OpenError, Tokens};
 
 pub const TICK: Duration = Duration::from_millis(2);
+
+/// A table of this name keeps its tombstones no longer than repair needs.
+pub const BRIEF: &str = "brief";
 
 pub struct World {
     pub net: turmoil::Sim<'static>,
     pub machines: Vec<Machine>,
+    /// For the nodes that are added next.
+    pub hint_window: Duration,
+    pub replace: Option<IpAddr>,
 }
 
 #[derive(Clone)]
@@ -30,24 +37,32 @@ pub struct Machine {
     pub skew_micros: Arc<AtomicI64>,
     /// While this is set, the disk finishes nothing.
     pub is_stalled: Rc<Cell<bool>>,
+    /// Set once its node is out of the cluster, or it is lost. It never runs again.
+    pub is_out: Rc<Cell<bool>>,
     jobs: Arc<Sim>,
+}
+
+pub fn address(machine: usize) -> IpAddr {
+    [192, 168, 0, machine as u8 + 1].into()
 }
 
 impl World {
     pub fn new(seed: u64, max_latency: Duration) -> Self {
         let mut builder = turmoil::Builder::new();
         builder.rng_seed(seed).tick_duration(TICK).max_message_latency(max_latency).tcp_capacity(1 << 16);
-        Self { net: builder.simulation_duration(Duration::MAX).build(), machines: Vec::new() }
+        let net = builder.simulation_duration(Duration::MAX).build();
+        Self { net, machines: Vec::new(), hint_window: Duration::from_hours(3), replace: None }
     }
 
     /// Adds a node that runs `program` each time that it has started.
     pub fn add(&mut self, seed: u64, data_center: &str, program: impl AsyncFn(Arc<Coordinator>) + 'static) {
-        let address = |at: usize| IpAddr::from([192, 168, 0, at as u8 + 1]);
-        let (disk, skew_micros, is_stalled) = Default::default();
+        let (disk, skew_micros, is_stalled, is_out) = Default::default();
         let jobs = Sim::new(seed << 8 | self.machines.len() as u64);
-        let machine = Machine { address: address(self.machines.len()), disk, skew_micros, is_stalled, jobs };
+        let machine = Machine { address: address(self.machines.len()), disk, skew_micros, is_stalled, is_out, jobs };
         let config = NodeConfig {
-            seeds: vec![SocketAddr::new(address(0), 7000)],
+            seeds: [0].into_iter().chain(1..self.machines.len().min(8)).map(|at| (address(at), 7000).into()).collect(),
+            hint_window: self.hint_window,
+            replace: self.replace.take(),
             data_center: data_center.into(),
             tokens: Some(Tokens::Count(2)),
             auto_snapshot: false,
@@ -60,8 +75,20 @@ impl World {
             async move {
                 let (clock, network) = (Arc::new(Skewed(machine.skew_micros.clone())), Arc::new(Simulated));
                 let env = Env { clock, network, ..machine.jobs.env(&machine.disk, 4 << 20) };
-                tokio::task::spawn_local(machine.run_jobs());
-                program(Coordinator::start(env, config).await?).await;
+                tokio::task::spawn_local(machine.clone().run_jobs());
+                match Coordinator::start(env, config).await {
+                    Err(OpenError::Departed) => {}
+                    Err(OpenError::Refused(_, why)) if why.contains("aborted") => {}
+                    started => {
+                        let node = started?;
+                        tokio::select! {
+                            biased;
+                            () = node.departure() => node.shutdown().await?,
+                            _ = program(node.clone()).then(|()| std::future::pending::<()>()) => {}
+                        }
+                    }
+                }
+                machine.is_out.set(true);
                 std::future::pending().await
             }
         });
@@ -78,7 +105,9 @@ impl World {
     }
 
     pub fn restart(&mut self, at: usize) {
-        self.net.bounce(self.machines[at].address);
+        if !self.machines[at].is_out.get() {
+            self.net.bounce(self.machines[at].address);
+        }
     }
 
     /// Runs until `is_done`, and fails if that takes longer than `limit`.
@@ -130,7 +159,10 @@ pub async fn create_schema(node: &Arc<Coordinator>, nodes: usize, replication: &
             ty: CqlType::Blob,
             kind: ColumnKind::PartitionKey { position: 0 },
         };
-        let table = Table::new(schema.next_table_id(), Default::default(), "ks".into(), (*name).into(), vec![key]);
+        let mut table = Table::new(schema.next_table_id(), Default::default(), "ks".into(), (*name).into(), vec![key]);
+        if *name == BRIEF {
+            table.options.gc_grace_seconds = 0;
+        }
         Some(SchemaCommand::put_table(table))
     };
     while next(&node.schema()).is_some() || node.nodes().iter().filter(|node| node.is_up).count() < nodes {

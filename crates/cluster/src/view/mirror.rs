@@ -9,9 +9,12 @@
 //!   the stamp of that cell. When the cell is replaced the row is ended by a dead liveness, and not by a tombstone, which
 //!   would hide the older cells that the row needs if the value comes back.
 
+use model::key::position;
+use model::mutation::mutations;
 use model::row::{Cell, Deletion, Life, RowHeader, Stamp};
+use model::schema::ColumnId;
 
-use super::changes::Version;
+use super::changes::{Changes, Version};
 use super::projection::{Origin, Place, Projection};
 use super::updates::Updates;
 
@@ -79,6 +82,11 @@ fn between(old: Stamp, new: Stamp, now: u32) -> Stamp {
     if old.timestamp < new.timestamp {
         return Stamp::tombstone(new.timestamp - 1, now);
     }
+    ended(old)
+}
+
+/// The least dead stamp that outranks a live one.
+pub fn ended(old: Stamp) -> Stamp {
     let life = match old.life {
         Life::Expires { at, ttl } => Life::Expired { at, ttl },
         _ => Life::Expired { at: 0, ttl: 0 },
@@ -93,6 +101,16 @@ pub struct Mirror {
 }
 
 impl Mirror {
+    /// Adds the rows that `view` has for an excerpt of its base.
+    pub fn copy(&mut self, view: &Projection, dropped: &[(ColumnId, i64)], excerpt: &[u8], updates: &mut Updates) {
+        for partition in mutations(excerpt) {
+            let (stored, scratch) = (Changes::of_sorted(Some(partition)), &mut Vec::new());
+            stored.apply(&Changes::default(), (position::LAST, dropped), scratch, |position, _, row| {
+                self.update(view, (partition.key, position), (None, row), updates);
+            });
+        }
+    }
+
     /// Adds what `view` needs when the row with this key and position goes from `before` to `after`.
     pub fn update(
         &mut self,

@@ -7,8 +7,9 @@
 //!
 //! A view's row is a copy of the whole merged row with all its stamps, so updates commute and may be repeated, as any
 //! mutations may. That lets `build` copy the rows that were there before the view while writes go on. Once every node has
-//! finished, as `progress` finds out, the view may be read.
+//! finished, as `progress` finds out, the view may be read. Repair has it compared with its base by `audit`.
 
+mod audit;
 mod build;
 mod changes;
 mod mirror;
@@ -23,7 +24,7 @@ use std::sync::Arc;
 use model::key::Partitioner;
 use model::mutation::mutations;
 use model::read::{Interrupt, Pace};
-use model::schema::{ColumnId, Replication, Schema, TableId};
+use model::schema::{ColumnId, Schema, TableId};
 use parking_lot::{Mutex, RwLock};
 pub use progress::ViewProgress;
 use projection::Projection;
@@ -38,8 +39,8 @@ pub fn queue_table(view: TableId) -> TableId {
 pub struct Views {
     /// A mutation of a user's table enters the log only while this is held and says what its view updates were made by.
     bases: RwLock<Arc<Bases>>,
-    /// Of the views that this node is building, or has built its part of.
-    progress: Mutex<BTreeMap<TableId, ViewProgress>>,
+    /// Of the views that this node is building, or has built its part of, each with the placement that it holds for.
+    progress: Mutex<BTreeMap<TableId, (u64, ViewProgress)>>,
 }
 
 /// The tables that have views.
@@ -50,7 +51,7 @@ struct Bases {
 }
 
 struct Base {
-    replication: Replication,
+    keyspace: String,
     dropped: Vec<(ColumnId, i64)>,
     views: Vec<Projection>,
 }
@@ -86,7 +87,7 @@ impl Bases {
             for view in keyspace.tables.values() {
                 let Some(table) = view.view.as_ref().and_then(|view| keyspace.table(&view.base)) else { continue };
                 let base = by_id.entry(table.id).or_insert_with(|| Base {
-                    replication: keyspace.replication.clone(),
+                    keyspace: keyspace.name.clone(),
                     dropped: table.drop_times(),
                     views: Vec::new(),
                 });
@@ -98,6 +99,12 @@ impl Bases {
 
     fn views(&self) -> impl Iterator<Item = TableId> {
         self.by_id.values().flat_map(|base| &base.views).map(Projection::id)
+    }
+
+    /// A view's base, and what it makes of it.
+    fn of_view(&self, view: TableId) -> Option<(TableId, &Base, &Projection)> {
+        let mut all = self.by_id.iter().flat_map(|(&id, base)| base.views.iter().map(move |it| (id, base, it)));
+        all.find(|(.., projection)| projection.id() == view)
     }
 
     /// Whether any of some encoded mutations is of a table that has views.

@@ -38,17 +38,20 @@ impl Coordinator {
         let (known, metadata) = (self.views.progress.lock().get(&view).copied(), self.metadata());
         match metadata.keyspace_of(view).is_some() && metadata.unbuilt_view(view).is_none() {
             true => ViewProgress::Done,
-            false => known.unwrap_or(ViewProgress::Scanning(0.0)),
+            false => known.filter(|it| it.0 == metadata.placed).map_or(ViewProgress::Scanning(0.0), |it| it.1),
         }
     }
 
     /// Has the view count as built, or fails if any node is not done.
-    pub(super) async fn finish_build(self: &Arc<Self>, view: TableId) -> Result<(), Failure> {
+    pub(super) async fn finish_build(self: &Arc<Self>, view: TableId, placed: u64) -> Result<(), Failure> {
+        let is_known = self.others().iter().all(|peer| peer.epoch() >= placed) || self.tell_others().await;
         let progress = self.view_progress(view).await;
-        if !self.metadata().members.keys().all(|id| progress.get(id) == Some(&ViewProgress::Done)) {
+        if !is_known || !self.others().iter().all(|peer| progress.get(&peer.id) == Some(&ViewProgress::Done)) {
             return Err(Failure::Silent);
         }
-        let changed = self.change(|metadata| Ok(metadata.unbuilt_view(view).map(|_| Change::ViewBuilt(view)))).await;
+        let changed = self
+            .change(|it| Ok(it.unbuilt_view(view).filter(|_| it.placed == placed).map(|_| Change::ViewBuilt(view))))
+            .await;
         changed.map_err(|error| Failure::Failed(error.message().into()))?;
         self.tell_others().await;
         Ok(())

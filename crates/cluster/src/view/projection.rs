@@ -7,7 +7,7 @@ use std::sync::Arc;
 use model::CqlType;
 use model::key::partition::MAX_KEY_BYTES;
 use model::key::{Partitioner, clustering, position};
-use model::schema::{ColumnId, ColumnKind, Table, TableId, ViewTest};
+use model::schema::{Column, ColumnId, ColumnKind, Table, TableId, ViewTest};
 use model::types::composite;
 use smallvec::SmallVec;
 
@@ -92,6 +92,24 @@ impl Projection {
         }
         position.push(position::ROW);
         true
+    }
+
+    /// The key and position of the base's row from which a row of the view comes.
+    pub fn trace(&self, key: &[u8], position: &[u8], spelling: &[u8]) -> Option<(Vec<u8>, Vec<u8>)> {
+        let (mut clustering, columns) = (clustering::Values::default(), self.view.partition_key_len);
+        clustering.decode(self.view.clustering(), position, spelling);
+        let value = |column: &Column| match self.sources.iter().position(|source| *source == column.kind)? {
+            at if at < columns => self.partitioner.components(key, columns).nth(at),
+            at => clustering.get(at - columns),
+        };
+        let (mut key, mut position) = (Vec::new(), Vec::new());
+        self.partitioner
+            .encode_any(&self.base.partition_key().iter().map(value).collect::<Option<Vec<_>>>()?, &mut key);
+        for column in self.base.clustering() {
+            clustering::push(column, value(column)?, &mut position);
+        }
+        position.push(position::ROW);
+        Some((key, position))
     }
 
     /// The `values` are those of the view's primary key.

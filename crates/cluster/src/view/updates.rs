@@ -2,15 +2,15 @@
 //!
 //! Each replica of a base's row has one replica of the view's row as its partner, which is itself if it can be. A row that
 //! is alive goes only to that one. A row that has died goes to all, because read repair may have given it to a replica
-//! whose own partner never had it.
+//! whose own partner never had it. While either range moves all rows go to all, and a node that is still copying the base
+//! leaves the updates to the old replicas.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use model::mutation::Mutations;
-use model::schema::{Replication, TableId};
-use smallvec::SmallVec;
+use model::schema::TableId;
 use storage::Commit;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout};
@@ -27,8 +27,8 @@ const PATIENCE: Duration = Duration::from_millis(500);
 pub struct Updates<'a> {
     node: &'a Arc<Coordinator>,
     ring: &'a Ring,
-    /// Those of the base's partition, unless this node has no peers.
-    base: Option<&'a Replicas>,
+    /// The replicas of the base's partition and of all its keyspace's ranges. With none, all updates are this node's own.
+    base: Option<(&'a Replicas, &'a [Arc<Replicas>])>,
     own: Mutations,
     others: Vec<(TableId, &'a Arc<Peer>, Mutations)>,
     now: Option<u32>,
@@ -40,6 +40,8 @@ struct Parcel {
     shelf: Shelf,
     name: Name,
     call: Call,
+    /// That of the ring by which it was addressed.
+    epoch: u64,
 }
 
 /// The parcels of one record.
@@ -51,8 +53,9 @@ impl<'a> Updates<'a> {
     }
 
     /// The updates that follow come from this partition of a base.
-    pub fn set_base(&mut self, replication: &Replication, key: &[u8]) {
-        self.base = (!self.ring.is_alone()).then(|| &**self.ring.replicas(replication, key));
+    pub fn set_base(&mut self, keyspace: &str, key: &[u8]) {
+        let ranges = (!self.ring.is_alone()).then(|| self.ring.ranges(keyspace));
+        self.base = ranges.map(|ranges| (&**self.ring.among(ranges, key), ranges));
     }
 
     pub fn now(&mut self) -> u32 {
@@ -66,8 +69,11 @@ impl<'a> Updates<'a> {
             out.partition(view, key);
             write(out);
         };
-        let Some(base) = self.base else { return write(&mut self.own) };
-        let replicas = self.ring.replicas(&base.replication, key);
+        let Some((base, ranges)) = self.base else { return write(&mut self.own) };
+        if base.is_coming_to_me() {
+            return;
+        }
+        let replicas = self.ring.among(ranges, key);
         let partner = is_alive.then(|| partner(base, replicas)).flatten();
         for peer in replicas.peers.iter().filter(|peer| partner.is_none_or(|partner| partner.id == peer.id)) {
             let known = self.others.iter().position(|(table, to, _)| (*table, to.id) == (view, peer.id));
@@ -86,25 +92,17 @@ impl<'a> Updates<'a> {
             let (shelf, name) = (Shelf(queue_table(view), peer.id), Name::new(self.node));
             let updates = updates.into_joined_bytes();
             shelf.item(name, &updates).put(record);
-            Parcel { peer: peer.clone(), shelf, name, call: Call::Write(updates.into()) }
+            Parcel { peer: peer.clone(), shelf, name, call: Call::Write(updates.into()), epoch: self.ring.epoch }
         };
         Parcels(self.others.into_iter().map(parcel).collect())
     }
 }
 
-/// This node's partner among the replicas of a `view`'s row, unless it is no replica of the `base`'s.
-///
-/// Both sets have as many nodes in each data center that the replication names, so partners are in the same.
+/// This node's partner among the replicas of a `view`'s row, unless it is no replica of the `base`'s or either moves.
 fn partner<'a>(base: &'a Replicas, view: &'a Replicas) -> Option<&'a Arc<Peer>> {
-    let only_in = |these: &'a Replicas, those: &Replicas| {
-        let peers = these.peers.iter().filter(|peer| those.peers.iter().all(|other| other.id != peer.id));
-        let mut peers = SmallVec::<_, 8>::from_iter(peers);
-        peers.sort_by(|a, b| (&a.data_center, a.id).cmp(&(&b.data_center, b.id)));
-        peers
-    };
-    base.peers.iter().find(|peer| peer.is_me)?;
+    (base.has_me() && base.sides.is_none() && view.sides.is_none()).then_some(())?;
     view.peers.iter().find(|peer| peer.is_me).or_else(|| {
-        let mut pairs = only_in(base, view).into_iter().zip(only_in(view, base));
+        let mut pairs = base.unshared(view).into_iter().zip(view.unshared(base));
         pairs.find(|(from, _)| from.is_me).map(|(_, to)| to)
     })
 }
@@ -127,7 +125,7 @@ impl Parcels {
 impl Parcel {
     /// Drops the `receipt` when nobody need wait any longer.
     async fn deliver(self, node: Arc<Coordinator>, commit: Commit, receipt: oneshot::Sender<()>) {
-        let (Self { peer, shelf, name, call }, mut round) = (self, Round::default());
+        let (Self { peer, shelf, name, call, epoch }, mut round) = (self, Round::default());
         if commit.done().await.is_ok() && peer.is_up() {
             round.send(&node, &peer, &call);
         }
@@ -139,7 +137,8 @@ impl Parcel {
             Ok(outcome) => outcome,
             Err(_) => round.next(deadline).await,
         };
-        if !matches!(outcome, Some((_, Ok(_)))) || shelf.remove(&node, [name].into_iter()).is_err() {
+        let has_arrived = matches!(outcome, Some((_, Ok(_)))) && epoch == node.ring.load().epoch;
+        if !has_arrived || shelf.remove(&node, [name].into_iter()).is_err() {
             peer.has_hints.store(true, Relaxed);
         }
     }

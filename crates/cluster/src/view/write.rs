@@ -220,7 +220,7 @@ impl Coordinator {
             let (incoming, key) = (Changes::new(mutation, &mut sorted), mutation.key);
             let stored = reader.stored(self, (mutation, &incoming), &locked.overlays(mutation.table, key), pace)?;
             let end = stored.cut.as_ref().map_or(position::LAST, |cut| &cut.position);
-            updates.set_base(&base.replication, key);
+            updates.set_base(&base.keyspace, key);
             Changes::of_sorted(mutations(&stored.mutations).next()).apply(
                 &incoming,
                 (end, &base.dropped),

@@ -15,13 +15,14 @@ use tokio::time::{Instant, sleep};
 use uuid::Uuid;
 
 use super::shelf::{BATCHES, Name, Shelf};
-use super::spread::{Parts, Spread};
+use super::spread::{Parts, Spread, finish_all};
 use crate::Coordinator;
 use crate::failure::Shortfall;
+use crate::metadata::Standing;
 use crate::net::{Call, Failure, Round};
 use crate::ring::{Peer, Quorum};
 
-const SHELF: Shelf = Shelf(BATCHES, Uuid::nil());
+pub const SHELF: Shelf = Shelf(BATCHES, Uuid::nil());
 /// How long a batch's coordinator has, and then how often a keeper tries.
 const REPLAY_AFTER: Duration = Duration::from_secs(5);
 
@@ -32,8 +33,9 @@ pub struct Batches(Mutex<BTreeMap<Name, Instant>>);
 impl Coordinator {
     /// This node, and one more of its data center, in another rack if it can be.
     pub(super) fn batch_keepers(&self, level: Consistency) -> CqlResult<Vec<Arc<Peer>>> {
-        let ring = self.ring.load();
-        let near = Vec::from_iter(ring.others().filter(|peer| peer.is_in_this_data_center()));
+        let (ring, metadata) = (self.ring.load(), self.metadata.load());
+        let is_near = |it: &&Arc<Peer>| it.is_in_this_data_center() && metadata.standing(it.id) == Standing::Normal;
+        let near = Vec::from_iter(ring.others().filter(is_near));
         let rank = |peer: &Peer| (peer.is_up(), !peer.link.is_broken(), peer.distance);
         let best = near.iter().map(|peer| rank(peer)).max();
         let fit = Vec::from_iter(near.iter().filter(|peer| Some(rank(peer)) == best && peer.is_up()));
@@ -57,7 +59,7 @@ impl Coordinator {
             Vec::from_iter(parts.into_iter().map(|(replicas, part)| Spread::start(&self, &replicas, part)));
         let reached = join_all(Vec::from_iter(spreads.iter_mut().map(|spread| spread.until(level)))).await;
         tokio::spawn(async move {
-            if all_settle(spreads).await {
+            if finish_all(spreads).await.is_settled() {
                 let mut round = Round::default();
                 keepers.iter().for_each(|keeper| round.send(&self, keeper, &Call::ForgetBatch(name)));
                 round.next(Instant::now()).await;
@@ -111,25 +113,21 @@ impl Coordinator {
         }
     }
 
-    /// Writes the one batch again, or else all.
-    async fn replay(self: &Arc<Self>, only: Option<Name>) -> Result<(), Failure> {
-        let mut pages = SHELF.pages(only);
+    /// Writes the one batch again, or else all, and says whether that has settled them.
+    pub(super) async fn replay(self: &Arc<Self>, only: Option<Name>) -> Result<bool, Failure> {
+        let (mut pages, mut are_all_settled) = (SHELF.pages(only), true);
         while let Some(batches) = pages.next(self).await? {
             let parts = self.split(batches.iter().flat_map(|(_, batch)| mutations(batch)));
-            let is_settled =
-                all_settle(parts.into_iter().map(|(to, part)| Spread::start(self, &to, part)).collect()).await;
+            let spreads = parts.into_iter().map(|(to, part)| Spread::start(self, &to, part));
+            let is_settled = finish_all(spreads.collect()).await.is_settled();
             for (name, _) in batches {
                 match is_settled {
                     true => self.forget_batch(name),
                     false => _ = self.batches.0.lock().insert(name, Instant::now() + REPLAY_AFTER),
                 }
             }
+            are_all_settled &= is_settled;
         }
-        Ok(())
+        Ok(are_all_settled)
     }
-}
-
-/// A replica that gets no more hints cannot hold up a batch, once another has its part.
-async fn all_settle(spreads: Vec<Spread>) -> bool {
-    join_all(spreads.into_iter().map(Spread::finish)).await.iter().all(|it| it.copies > 0 && !it.lacks_a_hint)
 }

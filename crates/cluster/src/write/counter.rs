@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, join_all};
 use model::Consistency;
 use model::mutation::{Mutations, mutations};
 use model::read::{Pace, ReadCommand, Slices};
@@ -60,9 +60,18 @@ impl Coordinator {
         Err(shortfall.of(&quorum))
     }
 
-    pub(crate) async fn count(self: &Arc<Self>, deltas: Vec<u8>, level: Consistency) -> Result<(), Shortfall> {
-        let (replicas, deltas) = self.split(mutations(&deltas)).pop().ok_or_else(Shortfall::default)?;
-        self.count_on(&replicas, deltas, level).await
+    /// The same for any `deltas`. Their replicas may have changed since they were sent here.
+    pub(crate) fn count(
+        self: &Arc<Self>,
+        deltas: &[u8],
+        level: Consistency,
+    ) -> BoxFuture<'static, Result<(), Shortfall>> {
+        let parts = self.split(mutations(deltas)).into_iter();
+        let adds = Vec::from_iter(parts.map(|(replicas, part)| self.clone().add(replicas, part, level)));
+        Box::pin(async move {
+            (!adds.is_empty()).then_some(()).ok_or_else(Shortfall::silent)?;
+            join_all(adds).await.into_iter().collect()
+        })
     }
 
     async fn count_on(
@@ -78,9 +87,13 @@ impl Coordinator {
         };
         let mut deltas: Arc<[u8]> = deltas.into();
         while !deltas.is_empty() {
-            let own = deltas.clone();
-            let (shards, commit) =
-                self.with_store(move |node, pace| node.add_here(&own, pace)).await.map_err(failed)?;
+            // A node that is no longer a replica may have dropped its shards.
+            let (own, epoch) = (deltas.clone(), replicas.epoch);
+            let added = self.with_store(move |node, pace| {
+                let ring = node.ring.load();
+                (ring.epoch == epoch).then(|| node.add_here(&own, pace)).transpose()
+            });
+            let Some((shards, commit)) = added.await.map_err(failed)? else { return self.count(&deltas, level).await };
             commit.done().await.map_err(|error| failed(error.into()))?;
             let mut spread = Spread::of_shards(self, replicas, shards.clone());
             let reached = spread.until(level).await;

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use arc_swap::ArcSwap;
 use env::Charge;
-use futures_util::future::join_all;
-use model::mutation::{Mutation, Mutations};
+use futures_util::future::{BoxFuture, join_all};
+use model::mutation::{Mutation, Mutations, mutations};
 use model::{Consistency, CqlResult};
 use smallvec::SmallVec;
 use tokio::time::{Instant, sleep};
@@ -24,7 +25,9 @@ pub struct Spread {
     written: Vec<Arc<Peer>>,
     /// What replicas have answered that deletes some of a counter's shards.
     pub covering: Vec<u8>,
-    _held: (Charge, UnderWay),
+    /// Those that have taken its place, because the ring has changed under it.
+    successors: Option<Vec<Spread>>,
+    _held: (Charge, Arc<()>),
 }
 
 impl Spread {
@@ -41,10 +44,10 @@ impl Spread {
         let (mut round, mut charge) = (Round::default(), node.env().memory.requests.charge());
         replicas.up().filter(|peer| !peer.is_me || written.is_empty()).for_each(|peer| round.send(node, peer, &call));
         charge.resize(call.weight());
-        let _held = (charge, node.spreads.clone());
+        let _held = (charge, node.spreads.0.load_full());
         let timeout = if let Call::Shards(_) = call { node.timeouts.counter_write } else { node.timeouts.write };
         let (node, replicas, deadline) = (node.clone(), replicas.clone(), Instant::now() + timeout);
-        Self { node, replicas, call, round, deadline, written, covering: Vec::new(), _held }
+        Self { node, replicas, call, round, deadline, written, covering: Vec::new(), successors: None, _held }
     }
 
     /// Waits for as many replicas as `level` asks for, and leaves the rest to a task.
@@ -61,6 +64,28 @@ impl Spread {
     }
 
     pub async fn until(&mut self, level: Consistency) -> Result<(), Shortfall> {
+        let reached = self.until_met(level).await;
+        if self.node.is_current(&self.replicas) { reached } else { self.until_moved(level).await }
+    }
+
+    fn until_moved(&mut self, level: Consistency) -> BoxFuture<'_, Result<(), Shortfall>> {
+        Box::pin(async move {
+            let mut successors = self.again();
+            let reached = join_all(Vec::from_iter(successors.iter_mut().map(|spread| spread.until(level)))).await;
+            successors.iter_mut().for_each(|spread| self.covering.append(&mut spread.covering));
+            self.successors = Some(successors);
+            reached.into_iter().collect()
+        })
+    }
+
+    /// Sends the mutations to the replicas that they have now.
+    fn again(&self) -> Vec<Self> {
+        let call = if let Call::Shards(_) = self.call { Call::Shards } else { Call::Write };
+        let parts = self.node.split(mutations(bytes_of(&self.call))).into_iter();
+        parts.map(|(replicas, part)| Self::of(&self.node, &replicas, call(part.into()), Vec::new())).collect()
+    }
+
+    async fn until_met(&mut self, level: Consistency) -> Result<(), Shortfall> {
         let (node, replicas, mut shortfall) = (self.node.clone(), self.replicas.clone(), Shortfall::default());
         let quorum = node.quorum(&replicas, level);
         loop {
@@ -87,20 +112,25 @@ impl Spread {
     }
 
     pub fn detach(self) {
-        if self.written.len() < self.replicas.peers.len() {
+        if self.written.len() < self.replicas.peers.len() || self.successors.is_some() {
             tokio::spawn(self.finish());
         }
     }
 
     pub async fn hear_all(&mut self) {
         while self.hear(&mut Shortfall::default()).await {}
+        for successor in self.successors.iter_mut().flatten() {
+            while successor.hear(&mut Shortfall::default()).await {}
+            self.covering.append(&mut successor.covering);
+        }
     }
 
     pub async fn finish(mut self) -> Finished {
         self.hear_all().await;
-        let Self { node, replicas, call: Call::Write(bytes) | Call::Shards(bytes), written, .. } = &self else {
-            unreachable!("only mutations are spread")
-        };
+        if self.successors.is_some() || !self.node.is_current(&self.replicas) {
+            return finish_all(self.successors.take().unwrap_or_else(|| self.again())).await;
+        }
+        let (node, replicas, written, bytes) = (&self.node, &self.replicas, &self.written, bytes_of(&self.call));
         let mut finished = Finished { copies: written.len(), lacks_a_hint: false };
         if written.len() < replicas.peers.len() {
             let missed = replicas.peers.iter().filter(|peer| !written.iter().any(|done| done.id == peer.id));
@@ -120,15 +150,37 @@ pub struct Finished {
     pub lacks_a_hint: bool,
 }
 
+impl Finished {
+    /// A replica that gets no more hints cannot hold this up, once another has the mutations.
+    pub fn is_settled(&self) -> bool {
+        self.copies > 0 && !self.lacks_a_hint
+    }
+}
+
+/// How the worst of them ends.
+pub fn finish_all(spreads: Vec<Spread>) -> BoxFuture<'static, Finished> {
+    Box::pin(async move {
+        let all = join_all(Vec::from_iter(spreads.into_iter().map(Spread::finish))).await;
+        let copies = all.iter().map(|it| it.copies).min().unwrap_or(usize::MAX);
+        Finished { copies, lacks_a_hint: all.iter().any(|it| it.lacks_a_hint) }
+    })
+}
+
+fn bytes_of(call: &Call) -> &[u8] {
+    let (Call::Write(bytes) | Call::Shards(bytes)) = call else { unreachable!("only mutations are spread") };
+    bytes
+}
+
 /// Counts the spreads that are under way, by how often it is shared.
-#[derive(Clone, Default)]
-pub struct UnderWay(Arc<()>);
+#[derive(Default)]
+pub struct UnderWay(ArcSwap<()>);
 
 impl UnderWay {
-    /// Waits until every write has reached its replicas or a hint, or should have.
+    /// Waits until every write so far has reached its replicas or a hint, or should have.
     pub async fn end(&self, timeouts: crate::Timeouts) {
         let deadline = Instant::now() + timeouts.write.max(timeouts.counter_write) + timeouts.write;
-        while Arc::strong_count(&self.0) > 1 && Instant::now() < deadline {
+        let so_far = self.0.swap(Arc::new(()));
+        while Arc::strong_count(&so_far) > 1 && Instant::now() < deadline {
             sleep(Duration::from_millis(2)).await;
         }
     }
@@ -139,11 +191,11 @@ pub type Parts = SmallVec<(Arc<Replicas>, Vec<u8>), 1>;
 
 impl Coordinator {
     /// Leaves out the mutations of tables that are gone.
-    pub(super) fn split<'a>(&self, mutations: impl Iterator<Item = Mutation<'a>>) -> Parts {
-        let (ring, metadata) = (self.ring.load(), self.metadata.load());
+    pub(crate) fn split<'a>(&self, mutations: impl Iterator<Item = Mutation<'a>>) -> Parts {
+        let (metadata, ring) = (self.metadata.load(), self.ring.load());
         let mut parts = SmallVec::<(&Arc<Replicas>, Mutations), 1>::new();
         for (mutation, keyspace) in mutations.filter_map(|it| Some((it, metadata.keyspace_of(it.table)?))) {
-            let replicas = ring.replicas(&keyspace.replication, mutation.key);
+            let replicas = ring.replicas(&keyspace.name, mutation.key);
             let at = parts.iter().position(|(known, _)| Arc::ptr_eq(known, replicas)).unwrap_or(parts.len());
             parts.resize_with(parts.len().max(at + 1), || (replicas, Mutations::default()));
             parts[at].1.push(mutation);

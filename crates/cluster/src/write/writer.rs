@@ -22,7 +22,7 @@ use storage::{Commit, ReadError, StorageError};
 use super::spread::{Parts, Spread};
 use crate::failure::Shortfall;
 use crate::read::Fetch;
-use crate::ring::Replicas;
+use crate::ring::{Replicas, Ring};
 use crate::{Coordinator, Proposer, failure};
 
 /// A buffer larger than this is not kept for reuse.
@@ -33,6 +33,8 @@ pub struct Writer {
     /// Encoded mutations for this node alone that the log does not have yet, and how many writes they are.
     gathered: Vec<u8>,
     gathered_writes: usize,
+    /// The ring by which the first of them was routed.
+    gathered_by: Option<Arc<Ring>>,
     /// Every such write that is unreported, oldest first. The gathered ones are last.
     writes: VecDeque<Write>,
     /// What the others wait for.
@@ -89,8 +91,8 @@ pub struct Conditional<'a> {
 
 impl Writer {
     pub fn new(coordinator: Arc<Coordinator>) -> Self {
-        let (gathered, gathered_writes, writes, waits, lanes, sent, pending_bytes) = Default::default();
-        Self { coordinator, gathered, gathered_writes, writes, waits, lanes, sent, pending_bytes }
+        let (gathered, gathered_writes, gathered_by, writes, waits, lanes, sent, pending_bytes) = Default::default();
+        Self { coordinator, gathered, gathered_writes, gathered_by, writes, waits, lanes, sent, pending_bytes }
     }
 
     /// Whether every tag has been reported.
@@ -124,10 +126,10 @@ impl Writer {
         };
         let kind = if kind == WriteKind::Batch { WriteKind::UnloggedBatch } else { kind };
         let (write, ring) = (Write { tag, level, kind }, self.coordinator.ring.load());
-        let replicas = ring.replicas(&keyspace.replication, key);
+        let replicas = ring.replicas(&keyspace.name, key);
         self.coordinator.check_write(replicas, level)?;
         if replicas.is_only_me() {
-            self.gather(mutations, write);
+            self.gather(&ring, mutations, write);
             return Ok(());
         }
         let at = self
@@ -151,7 +153,10 @@ impl Writer {
     }
 
     #[inline]
-    fn gather(&mut self, mutations: &Mutations, write: Write) {
+    fn gather(&mut self, ring: &Arc<Ring>, mutations: &Mutations, write: Write) {
+        if self.gathered_by.is_none() {
+            self.gathered_by = Some(ring.clone());
+        }
         mutations.put(&mut self.gathered);
         self.gathered_writes += 1;
         self.writes.push_back(write);
@@ -165,8 +170,9 @@ impl Writer {
     }
 
     fn write_several(&mut self, mutations: &Mutations, write: Write) -> CqlResult<()> {
+        let ring = self.coordinator.ring.load();
         let Some(parts) = self.route(mutations, write.level)? else {
-            self.gather(mutations, write);
+            self.gather(&ring, mutations, write);
             return Ok(());
         };
         let (node, level) = (self.coordinator.clone(), write.level);
@@ -190,6 +196,7 @@ impl Writer {
     /// Updates counters. A live cell of `deltas` is a whole column holding a bigint to add; deletions may be mixed in.
     pub fn add(&mut self, deltas: &Mutations, level: Consistency, pace: Pace, tag: u64) -> Result<(), Interrupt> {
         let (write, node) = (Write { tag, level, kind: WriteKind::Counter }, self.coordinator.clone());
+        let _ring = node.ring.load();
         let parts = node.split(deltas.iter());
         parts.iter().try_for_each(|(replicas, _)| node.check_write(replicas, level))?;
         if !parts.iter().all(|(replicas, _)| replicas.is_only_me()) {
@@ -220,11 +227,13 @@ impl Writer {
         check_conditional(keyspace, serial, commit)?;
         let Partitions::One(key) = read.partitions else { unreachable!("a write depends on one partition") };
         let (node, write) = (self.coordinator.clone(), Write { tag, level: serial, kind: WriteKind::Cas });
-        let ring = node.ring.load_full();
-        let replicas = ring.replicas(&keyspace.replication, key);
-        [serial, commit].into_iter().try_for_each(|level| node.check_write(replicas, level))?;
-        if ring.is_alone() {
-            let (commit, bytes) = node.decide_alone(read, key, serial, pace, proposer)?;
+        let (replicas, is_alone) = {
+            let ring = node.ring.load();
+            let replicas = ring.replicas(&keyspace.name, key);
+            [serial, commit].into_iter().try_for_each(|level| node.check_write(replicas, level))?;
+            (&replicas.clone(), ring.is_alone())
+        };
+        if is_alone && let Some((commit, bytes)) = node.decide_alone(read, key, serial, pace, proposer)? {
             self.wait_for(commit, write, bytes);
         } else if pace == Pace::Inline {
             return Err(Interrupt::WouldWait);
@@ -245,9 +254,7 @@ impl Writer {
 
     /// Hands the gathered writes to the log.
     fn submit(&mut self) {
-        if self.gathered_writes == 0 {
-            return;
-        }
+        let Some(ring) = self.gathered_by.take() else { return };
         let (writes, bytes) = (std::mem::take(&mut self.gathered_writes), self.gathered.len());
         match self.coordinator.log(&self.gathered, Pace::Awaiting) {
             Ok(logged) if logged.is_local() => {
@@ -257,7 +264,11 @@ impl Writer {
             Err(ReadError::Storage(error)) => self.waits.push_back(Wait { commit: Err(error), writes, bytes }),
             Err(ReadError::Interrupted(_)) => {
                 let (node, gathered) = (self.coordinator.clone(), self.gathered.clone());
-                self.wait_apart(writes, async move { node.log_on_worker(gathered).await?.done().await });
+                self.wait_apart(writes, async move {
+                    let logged = node.log_on_worker(gathered).await;
+                    drop(ring);
+                    logged?.done().await
+                });
             }
         }
         self.pending_bytes += bytes;

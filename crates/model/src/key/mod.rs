@@ -9,9 +9,11 @@ mod murmur3;
 mod order;
 pub mod partition;
 pub mod position;
+mod range;
 pub mod sortable;
 mod token;
 
 pub use order::compare;
 pub use partition::Partitioner;
+pub use range::KeyRange;
 pub use token::Token;

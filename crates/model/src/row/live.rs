@@ -1,6 +1,6 @@
 //! What of a merged row is still true, and what of it must still be stored.
 
-use super::{Cell, Cells, Deletion, Life, Row, RowHeader, Stamp, merge};
+use super::{Cell, Cells, Deletion, Row, RowHeader, Stamp, merge};
 use crate::schema::ColumnId;
 
 /// Everything outside a row that can hide its cells.
@@ -81,7 +81,7 @@ impl<'a> Iterator for LiveCells<'a> {
     }
 }
 
-/// Which tombstones have done their work. Expired data counts as a tombstone made when it was written.
+/// Which tombstones have done their work.
 #[derive(Clone, Copy, Debug)]
 pub struct Purge {
     pub now: u32,
@@ -103,13 +103,8 @@ impl Purge {
 
     #[inline]
     fn removes(&self, stamp: Stamp) -> bool {
-        let at = match stamp.life {
-            Life::Forever => return false,
-            Life::Expires { at, .. } if self.now < at => return false,
-            Life::Expires { at, ttl } | Life::Expired { at, ttl } => at.saturating_sub(ttl),
-            Life::Deleted { at } => at,
-        };
-        self.deletion(Deletion { timestamp: stamp.timestamp, at }).is_none()
+        let goes = |at| self.deletion(Deletion { timestamp: stamp.timestamp, at }).is_none();
+        !stamp.is_live(self.now) && stamp.deleted_at().is_some_and(goes)
     }
 
     /// The bytes to store for the row in `bytes`: those, or a smaller row written to `scratch`. They are

@@ -63,6 +63,16 @@ impl Stamp {
         }
     }
 
+    /// The second from which `gc_grace_seconds` counts, if it dies. Expired data is a tombstone made when it was written.
+    #[inline]
+    pub fn deleted_at(self) -> Option<u32> {
+        match self.life {
+            Life::Forever => None,
+            Life::Expires { at, ttl } | Life::Expired { at, ttl } => Some(at.saturating_sub(ttl)),
+            Life::Deleted { at } => Some(at),
+        }
+    }
+
     #[inline]
     pub fn is_tombstone(self) -> bool {
         matches!(self.life, Life::Deleted { .. })

@@ -262,6 +262,7 @@ impl Table {
             always_syncs: self.counter,
             bloom_filter_fp_chance: options.bloom_filter_fp_chance,
             gc_grace_seconds: options.gc_grace_seconds,
+            repairs: None,
             compaction: options.compaction.policy.clone(),
             dropped: self.drop_times(),
         }
@@ -298,11 +299,22 @@ pub struct StorageSettings {
     pub always_syncs: bool,
     pub bloom_filter_fp_chance: f64,
     pub gc_grace_seconds: u32,
+    /// `None` if the data is nowhere else, so that age alone lets a tombstone go.
+    pub repairs: Option<Repairs>,
     pub compaction: CompactionPolicy,
     /// For each column that was ever dropped, the write timestamp up to which its cells are gone.
     pub dropped: Vec<(ColumnId, i64)>,
     /// In order of id.
     pub indexes: Vec<Indexer>,
+}
+
+/// The rounds of repair, which are numbered from one. Each compares all that the replicas had when it began.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Repairs {
+    pub begun: u64,
+    pub finished: u64,
+    /// Whatever they have compared, only what was deleted before this second may be purged.
+    pub horizon: u32,
 }
 
 impl Default for StorageSettings {
@@ -312,6 +324,7 @@ impl Default for StorageSettings {
             always_syncs: false,
             bloom_filter_fp_chance: 0.01,
             gc_grace_seconds: 864_000,
+            repairs: None,
             compaction: CompactionPolicy::default(),
             dropped: Vec::new(),
             indexes: Vec::new(),

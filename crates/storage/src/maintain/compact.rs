@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use env::{Job, Signal, Step};
+use model::key::KeyRange;
 use model::schema::TableId;
 use parking_lot::Mutex;
 
@@ -15,7 +16,6 @@ use super::{policy, purgeable};
 use crate::error::Result;
 use crate::log::LogPosition;
 use crate::shared::Shared;
-use crate::table::Version;
 
 /// How often every table is looked at for data that time alone has made purgeable.
 const ROUND: Duration = Duration::from_secs(60);
@@ -23,12 +23,19 @@ const ROUND: Duration = Duration::from_secs(60);
 /// Where whoever asked for a compaction finds how it ended.
 pub type Outcome = Arc<OnceLock<Result<()>>>;
 
+pub enum Request {
+    /// All of a table's SSTables become one run.
+    Merge,
+    /// One run loses the partitions in some ranges, which are in order.
+    Discard(u64, Vec<KeyRange>),
+}
+
 /// The work that waits for the compactor.
 #[derive(Default)]
 pub struct Backlog {
     /// Tables whose files or settings have changed since they were last looked at.
     changed: Mutex<BTreeSet<TableId>>,
-    asked: Mutex<VecDeque<(TableId, Outcome)>>,
+    asked: Mutex<VecDeque<(TableId, Request, Outcome)>>,
     pub signal: Arc<Signal>,
 }
 
@@ -38,10 +45,9 @@ impl Backlog {
         self.signal.raise();
     }
 
-    /// Asks for all of a table's SSTables to be merged into one run.
-    pub fn ask(&self, table: TableId) -> Outcome {
+    pub fn ask(&self, table: TableId, request: Request) -> Outcome {
         let outcome = Outcome::default();
-        self.asked.lock().push_back((table, outcome.clone()));
+        self.asked.lock().push_back((table, request, outcome.clone()));
         self.signal.raise();
         outcome
     }
@@ -66,13 +72,13 @@ impl Compactor {
     }
 
     /// Starts on a table, if it has anything to do.
-    fn start(&mut self, id: TableId) -> Result<()> {
+    fn start(&mut self, id: TableId, request: Option<Request>) -> Result<()> {
         // Rewriting a file by itself may purge nothing, so that is tried only once in a round.
         let is_its_turn = self.round.remove(&id);
         let Some(table) = self.shared.table(id) else { return Ok(()) };
         let (shared, version) = (&self.shared, table.version.load_full());
         let (policy, now) = (&version.settings.compaction, shared.env.clock.seconds());
-        let inputs = |sstables| Version { settings: version.settings.clone(), memtables: Vec::new(), sstables };
+        let inputs = |sstables| version.with_only(sstables);
         let is_enabled = policy.enabled || self.asker.is_some();
         let expired = if is_enabled { purgeable::wholly(&version, now) } else { Vec::new() };
         if !expired.is_empty() {
@@ -80,10 +86,13 @@ impl Compactor {
         }
 
         let version = table.version.load();
-        let (mut chosen, mut run) = match self.asker {
-            Some(_) => (version.sstables.clone(), None),
-            None if is_enabled => (policy::choose(policy, &version.sstables, &shared.limits), None),
-            None => (Vec::new(), None),
+        let (mut chosen, mut run, unwanted) = match request {
+            Some(Request::Merge) => (version.sstables.clone(), None, Vec::new()),
+            Some(Request::Discard(run, ranges)) => {
+                (version.sstables.iter().filter(|it| it.descriptor().run == run).cloned().collect(), Some(run), ranges)
+            }
+            None if is_enabled => (policy::choose(policy, &version.sstables, &shared.limits), None, Vec::new()),
+            None => Default::default(),
         };
         if chosen.is_empty() {
             let partly_dead = || purgeable::partly(&version, now);
@@ -91,7 +100,7 @@ impl Compactor {
             run = chosen.first().map(|part| part.descriptor().run);
         }
         if !chosen.is_empty() {
-            self.current = Some(Rewrite::start(shared, table.clone(), inputs(chosen), run)?);
+            self.current = Some(Rewrite::start(shared, table.clone(), inputs(chosen), run)?.without(unwanted));
         }
         Ok(())
     }
@@ -106,9 +115,10 @@ impl Compactor {
         Ok(())
     }
 
-    fn next_table(&mut self) -> Option<TableId> {
+    fn next_table(&mut self) -> Option<(TableId, Option<Request>)> {
         let backlog = &self.shared.backlog;
-        let (asked, asker) = backlog.asked.lock().pop_front().unzip();
+        let (asked, asker) =
+            backlog.asked.lock().pop_front().map(|(id, request, asker)| ((id, Some(request)), asker)).unzip();
         self.asker = asker;
         let now = self.shared.env.clock.uptime();
         if now >= self.next_round {
@@ -120,7 +130,7 @@ impl Compactor {
             let later = due.iter().filter_map(|due| due.range((Excluded(self.last), Unbounded)).next()).min();
             self.last = *later.or(due.iter().filter_map(|due| due.first()).min())?;
             changed.remove(&self.last);
-            Some(self.last)
+            Some((self.last, None))
         })
     }
 }
@@ -133,7 +143,7 @@ impl Job for Compactor {
         let result = match self.current.take() {
             Some(rewrite) => self.advance(rewrite),
             None => match self.next_table() {
-                Some(table) => self.start(table),
+                Some((table, request)) => self.start(table, request),
                 None => return Step::IdleFor(self.next_round.saturating_sub(self.shared.env.clock.uptime())),
             },
         };

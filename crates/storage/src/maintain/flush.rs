@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use env::{Job, Step};
+use model::schema::StorageSettings;
 
 use super::rewrite::Rewrite;
 use crate::error::Result;
@@ -29,10 +30,8 @@ impl Flusher {
         let shared = &self.shared;
         let Some((mut rewrite, memtable, through)) = self.current.take() else {
             let Some((frozen, through)) = shared.memtables.lock().next_to_flush() else { return Ok(Step::Idle) };
-            let mut settings = frozen.table.version.load().settings.clone();
             crate::log::sync_through(shared, through)?;
-            // A graph takes too long for all tables' writes to wait on. The compactor adds it.
-            Arc::make_mut(&mut settings).indexes.retain(|index| index.similarity.is_none());
+            let settings = without_graphs(&frozen.table.version.load().settings);
             let inputs = Version { settings, memtables: vec![frozen.memtable.clone()], sstables: Vec::new() };
             self.current = Some((Rewrite::start(shared, frozen.table, inputs, None)?, frozen.memtable, through));
             return Ok(Step::Busy);
@@ -48,6 +47,15 @@ impl Flusher {
         shared.memtables.lock().flushed(shared, &memtable);
         Ok(Step::Busy)
     }
+}
+
+/// A graph takes too long for anyone to wait on. The compactor adds it.
+pub fn without_graphs(settings: &Arc<StorageSettings>) -> Arc<StorageSettings> {
+    let mut settings = settings.clone();
+    if settings.indexes.iter().any(|index| index.similarity.is_some()) {
+        Arc::make_mut(&mut settings).indexes.retain(|index| index.similarity.is_none());
+    }
+    settings
 }
 
 impl Job for Flusher {

@@ -58,7 +58,7 @@ impl Memtables {
             active.bytes = active.bytes.strict_add_signed(grown);
             active.memtable.charge(active.bytes);
             self.active_bytes = self.active_bytes.strict_add_signed(grown);
-            // A search scans the vectors of a memtable, so it gets no larger than the graph that it will become.
+            // A search scans the vectors of a memtable, so it must stay small.
             if active.memtable.has_vectors && active.bytes > shared.limits.index_bytes {
                 full.push(id);
             }

@@ -10,7 +10,9 @@ mod replace;
 mod rewrite;
 mod scrub;
 
-pub use compact::{Backlog, Compactor};
-pub use flush::Flusher;
+pub use compact::{Backlog, Compactor, Request};
+pub use flush::{Flusher, without_graphs};
 pub use memtables::Memtables;
+pub use output::Output;
+pub use replace::replace;
 pub use scrub::scrub;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use model::entry::Entry;
-use model::key::position;
+use model::key::{KeyRange, position};
 use model::read::Flow;
 use model::row::{Deletion, Purge, Row, Shadow};
 
@@ -18,6 +18,8 @@ pub struct Output {
     pub table: Arc<TableStore>,
     pub inputs: Version,
     pub writer: SsTableWriter,
+    /// In order.
+    pub unwanted: Vec<KeyRange>,
     purge: Purge,
     /// Whether `purge` has been set for the current partition.
     knows_horizon: bool,
@@ -31,10 +33,9 @@ pub struct Output {
 impl Output {
     pub fn new(shared: Arc<Shared>, table: Arc<TableStore>, inputs: Version, writer: SsTableWriter) -> Self {
         let now = shared.env.clock.seconds();
-        let purge =
-            Purge { now, deleted_before: now.saturating_sub(inputs.settings.gc_grace_seconds), ..Purge::NOTHING };
-        let (partition, scratch) = Default::default();
-        Self { shared, table, inputs, writer, purge, knows_horizon: false, partition, scratch, allowed_bytes: 0 }
+        let purge = Purge { now, deleted_before: inputs.purge_horizon(&inputs.unrepaired(), now), ..Purge::NOTHING };
+        let (unwanted, knows_horizon, partition, scratch, allowed_bytes) = Default::default();
+        Self { shared, table, inputs, writer, unwanted, purge, knows_horizon, partition, scratch, allowed_bytes }
     }
 
     pub fn allow_bytes(&mut self, bytes: usize) {
@@ -76,6 +77,9 @@ impl EntrySink for Output {
     fn partition(&mut self, key: &[u8], head: Option<&Merged>) -> Result<Flow, ReadError> {
         self.writer.partition(key);
         self.allowed_bytes = self.allowed_bytes.saturating_sub(key.len());
+        if KeyRange::any_has(&self.unwanted, key) {
+            return Ok(Flow::NextPartition);
+        }
         self.knows_horizon = false;
         self.partition = head.map_or(Deletion::NONE, |head| head.row.header.deletion);
         head.map_or(Ok(Flow::Next), |head| self.write(position::HEAD, head, Deletion::NONE))

@@ -2,7 +2,7 @@
 
 use crate::table::{Part, Version};
 
-/// The files that can be removed unread: all in them has been dead for `gc_grace_seconds`, and hides nothing.
+/// The files that can be removed unread: all in them is dead, may be purged, and hides nothing.
 pub fn wholly(version: &Version, now: u32) -> Vec<Part> {
     let is_dead = |part: &&Part| dead_share(version, part, now) == 1.0;
     let hides_nothing = |dead: &&Part| {
@@ -26,5 +26,5 @@ pub fn partly(version: &Version, now: u32) -> Option<Part> {
 }
 
 fn dead_share(version: &Version, part: &Part, now: u32) -> f64 {
-    part.descriptor().census.dead_share(now.saturating_sub(version.settings.gc_grace_seconds))
+    part.descriptor().census.dead_share(version.purge_horizon(&part.descriptor().unrepaired, now))
 }

@@ -10,7 +10,7 @@ use crate::sstable::SsTable;
 use crate::table::{Part, TableStore, Version};
 
 /// Puts `sstable`, if there is one, in the place of `inputs`: of all they have, or of their tokens `before` one.
-/// False, and nothing changes, if they are no longer the table's.
+/// False, and nothing changes, if the table no longer admits that.
 pub fn replace(
     shared: &Shared,
     table: &TableStore,
@@ -21,7 +21,7 @@ pub fn replace(
 ) -> Result<bool> {
     let discard = || sstable.iter().for_each(|sstable| sstable.retire());
     let mut manifest = shared.manifest.lock();
-    if !table.version.load().contains(inputs) {
+    if !table.version.load().admits_rewrite_of(inputs) {
         discard();
         return Ok(false);
     }

@@ -6,6 +6,7 @@
 use std::ops::Bound;
 use std::sync::Arc;
 
+use model::key::KeyRange;
 use model::read::{Pace, Slices};
 
 use super::output::Output;
@@ -33,7 +34,7 @@ pub struct Rewrite {
 impl Rewrite {
     /// The output joins `run`, or else is a new one.
     pub fn start(shared: &Arc<Shared>, table: Arc<TableStore>, inputs: Version, run: Option<u64>) -> Result<Self> {
-        let writer = SsTableWriter::create(shared, table.id, run, &inputs.settings)?;
+        let writer = SsTableWriter::create(shared, table.id, run, &inputs)?;
         let merge = read::scan(&inputs, &[], &Selection::of(&Slices::all()), Pace::Blocking);
         let input_bytes: u64 = inputs.sstables.iter().map(|part| part.descriptor().bytes).sum();
         let file_bytes = match inputs.memtables[..] {
@@ -52,6 +53,13 @@ impl Rewrite {
         Ok(Self { merge, output: Output::new(shared.clone(), table, inputs, writer), file_bytes, compaction })
     }
 
+    /// Leaves out the partitions in some ranges, which are in order.
+    #[must_use]
+    pub fn without(mut self, ranges: Vec<KeyRange>) -> Self {
+        self.output.unwanted = ranges;
+        self
+    }
+
     /// Rewrites some partitions, and says whether that was all.
     pub fn step(&mut self) -> Result<bool> {
         let Self { merge, output, file_bytes, .. } = self;
@@ -59,7 +67,7 @@ impl Rewrite {
             && let Some(next) = merge.next_token().filter(|&next| next > token(output.writer.key()))
         {
             let Output { shared, table, inputs, writer, .. } = output;
-            let another = SsTableWriter::create(shared, table.id, Some(writer.run()), &inputs.settings)?;
+            let another = SsTableWriter::create(shared, table.id, Some(writer.run()), inputs)?;
             let sstable = std::mem::replace(writer, another).finish()?;
             if replace(shared, table, inputs, Some(next), sstable, LogPosition::default())? {
                 inputs.remove(&inputs.clone(), Some(next));
@@ -85,7 +93,7 @@ impl Rewrite {
 
     /// Whether the inputs are still the table's, which a truncation or drop changes.
     pub fn is_wanted(&self) -> bool {
-        self.output.table.version.load().contains(&self.output.inputs)
+        self.output.table.version.load().admits_rewrite_of(&self.output.inputs)
     }
 
     /// Puts the last SSTable in the place of the inputs. It holds the table's writes up to `flushed`.

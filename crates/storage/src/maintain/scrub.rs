@@ -23,7 +23,7 @@ pub fn scrub(shared: &Shared, table: &TableStore) -> Result<Vec<Damage>> {
         let damage = file.verify()?;
         while let Some(inputs) = only(&table.version.load(), file).filter(|_| !damage.is_empty()) {
             let part = &inputs.sstables[0];
-            let writer = SsTableWriter::create(shared, table.id, Some(part.descriptor().run), &inputs.settings)?;
+            let writer = SsTableWriter::create(shared, table.id, Some(part.descriptor().run), &inputs)?;
             replace(shared, table, &inputs, None, salvage(part, writer)?, LogPosition::default())?;
         }
         lost.extend(damage);
@@ -35,7 +35,7 @@ pub fn scrub(shared: &Shared, table: &TableStore) -> Result<Vec<Damage>> {
 /// `version` with nothing but `file`, if it has that.
 fn only(version: &Version, file: &Arc<SsTable>) -> Option<Version> {
     let part = version.sstables.iter().find(|part| Arc::ptr_eq(&part.sstable, file))?;
-    Some(Version { settings: version.settings.clone(), memtables: Vec::new(), sstables: vec![part.clone()] })
+    Some(version.with_only(vec![part.clone()]))
 }
 
 fn salvage(part: &Part, mut writer: SsTableWriter) -> Result<Option<Arc<SsTable>>> {

@@ -12,15 +12,23 @@ pub struct Census {
     pub mortal: u64,
     /// The second by which all of the mortal ones are dead.
     pub last_death: u32,
+    /// The earliest second from which `gc_grace_seconds` counts for any of them.
+    pub first_deletion: u32,
 }
 
 impl Census {
-    pub const EMPTY: Self =
-        Self { min_timestamp: i64::MAX, max_timestamp: i64::MIN, lasting: 0, mortal: 0, last_death: 0 };
+    pub const EMPTY: Self = Self {
+        min_timestamp: i64::MAX,
+        max_timestamp: i64::MIN,
+        lasting: 0,
+        mortal: 0,
+        last_death: 0,
+        first_deletion: u32::MAX,
+    };
 
     #[inline(always)]
     pub fn of(stamps: impl IntoIterator<Item = Stamp>) -> Self {
-        stamps.into_iter().fold(Self::EMPTY, |census, Stamp { timestamp, life }| {
+        stamps.into_iter().fold(Self::EMPTY, |census, stamp @ Stamp { timestamp, life }| {
             let (mortal, last_death) = match life {
                 Life::Forever => (0, 0),
                 Life::Expires { at, .. } | Life::Expired { at, .. } | Life::Deleted { at } => (1, at),
@@ -31,6 +39,7 @@ impl Census {
                 lasting: 1 - mortal,
                 mortal,
                 last_death,
+                first_deletion: stamp.deleted_at().unwrap_or(u32::MAX),
             })
         })
     }
@@ -43,6 +52,7 @@ impl Census {
             lasting: self.lasting + other.lasting,
             mortal: self.mortal + other.mortal,
             last_death: self.last_death.max(other.last_death),
+            first_deletion: self.first_deletion.min(other.first_deletion),
         }
     }
 

@@ -13,6 +13,7 @@ mod index;
 mod large;
 mod source;
 mod span;
+mod unrepaired;
 mod walk;
 mod writer;
 
@@ -34,6 +35,7 @@ use model::varint::{take_array, take_bytes};
 use serde::{Deserialize, Serialize};
 pub use source::FileSource;
 use span::Span;
+pub use unrepaired::Unrepaired;
 pub use walk::{Damage, Found};
 pub use writer::{Output, SsTableWriter};
 
@@ -59,6 +61,7 @@ pub struct Descriptor {
     /// In seconds since the Unix epoch.
     pub written_at: u32,
     pub census: Census,
+    pub unrepaired: Unrepaired,
     /// If there is one, a read outside it needs nothing of the file.
     pub span: Option<Span>,
     /// In order of id.
@@ -105,6 +108,7 @@ impl SsTable {
                         let nested = Descriptor {
                             bytes: end,
                             tokens: (first, last),
+                            unrepaired: Unrepaired::default(),
                             span: None,
                             indexes: Vec::new(),
                             ..descriptor
@@ -133,6 +137,11 @@ impl SsTable {
     /// A frame that was written without a dictionary. Blocks.
     pub fn read_plain(&self, extent: Extent) -> Result<Vec<u8>, ReadError> {
         self.unpack(extent, &self.read_frame(extent, Pace::Blocking)?, &[])
+    }
+
+    /// The file's bytes as they are, for a copy. Blocks.
+    pub fn read_raw(&self, extent: Extent) -> Result<Vec<u8>, StorageError> {
+        self.read_frame(extent, Pace::Blocking).map_err(ReadError::into_storage)
     }
 
     /// Has the file removed once its last reader is done.

@@ -9,7 +9,7 @@ use env::File;
 use model::entry::Entry;
 use model::key::position;
 use model::row::Deletion;
-use model::schema::{Codec, StorageSettings, TableId};
+use model::schema::{Codec, TableId};
 use model::varint;
 
 use super::block::{self, BLOCK_BYTES, CONTINUED, CONTINUES, HAS_HEAD, SMALL_BLOCK_BYTES};
@@ -21,6 +21,7 @@ use crate::error::{At, Result};
 use crate::index::Builder;
 use crate::run::{RunWriter, first_position, token};
 use crate::shared::Shared;
+use crate::table::Version;
 
 /// An index page ends once it has this many blocks, or this many bytes of keys.
 const PAGE_BLOCKS: usize = 256;
@@ -68,8 +69,9 @@ pub struct Output {
 }
 
 impl SsTableWriter {
-    /// Starts a new file of a table, in `run` or else as the first of a new one.
-    pub fn create(shared: &Shared, table: TableId, run: Option<u64>, settings: &StorageSettings) -> Result<Self> {
+    /// Starts a new file of a table for some of its `inputs`, in `run` or else as the first of a new one.
+    pub fn create(shared: &Shared, table: TableId, run: Option<u64>, inputs: &Version) -> Result<Self> {
+        let settings = &inputs.settings;
         let (number, salt) = (shared.next_sstable.fetch_add(1, Relaxed), shared.env.random.u64() as u32);
         let (files, path) = (shared.files.clone(), shared.layout.sstable(table, number));
         let (file, packer) = (files.disk.create(&path).at(&path)?, Packer::new(salt));
@@ -83,6 +85,7 @@ impl SsTableWriter {
             tokens: (u64::MAX, 0),
             written_at: shared.env.clock.seconds(),
             census: Census::EMPTY,
+            unrepaired: inputs.unrepaired(),
             span: None,
             indexes: Vec::new(),
         };
@@ -118,7 +121,8 @@ impl SsTableWriter {
         let folder = output.path.parent().expect("a file is in a folder");
         output.files.sync_folder(folder)?;
         output.finished = true;
-        let descriptor = Descriptor { span: self.span.finish(), ..descriptor };
+        let unrepaired = descriptor.unrepaired.clone().within(&descriptor.census);
+        let descriptor = Descriptor { span: self.span.finish(), unrepaired, ..descriptor };
         Ok(Some(SsTable::new(descriptor, output.path.clone(), output.files.clone())))
     }
 }
