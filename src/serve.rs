@@ -10,16 +10,17 @@ mod seeds;
 
 use std::collections::BTreeSet;
 use std::net::{IpAddr, SocketAddr};
+use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::pin::pin;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytesize::ByteSize;
 use env::{Durability, Env};
 use model::auth::{Auth, Secret};
 use model::key::Partitioner;
-use query::{Database, NodeConfig, Timeouts, Tokens};
+use query::{Database, EndOfService, NodeConfig, Timeouts, Tokens};
 
 pub use self::invocation::Invocation;
 use self::monitoring::MonitoringArgs;
@@ -82,6 +83,18 @@ struct Args {
     /// Nodes to join a cluster through. The first founds it if no other has
     #[arg(long, value_name = "HOST[:PORT],…", value_delimiter = ',', value_parser = seeds::parse)]
     seeds: Vec<seeds::Seed>,
+    /// Take the tokens and the data of the dead node at this address. Only a first start heeds it
+    #[arg(long, value_name = "IP")]
+    replace_address: Option<IpAddr>,
+    /// Keep no hints for a node that has been down for longer than this
+    #[arg(long, value_name = "TIME", default_value = "3h", value_parser = config::duration)]
+    hint_window: Duration,
+    /// How much data a node sends or takes each second when ranges move; 0 is no limit
+    #[arg(long, value_name = "SIZE", default_value = "200MiB")]
+    stream_throughput: ByteSize,
+    /// How much of its share a node repairs each second, unless someone waits for that; 0 is no limit
+    #[arg(long, value_name = "SIZE", default_value = "4MiB")]
+    repair_throughput: ByteSize,
     /// The same on all nodes of a cluster
     #[arg(long, value_name = "NAME", default_value = "Test Cluster")]
     cluster_name: String,
@@ -165,6 +178,7 @@ fn tokens(args: &Args) -> Result<Option<Tokens>> {
 }
 
 fn node_config(args: &Args, ports: &Ports) -> Result<NodeConfig> {
+    ensure!(args.replace_address.is_none() || !ports.seeds.is_empty(), "--replace-address needs --seeds");
     Ok(NodeConfig {
         data: args.data.clone(),
         commit_log: args.commitlog_directory.clone(),
@@ -179,6 +193,10 @@ fn node_config(args: &Args, ports: &Ports) -> Result<NodeConfig> {
         must_be_alone: ports.nodes == Nodes::Nobody,
         seeds: ports.seeds.clone(),
         timeouts: args.timeouts,
+        replace: args.replace_address,
+        hint_window: args.hint_window,
+        stream_bytes_per_second: NonZeroU64::new(args.stream_throughput.as_u64()),
+        repair_bytes_per_second: NonZeroU64::new(args.repair_throughput.as_u64()),
         tokens: tokens(args)?,
         partitioner: args.partitioner,
         auto_snapshot: !(args.no_auto_snapshot || args.ephemeral),
@@ -230,8 +248,25 @@ pub fn run(Invocation { mut args, given }: Invocation) -> Result<()> {
         tracing::info!("using up to {memory} of memory");
         tracing::info!("{READY} {address}");
         report::tell_systemd();
-        server::serve(listener, &database, stop).await;
-        anyhow::Ok(database.coordinator().shutdown().await?)
+        let mut end = None;
+        let until = async {
+            tokio::select! {
+                () = &mut stop => {}
+                why = database.coordinator().end_of_service() => end = Some(why),
+            }
+        };
+        server::serve(listener, &database, until).await;
+        database.coordinator().shutdown().await?;
+        match end {
+            None => {}
+            Some(EndOfService::Left) => tracing::info!("this node has left its cluster"),
+            Some(EndOfService::Abandoned) => bail!("the cluster has been told that this node is dead"),
+            Some(EndOfService::Drained) => {
+                tracing::info!("drained");
+                stop.await;
+            }
+        }
+        anyhow::Ok(())
     });
     // A worker that is still busy serves a client that has gone. It is not waited for, and keeps the timers it may use.
     std::mem::forget(runtime);

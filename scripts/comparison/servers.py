@@ -64,7 +64,7 @@ class Server(ABC):
             # One at a time: they share a core anyway, and Cassandra gives up on a seed that is slow to answer.
             for host, directory in zip(machine.hosts, directories, strict=True):
                 command = self.command(directory, host, seed, memory_mib, syncs)
-                pid, seconds = nodes.enter_context(self._node(machine, host, command, folder / f"{host}.output"))
+                pid, seconds = nodes.enter_context(self.node(machine, host, command, folder / f"{host}.output"))
                 pids.append(pid)
                 start_seconds += seconds
             cluster = Cluster(machine.hosts, directories, Meter(*pids), start_seconds)
@@ -73,7 +73,7 @@ class Server(ABC):
             yield cluster
 
     @contextmanager
-    def _node(self, machine: Machine, host: str, command: Command, log: Path) -> Iterator[tuple[int, float]]:
+    def node(self, machine: Machine, host: str, command: Command, log: Path) -> Iterator[tuple[int, float]]:
         """Gives the id of the process, and the seconds that it took to answer a query."""
         arguments, environment = command
         with log.open("w") as output, pinned(machine.server_core, then=machine.client_core):

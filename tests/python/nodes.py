@@ -34,19 +34,19 @@ class Node:
     """Runs for the length of a `with` block, after which it must stop cleanly and must not have panicked."""
 
     def __init__(self, log, *options):
-        self.log, self.options = log, options
+        self.log, self.options, self.process, self.is_out = log, options, None, False
 
     def __enter__(self):
-        self.log.touch()
-        self.start()
+        if not self.process:
+            self.start()
         return self
 
     def __exit__(self, failure, *_):
         try:
-            if not failure:
+            if not failure and not self.is_out:
                 self.process.terminate()
                 assert self.process.wait(PATIENCE_SECONDS) == 0, self.log.read_text()
-                assert "panicked" not in self.log.read_text(), self.log.read_text()
+            assert failure or "panicked" not in self.log.read_text(), self.log.read_text()
         finally:
             self.kill()
             if failure:
@@ -54,14 +54,20 @@ class Node:
 
     def start(self):
         """Returns once the node takes clients."""
-        earlier = len(self.log.read_text())
+        self.launch()
+        self.wait_until_ready()
 
-        def ready():
-            assert self.process.poll() is None, self.log.read_text()
-            return re.search(r"listening for CQL clients on (.+):(\d+)\n", self.log.read_text()[earlier:])
-
+    def launch(self):
+        self.log.touch()
+        self.earlier = len(self.log.read_text())
         with self.log.open("a") as stderr:
             self.process = subprocess.Popen([BINARY, "serve", *self.options], stderr=stderr)
+
+    def wait_until_ready(self):
+        def ready():
+            assert self.process.poll() is None, self.log.read_text()
+            return re.search(r"listening for CQL clients on (.+):(\d+)\n", self.log.read_text()[self.earlier :])
+
         try:
             found = wait_for(ready, f"the node that logs to {self.log} to start")
         except BaseException:
@@ -73,6 +79,24 @@ class Node:
         self.process.kill()
         self.process.wait()
 
+    def lose(self):
+        """Kills it for good."""
+        self.kill()
+        self.is_out = True
+
+    def last_words(self, status):
+        """Waits for it to end by itself with that status, and gives the last line of its log."""
+        assert self.process.wait(PATIENCE_SECONDS) == status, self.log.read_text()
+        self.is_out = True
+        return self.log.read_text().splitlines()[-1]
+
+    def refusal(self, command, *arguments):
+        """Gives why one of the nodetool-like commands fails."""
+        line = [BINARY, command, "--host", self.ip, "--port", str(self.port), *arguments]
+        done = subprocess.run(line, capture_output=True, text=True, check=False, timeout=PATIENCE_SECONDS)
+        assert done.returncode == 1, done
+        return done.stderr
+
     def tool(self, command, *arguments):
         """Gives what one of the nodetool-like commands prints."""
         line = [BINARY, command, "--host", self.ip, "--port", str(self.port), *arguments]
@@ -83,7 +107,7 @@ class Node:
 
 
 class Ring(ExitStack):
-    """Nodes on some of `ips` that share their port numbers. The first to be added is the seed."""
+    """Nodes on some of `ips` that share their port numbers. The seed of each is the first that is still in."""
 
     def __init__(self, folder, ips):
         super().__init__()
@@ -92,16 +116,23 @@ class Ring(ExitStack):
         free = (port for port in random.sample(range(10_000, 30_000), 100) if all(is_free(ip, port) for ip in ips))
         self.port, self.storage_port = next(free), next(free)
 
-    def add(self, ip, *options, durable=False):
-        seed = self.nodes[0].ip if self.nodes else ip
+    def add(self, ip, *options, durable=False, waits=True):
+        seed = next((node.ip for node in self.nodes if not node.is_out), ip)
+        name = f"{len(self.nodes)}-{ip}"
         node = Node(
-            self.folder / f"{ip}.log",
-            *(["--data", self.folder / ip] if durable else ["--ephemeral"]),
+            self.folder / f"{name}.log",
+            *(["--data", self.folder / name] if durable else ["--ephemeral"]),
             *["--listen", ip, "--port", str(self.port), "--storage-port", str(self.storage_port)],
             *["--seeds", f"{seed}:{self.storage_port}", "--memory", "256MiB", *options],
         )
+        node.ip = ip
+        if not waits:
+            node.launch()
         self.nodes.append(self.enter_context(node))
         return node
+
+    def living(self):
+        return [node for node in self.nodes if not node.is_out]
 
 
 def is_free(ip, port):

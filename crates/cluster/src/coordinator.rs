@@ -12,7 +12,7 @@ use model::request::Event;
 use model::schema::Schema;
 use parking_lot::RwLock;
 use storage::{DataFolder, ReadError, Store};
-use tokio::sync::oneshot;
+use tokio::sync::{Notify, oneshot};
 use tokio::time::timeout;
 use uuid::Uuid;
 
@@ -44,6 +44,7 @@ pub struct Coordinator {
     pub(crate) old_rings: OldRings,
     pub(crate) consensus: Consensus,
     pub(crate) chores: Chores,
+    pub(crate) drained: Notify,
     pub(crate) gossip: Gossip,
     pub(crate) key_locks: KeyLocks,
     /// The path of this node's shards of counters.
@@ -79,6 +80,7 @@ impl Coordinator {
             epoch: metadata.epoch().into(),
             ring: ArcSwap::from_pointee(Ring::in_force(&metadata, &local, &env, None)),
             old_rings: OldRings::default(),
+            drained: Notify::new(),
             views: Views::new(&metadata.schema, local.partitioner),
             metadata: ArcSwap::new(metadata),
             writer_id: log.stored.identity.writer_id.into(),

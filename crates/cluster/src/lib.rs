@@ -32,13 +32,12 @@ mod replica;
 mod ring;
 #[cfg(test)]
 mod tests;
-pub mod trace;
 mod topology;
+pub mod trace;
 mod view;
 mod write;
 
-pub use admin::{MovementStatus, NodeStatus, RepairStatus, SavedTable};
-pub use admin::{Estimate, TokenRange};
+pub use admin::{EndOfService, Estimate, MovementStatus, NodeStatus, RepairStatus, SavedTable, TokenRange};
 pub use config::{LocalNode, NodeConfig, Timeouts, Tokens};
 pub use coordinator::Coordinator;
 pub use failure::OpenError;

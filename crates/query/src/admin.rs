@@ -13,7 +13,7 @@ use serde_json::json;
 use crate::builds;
 use crate::database::Database;
 use crate::nodetool::verb::{Invocation, Style, Tables, Verb};
-use crate::nodetool::{self, Report, View, activity, snapshots};
+use crate::nodetool::{self, Report, View, activity, movement, snapshots};
 use crate::session::Outcome;
 use crate::system::RELEASE_VERSION;
 
@@ -37,7 +37,9 @@ async fn run(database: &Database, catalog: &Catalog<'_>, verb: &Verb, style: Sty
     let view = |keyspace| View::new(database, catalog.user, keyspace, style);
     let done = |()| Report::done();
     Ok(match verb {
-        Verb::Status { keyspace } => view(keyspace.as_deref()).await?.status(),
+        Verb::Status { keyspace } => {
+            view(keyspace.as_deref()).await?.status(coordinator.repair_status().await.as_ref())
+        }
         Verb::Info { tokens } => view(None).await?.info(*tokens),
         Verb::Ring { keyspace } => view(keyspace.as_deref()).await?.ring(),
         Verb::DescribeCluster => view(None).await?.describe_cluster(),
@@ -64,6 +66,23 @@ async fn run(database: &Database, catalog: &Catalog<'_>, verb: &Verb, style: Sty
             database.ask_to_stop();
             Report::done()
         }
+        Verb::NetStats { human_readable } => movement::netstats(coordinator, *human_readable, style).await,
+        Verb::Decommission { force } => done(coordinator.decommission(*force).await?),
+        Verb::RemoveNode { id, force } => done(coordinator.remove_node(*id, *force).await?),
+        Verb::Abandon { ids, recover_metadata } => {
+            done(coordinator.abandon(ids.iter().copied().collect(), *recover_metadata).await?)
+        }
+        Verb::Abort => movement::aborted(&coordinator.abort_movement().await?),
+        Verb::Rebuild => done(coordinator.await_rest().await),
+        Verb::Cleanup(tables) => done(tables.ids(catalog).map(|_| coordinator.await_cleanup())?.await?),
+        Verb::Repair { partitioner_range, tables, .. } => {
+            let ids = tables.ids(catalog)?;
+            movement::repaired(&match partitioner_range {
+                true => coordinator.repair_own_share(&ids).await?,
+                false => coordinator.repair(tables.keyspace.as_ref().map(|_| ids)).await?,
+            })
+        }
+        Verb::Drain => done(coordinator.drain()?),
 
         Verb::Flush(tables) => done(coordinator.flush(&tables.ids(catalog)?)?),
         Verb::Compact { tables, .. } => done(coordinator.compact(&tables.ids(catalog)?)?),

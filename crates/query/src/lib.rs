@@ -29,7 +29,7 @@ mod session;
 mod system;
 mod write;
 
-pub use cluster::{NodeConfig, OpenError, Timeouts, Tokens};
+pub use cluster::{EndOfService, NodeConfig, OpenError, Timeouts, Tokens};
 pub use cql::auth::User;
 pub use database::Database;
 pub use model::read::{Interrupt, Pace};

@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
+use bytesize::ByteSize;
 
 use self::document::{Section, Setting, Value};
 pub use self::units::duration;
@@ -62,6 +63,7 @@ pub fn apply(args: &mut Args, given: &BTreeSet<String>) -> Result<Vec<String>> {
     reader.security(args)?;
     reader.snitch(args)?;
     reader.ring(args)?;
+    reader.movement(args)?;
     reader.folders(args)?;
     reader.timing(args)?;
     args.policy = reader.policy(args.auth)?;
@@ -112,6 +114,18 @@ impl Reader<'_> {
             if let Some(count) = count.filter(|&count| usize::from(count) != args.initial_token.len()) {
                 return Err(tokens.error(format!("num_tokens asks for {count} tokens")));
             }
+        }
+        Ok(())
+    }
+
+    fn movement(&mut self, args: &mut Args) -> Result<()> {
+        let are_hints_off = self.file.get("hinted_handoff_enabled", boolean)? == Some(false);
+        let window = are_hints_off.then_some(Duration::ZERO).or(self.file.duration("max_hint_window")?);
+        args.hint_window = window.filter(|_| !self.is_given(&["hint_window"])).unwrap_or(args.hint_window);
+        if let Some(rate) = self.file.bytes_per_second("stream_throughput_outbound")?
+            && !self.is_given(&["stream_throughput"])
+        {
+            args.stream_throughput = ByteSize(rate);
         }
         Ok(())
     }

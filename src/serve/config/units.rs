@@ -75,7 +75,6 @@ impl Section {
         self.either(key, bytes, ("_in_kb", |count| scaled(count, 1 << 10)))
     }
 
-    #[expect(dead_code, reason = "nothing is streamed yet")]
     pub fn bytes_per_second(&mut self, key: &str) -> Result<Option<u64>> {
         self.either(key, bytes_per_second, ("_megabits_per_sec", |count| scaled(count, 125_000)))
     }

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use model::index::IndexId;
 use model::schema::{Table, TableId};
 use model::{CqlResult, invalid};
-pub use movement::MovementStatus;
+pub use movement::{EndOfService, MovementStatus};
 pub use repair::RepairStatus;
 pub use snapshot::SavedTable;
 pub use stats::{Estimate, TokenRange};

@@ -20,6 +20,15 @@ pub struct MovementStatus {
     pub workers: Vec<(Member, Option<Progress>)>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EndOfService {
+    Drained,
+    /// It is no longer a member.
+    Left,
+    /// The others have been told that it is dead.
+    Abandoned,
+}
+
 impl Coordinator {
     /// Hands this node's data to the others, and returns once it has left. `is_forced` lets keyspaces end with fewer replicas.
     pub async fn decommission(self: &Arc<Self>, is_forced: bool) -> CqlResult<()> {
@@ -97,9 +106,28 @@ impl Coordinator {
         Ok(())
     }
 
-    /// Completes once this node is no longer part of its cluster.
-    pub async fn departure(&self) {
-        self.await_metadata(|it| matches!(it.standing(self.local().host_id), Standing::Gone | Standing::Left)).await;
+    /// Waits until no data is on the move.
+    pub async fn await_rest(&self) {
+        self.await_metadata(|metadata| metadata.movement.is_none()).await;
+    }
+
+    /// Flushes, and then has the node stop serving.
+    pub fn drain(&self) -> CqlResult<()> {
+        self.flush(&Vec::from_iter(self.schema().tables().map(|table| table.id)))?;
+        self.drained.notify_one();
+        Ok(())
+    }
+
+    /// Completes once this node should serve no more clients.
+    pub async fn end_of_service(&self) -> EndOfService {
+        let standing = |metadata: &Metadata| metadata.standing(self.local().host_id);
+        tokio::select! {
+            biased;
+            last = self.await_metadata(|it| matches!(standing(it), Standing::Gone | Standing::Left)) => {
+                if standing(&last) == Standing::Left { EndOfService::Left } else { EndOfService::Abandoned }
+            }
+            () = self.drained.notified() => EndOfService::Drained,
+        }
     }
 
     pub async fn movement(self: &Arc<Self>) -> Option<MovementStatus> {

@@ -54,13 +54,17 @@ impl Coordinator {
         down.iter().map(|address| format!("{} is down", address.ip())).chain(movement).collect()
     }
 
+    /// Repairs only the ranges that this node has charge of. Doing so on every node repairs each range once.
+    pub async fn repair_own_share(self: &Arc<Self>, tables: &[TableId]) -> CqlResult<Tally> {
+        self.repair_now(tables).await.map_err(failed)
+    }
+
     /// Repairs some tables on all nodes, at full speed. With none named it is a round, after which tombstones may go.
     pub async fn repair(self: &Arc<Self>, tables: Option<Vec<TableId>>) -> CqlResult<Tally> {
         let metadata = self.metadata();
         if let reasons @ [_, ..] = &self.hindrances(&metadata)[..] {
             return Err(invalid!("Cannot repair now: {}", reasons.join("; ")));
         }
-        let failed = |it: Failure| CqlError::new(ErrorKind::Server, format!("Repair failed: {}", it.into_text()));
         let (all, mut nodes) = (|| metadata.schema.tables().map(|table| table.id).collect(), self.others());
         nodes.push(self.me());
         self.tell_others().await;
@@ -88,4 +92,8 @@ impl Coordinator {
         self.tell_others().await;
         Ok(self.progress_of(&metadata.living()).await.into_values().map(|progress| progress.tally).sum())
     }
+}
+
+fn failed(failure: Failure) -> CqlError {
+    CqlError::new(ErrorKind::Server, format!("Repair failed: {}", failure.into_text()))
 }

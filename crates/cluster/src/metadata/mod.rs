@@ -16,8 +16,8 @@ mod movement;
 mod publish;
 mod raft_link;
 mod raft_store;
-mod roles;
 mod recover;
+mod roles;
 pub mod voters;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
@@ -27,8 +27,8 @@ use std::sync::{Arc, OnceLock};
 
 pub use join::enter;
 pub use leader::{Consensus, start};
-use model::auth::{RoleEdit, Roles};
 pub use log::{Marks, MetadataLog};
+use model::auth::{RoleEdit, Roles};
 use model::key::Token;
 use model::schema::{Keyspace, Schema, SchemaCommand, Table, TableId};
 pub use movement::{Goal, Movement, Rounds, Standing, Step, Turn};

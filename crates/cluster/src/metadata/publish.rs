@@ -96,6 +96,11 @@ impl Coordinator {
             self.announce(&Event::Schema(event));
         }
         if is_placed_anew {
+            match (old.goal(), new.goal()) {
+                (None, Some(goal)) => tracing::info!("{} has begun", new.describe(goal)),
+                (Some(goal), None) => tracing::info!("{} is over", old.describe(goal)),
+                _ => {}
+            }
             for left in old.owners_before().filter(|member| !new.members.contains_key(&member.id)) {
                 self.announce(&Event::RemovedNode(left.address));
             }

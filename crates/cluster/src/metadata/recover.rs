@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use model::{CqlResult, invalid};
-use openraft::vote::RaftVote;
 use tokio::sync::oneshot;
 use uuid::Uuid;
 

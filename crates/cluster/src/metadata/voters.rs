@@ -58,7 +58,8 @@ impl Coordinator {
     pub(crate) fn are_votes_settled(&self) -> bool {
         self.consensus.raft.borrow().as_ref().is_some_and(|raft| {
             let metrics = raft.metrics().borrow_watched().clone();
-            metrics.membership_config.get_joint_config().len() == 1 && *metrics.membership_config.log_id() <= metrics.last_applied
+            metrics.membership_config.get_joint_config().len() == 1
+                && *metrics.membership_config.log_id() <= metrics.last_applied
         })
     }
 

@@ -10,6 +10,7 @@ use model::key::KeyRange;
 use model::mutation::Mutations;
 use model::row::Purge;
 use model::schema::Table;
+use storage::Cut;
 
 use super::window::{Comparison, Hashes, Verdict, Window, entries, hash_all};
 use crate::Coordinator;
@@ -37,14 +38,14 @@ impl Coordinator {
             let asked = others.iter().map(|peer| self.compare(peer, own, comparison, differed));
             let verdicts = try_join_all(Vec::from_iter(asked)).await?;
 
-            let mended = self.exchange(own, others, &verdicts, now).await?;
+            let cut = first_cut(verdicts.iter().map(|verdict| &verdict.cut).chain([&own.excerpt.cut]), false);
+            let mended = self.exchange(own, others, &verdicts, (cut, now)).await?;
             effort.note_mended(mended);
             effort.spend(own.excerpt.mutations.len()).await;
             differed = mended > 0;
             // A row may have gone to a replica that lacks an old tombstone over it, which another has kept to itself.
             let hides = own.hides || verdicts.iter().any(|verdict| verdict.hides);
             is_repeat = !is_repeat && hides && verdicts.iter().any(|verdict| !verdict.extra.is_empty());
-            let cut = first_cut(verdicts.iter().map(|verdict| &verdict.cut).chain([&own.excerpt.cut]), false);
             next = if is_repeat { Some(ask) } else { ask.after(cut.cloned()) };
         }
         Ok(())
@@ -68,13 +69,13 @@ impl Coordinator {
         }
     }
 
-    /// Writes to each replica what it lacks, and says how many entries that came to.
+    /// Writes to each replica what it lacks before `cut`, and says how many entries that came to.
     async fn exchange(
         self: &Arc<Self>,
         own: &Window,
         others: &[Arc<Peer>],
         verdicts: &[Verdict],
-        now: u32,
+        (cut, now): (Option<&Cut>, u32),
     ) -> Result<usize, Failure> {
         let as_sent = Purge { now, ..Purge::NOTHING };
         let extras = Vec::from_iter(verdicts.iter().map(|it| (&it.extra[..], hash_all(&it.extra, as_sent).0)));
@@ -84,14 +85,14 @@ impl Coordinator {
                 out.partition(mutation.table, mutation.key);
                 out.change(change);
             }
-            out.into_joined_bytes()
+            clip(&out.into_bytes(), cut, false).into_joined_bytes()
         };
         let mut writes = vec![(self.me(), add_extras(Hashes::default(), Mutations::default()))];
         for ((peer, verdict), (_, sent)) in others.iter().zip(verdicts).zip(&extras) {
             let mut lacking = Mutations::default();
             if !(verdict.lacks.is_empty() && sent.is_empty()) {
                 let lacks = Hashes::from_iter(verdict.lacks.iter().copied());
-                lacking = clip(&own.pick(|hash| lacks.contains(&hash), sent).into_bytes(), verdict.cut.as_ref(), false);
+                lacking = own.pick(|hash| lacks.contains(&hash), sent);
             }
             writes.push((peer.clone(), add_extras(sent.iter().copied().collect(), lacking)));
         }

@@ -97,7 +97,8 @@ pub struct Story {
 
 /// A cluster of a few nodes.
 pub fn run(seed: u64) -> Result<Story, String> {
-    let (nodes, factor) = [(1, 1), (2, 1), (3, 2), (3, 3), (3, 3), (4, 3), (4, 3), (5, 3)][Rng::with_seed(!seed).usize(..8)];
+    let (nodes, factor) =
+        [(1, 1), (2, 1), (3, 2), (3, 3), (3, 3), (4, 3), (4, 3), (5, 3)][Rng::with_seed(!seed).usize(..8)];
     run_on(seed, nodes, &["datacenter1"], factor)
 }
 
@@ -105,7 +106,8 @@ pub fn run_on(seed: u64, nodes: usize, centers: &'static [&'static str], factor:
     let random = &mut Rng::with_seed(seed);
     let (may_lose, (phase, history, seen, ready, keyspaces)) = (random.bool(), Default::default());
     let (operator, sparseness) = (Operator::new(nodes, centers, factor, may_lose), nodes.div_ceil(8));
-    let shared = Rc::new(Shared { operator, sparseness, has_batches: !may_lose, phase, history, seen, ready, keyspaces });
+    let shared =
+        Rc::new(Shared { operator, sparseness, has_batches: !may_lose, phase, history, seen, ready, keyspaces });
     let mut world = World::new(seed, Duration::from_millis([2, 20, 100][random.usize(..3)]));
     world.hint_window = [Duration::from_secs(1), world.hint_window][random.usize(..2)];
     let add = |world: &mut World, center: &str| {
@@ -132,7 +134,11 @@ pub fn run_on(seed: u64, nodes: usize, centers: &'static [&'static str], factor:
 }
 
 /// Each seed favours some faults, and each fault is mended after a while.
-pub fn storm(world: &mut World, random: &mut Rng, mut each_tick: impl FnMut(&mut World, &mut Rng)) -> Result<(), String> {
+pub fn storm(
+    world: &mut World,
+    random: &mut Rng,
+    mut each_tick: impl FnMut(&mut World, &mut Rng),
+) -> Result<(), String> {
     type Mend = Box<dyn FnOnce(&mut World)>;
     let end = world.net.elapsed() + STORM;
     let (kinds, period, longest) =

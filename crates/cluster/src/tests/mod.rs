@@ -1,5 +1,5 @@
 //! Whole clusters in turmoil's simulation. `HELENUS_SEEDS=N` runs more seeds than the few that CI does, and
-//! `HELENUS_SEED=N` only that one.
+//! `HELENUS_SEED=N` only that one, with the nodes' logs.
 
 mod checks;
 mod client;
@@ -18,10 +18,16 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use tracing_subscriber::fmt::format::Writer;
+
 use crate::paxos::{BROKEN, Rule};
 
 fn seeds(usual: u64) -> Range<u64> {
     let number = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().expect("it is a number"));
+    if number("HELENUS_SEED").is_some() {
+        let timer: fn(&mut Writer) -> std::fmt::Result = |out| write!(out, "{:.3?}", network::now());
+        let _ = tracing_subscriber::fmt().with_timer(timer).with_target(false).with_ansi(false).try_init();
+    }
     number("HELENUS_SEED").map_or(0..number("HELENUS_SEEDS").unwrap_or(usual), |seed| seed..seed + 1)
 }
 
@@ -76,7 +82,14 @@ fn one_seed_gives_one_trace() {
 #[test]
 fn a_broken_rule_of_paxos_is_caught() {
     use Rule::*;
-    for rule in [ErrorsAreTimeouts, StateNeverExpires, ReadsAreProposed, StateMovesWithRanges, AcceptancesAreSynced, PromisesAreSynced] {
+    for rule in [
+        ErrorsAreTimeouts,
+        StateNeverExpires,
+        ReadsAreProposed,
+        StateMovesWithRanges,
+        AcceptancesAreSynced,
+        PromisesAreSynced,
+    ] {
         let found = search(0..1000, |seed| {
             BROKEN.set(Some(rule));
             checks::conditions(&faults::run(seed).unwrap().history)

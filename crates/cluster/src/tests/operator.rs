@@ -43,7 +43,16 @@ pub struct Operator {
 impl Operator {
     pub fn new(nodes: usize, centers: &'static [&'static str], factor: u32, may_lose: bool) -> Self {
         let (order, epoch, may_abort, done) = Default::default();
-        Self { centers, may_lose, members: RefCell::new((0..nodes).collect()), factor: factor.into(), order, epoch, may_abort, done }
+        Self {
+            centers,
+            may_lose,
+            members: RefCell::new((0..nodes).collect()),
+            factor: factor.into(),
+            order,
+            epoch,
+            may_abort,
+            done,
+        }
     }
 
     pub fn center_of(&self, machine: usize) -> &'static str {
@@ -96,6 +105,7 @@ impl Operator {
             5 => Order::Replicate(Some(random.u32(1..=3.min(fewest as u32))).filter(|&it| it as usize != factor)?),
             _ => return None,
         };
+        tracing::info!("{order:?}");
         if let Order::Remove(old) | Order::Replace(old, _) = order {
             world.machines[old].is_out.set(true);
         }
@@ -115,7 +125,9 @@ impl Operator {
         }
         match self.order.get() {
             Some(Order::Join(new)) if world.machines[new].is_out.get() => self.order.set(None),
-            Some(Order::Replace(old, new)) if world.machines[new].is_out.get() => self.order.set(Some(Order::Remove(old))),
+            Some(Order::Replace(old, new)) if world.machines[new].is_out.get() => {
+                self.order.set(Some(Order::Remove(old)))
+            }
             _ => {}
         }
     }
@@ -129,7 +141,10 @@ impl Operator {
                 let (metadata, Some(order)) = (node.metadata(), self.order.get()) else { continue };
                 if metadata.epoch() >= self.epoch.get() && node.is_leader() && self.is_done(node, &metadata, order) {
                     self.close(order, metadata.epoch());
-                } else if self.may_abort.get() && metadata.movement.is_some() && random.usize(..5 * metadata.members.len()) == 0 {
+                } else if self.may_abort.get()
+                    && metadata.movement.is_some()
+                    && random.usize(..5 * metadata.members.len()) == 0
+                {
                     let _ = timeout(Duration::from_secs(1), node.abort_movement()).await;
                 } else if metadata.movement.is_none() {
                     let _ = timeout(Duration::from_secs(1), self.give(node, &metadata, order)).await;
@@ -143,7 +158,9 @@ impl Operator {
         let id_of = |at| metadata.members.values().find(|it| it.address.ip() == address(at)).map(|it| it.id);
         match order {
             Order::Leave(old) if id_of(old) == Some(node.local().host_id) => _ = node.decommission(false).await,
-            Order::Remove(old) if let Some(id) = id_of(old).filter(|_| node.is_leader()) => _ = node.remove_node(id, false).await,
+            Order::Remove(old) if let Some(id) = id_of(old).filter(|_| node.is_leader()) => {
+                _ = node.remove_node(id, false).await
+            }
             Order::Replicate(factor) if node.is_leader() => {
                 let command = Keyspace::new("ks".into(), self.with_factor(factor)).command();
                 let decide = |_: &Schema| Ok((self.order.get() == Some(order)).then(|| command.clone()));

@@ -101,7 +101,13 @@ impl Shared {
 
     /// Says whether the read was answered.
     async fn look_at(&self, client: &Client<'_>, key: u64, is_last: bool) -> bool {
-        let level = if key % 2 == 1 { Serial } else if is_last { All } else { Quorum };
+        let level = if key % 2 == 1 {
+            Serial
+        } else if is_last {
+            All
+        } else {
+            Quorum
+        };
         let found = client.read(key, level).await;
         self.risen.borrow_mut().extend(matches!(found, Ok(1)).then_some(key));
         found.is_ok()

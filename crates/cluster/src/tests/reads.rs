@@ -62,8 +62,9 @@ fn bound(random: &mut Rng) -> Vec<u8> {
     vec![0x10, random.u8(..30), [BEFORE, AFTER][random.usize(..2)]]
 }
 
-pub fn any_write(table: TableId, timestamp: i64, random: &mut Rng) -> Mutations {
-    let (mut out, deletion) = (Mutations::default(), Deletion { timestamp, at: 1 });
+pub fn any_write(table: TableId, timestamp: i64, at: u32, random: &mut Rng) -> Mutations {
+    let (mut out, deletion) = (Mutations::default(), Deletion { timestamp, at });
+    let tombstone = Stamp::tombstone(timestamp, at);
     let (at, header) =
         (if random.u8(..20) == 0 { Vec::new() } else { vec![0x10, random.u8(..30), ROW] }, RowHeader::default());
     let cell = |stamp| row::Cell::whole(ColumnId(timestamp as u32 % 2), stamp, &[]);
@@ -71,7 +72,7 @@ pub fn any_write(table: TableId, timestamp: i64, random: &mut Rng) -> Mutations 
     match random.u8(..20) {
         0 => out.delete_range(&bound(random), &bound(random), deletion),
         1..4 => drop(out.row(&at, RowHeader { deletion, ..header }, None)),
-        4..6 => out.row(&at, header, None).cell(cell(Stamp::tombstone(timestamp, 1))),
+        4..6 => out.row(&at, header, None).cell(cell(tombstone)),
         _ => out.row(&at, header, None).cell(cell(Stamp::write(timestamp, 0, 0))),
     }
     out
@@ -118,7 +119,7 @@ fn a_quorum_of_stale_replicas_reads_as_one_node_with_all_the_writes() {
         on_a_ring(seed, 3 + seed as usize % 3, async move |node| {
             let (client, random, mut all) = (Client::new(node, "t"), &mut Rng::with_seed(seed), Mutations::default());
             for timestamp in 1..600 {
-                let (write, missed) = (any_write(client.table.id, timestamp, random), random.usize(..3));
+                let (write, missed) = (any_write(client.table.id, timestamp, 1, random), random.usize(..3));
                 write_to(&client, &write, |replica| replica != missed).await;
                 write.iter().for_each(|mutation| all.push(mutation));
                 if seed % 2 == 1 && random.u8(..4) == 0 {

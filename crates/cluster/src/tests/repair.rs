@@ -43,7 +43,11 @@ fn row(table: TableId, partition: u64, number: u16, bytes: usize) -> Mutations {
     let (mut out, [high, low]) = (Mutations::default(), number.to_be_bytes());
     out.partition(table, &key(partition));
     let value = vec![low; bytes];
-    out.row(&[0x10, high, low, ROW], RowHeader::default(), None).cell(Cell::whole(ColumnId(1), Stamp::write(1, 0, 0), &value));
+    out.row(&[0x10, high, low, ROW], RowHeader::default(), None).cell(Cell::whole(
+        ColumnId(1),
+        Stamp::write(1, 0, 0),
+        &value,
+    ));
     out
 }
 
@@ -56,14 +60,17 @@ fn every_replica_ends_with_all_that_any_had() {
     for seed in super::seeds(4) {
         on_all_nodes(seed, 3, async move |node, nodes| {
             let (client, random, mut all) = (Client::new(node, "t"), &mut Rng::with_seed(seed), Mutations::default());
+            let now = node.env().clock.seconds();
             for timestamp in 1..200 {
-                let (write, replicas) = (any_write(client.table.id, timestamp, random), random.u8(1..8));
+                let (write, replicas) = (any_write(client.table.id, timestamp, now, random), random.u8(1..8));
                 write_to(&client, &write, |at| replicas & 1 << at != 0).await;
                 write.iter().for_each(|mutation| all.push(mutation));
             }
             assert!(repair(node, client.table.id).await > 0);
             let merged = StaticRows::new(all.iter()).excerpt(&everything(client.table.id, &Slices::all()), &[]);
-            nodes.iter().for_each(|node| assert_eq!(stored(node, client.table.id), meaning(&merged.mutations), "{seed}"));
+            nodes
+                .iter()
+                .for_each(|node| assert_eq!(stored(node, client.table.id), meaning(&merged.mutations), "{seed}"));
             assert_eq!(repair(node, client.table.id).await, 0, "seed {seed}");
         });
     }

@@ -83,7 +83,7 @@ impl World {
                         let node = started?;
                         tokio::select! {
                             biased;
-                            () = node.departure() => node.shutdown().await?,
+                            _ = node.end_of_service() => node.shutdown().await?,
                             _ = program(node.clone()).then(|()| std::future::pending::<()>()) => {}
                         }
                     }

@@ -57,8 +57,12 @@ impl Coordinator {
                 (self.workers(metadata), Turn::Copy { floor: self.next_timestamp() })
             }
             Some(Step::Clear) => (self.workers(metadata), Turn::Copy { floor: 0 }),
-            Some(Step::Copy) if let Some(leaver) = metadata.goal()?.leaver()
-                && (self.voters().contains(&leaver) || !self.are_votes_settled()) => return None,
+            Some(Step::Copy)
+                if let Some(leaver) = metadata.goal()?.leaver()
+                    && (self.voters().contains(&leaver) || !self.are_votes_settled()) =>
+            {
+                return None;
+            }
             Some(Step::Copy) => (self.workers(metadata), Turn::End),
             None if metadata.rounds.is_under_way() => (metadata.living(), Turn::EndRound),
             None if self.is_round_due(metadata) => return Some(self.new_round(false).await),

@@ -159,7 +159,11 @@ impl Audit<'_> {
         // A tombstone of the row would also hide older writes that have yet to come.
         let (mut out, is_anchored) = (Mutations::default(), self.view.anchor.is_some());
         out.partition(self.view.id(), key);
-        let header = RowHeader { liveness: row.liveness().map(|it| if is_ghost { ended(it) } else { it }), is_anchored, ..RowHeader::default() };
+        let header = RowHeader {
+            liveness: row.liveness().map(|it| if is_ghost { ended(it) } else { it }),
+            is_anchored,
+            ..RowHeader::default()
+        };
         let mut dead = out.row(position, header, None);
         // An anchored row loses its cells with its liveness.
         let cells = stray_cells.into_iter().filter(|_| !(is_ghost && is_anchored));

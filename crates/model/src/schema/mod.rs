@@ -30,7 +30,8 @@ pub use keyspace::{Keyspace, Replication};
 pub use name::Quoted;
 pub use options::{Compaction, Compression, OptionMap, TableOptions};
 pub use table::{
-    Codec, Column, ColumnId, ColumnKind, DroppedColumn, Mask, Order, Repairs, StorageSettings, Table, TableId, TableKind,
+    Codec, Column, ColumnId, ColumnKind, DroppedColumn, Mask, Order, Repairs, StorageSettings, Table, TableId,
+    TableKind,
 };
 pub use view::{View, ViewTest};
 

@@ -6,7 +6,7 @@ use cluster::NodeStatus;
 use model::schema::Schema;
 use serde_json::{Value, json};
 
-use super::{Report, View};
+use super::{Report, View, movement};
 use crate::system::RELEASE_VERSION;
 
 fn list(items: impl Iterator<Item: ToString>) -> String {
@@ -53,7 +53,9 @@ impl View<'_> {
         let down = |nodes: &[&NodeStatus]| nodes.iter().filter(|node| !node.is_up).count();
         let unreachable = down(&Vec::from_iter(&self.nodes));
         let live = self.nodes.len() - unreachable;
-        out += &format!("Stats for all nodes:\n\tLive: {live}\n\tJoining: 0\n\tMoving: 0\n\tLeaving: 0\n");
+        let [joining, leaving] = ["Joining", "Leaving"].map(|state| movement::count(&self.nodes, state));
+        out +=
+            &format!("Stats for all nodes:\n\tLive: {live}\n\tJoining: {joining}\n\tMoving: 0\n\tLeaving: {leaving}\n");
         out += &format!("\tUnreachable: {unreachable}\n\nData Centers: \n");
         for (name, nodes) in self.by_data_center() {
             out += &format!("\t{name} #Nodes: {} #Down: {}\n", nodes.len(), down(&nodes));
@@ -80,7 +82,8 @@ impl View<'_> {
     pub fn gossip_info(&self) -> Report {
         let mut out = String::new();
         for node @ NodeStatus { member, is_up, epoch, generation, .. } in &self.nodes {
-            let status = format!("NORMAL,{}", self.local.partitioner.token_text(member.tokens[0]));
+            let state = movement::state(node.standing).replace("Joining", "Boot").to_uppercase();
+            let status = format!("{state},{}", self.local.partitioner.token_text(member.tokens[0]));
             let load = self.loads.get(&member.id).map(|bytes| ("LOAD", format!("{bytes}.0")));
             let facts = [
                 ("SCHEMA", Schema::version_at(*epoch).to_string()),

@@ -5,6 +5,7 @@
 pub mod activity;
 mod cluster;
 mod histograms;
+pub mod movement;
 mod report;
 mod ring;
 pub mod snapshots;
@@ -82,6 +83,7 @@ impl<'a> View<'a> {
             "data_center": member.data_center,
             "rack": member.rack,
             "up": node.is_up,
+            "state": movement::state(node.standing).to_lowercase(),
             "generation": node.generation,
             "schema_version": Schema::version_at(node.epoch),
             "load_bytes": self.loads.get(&member.id),

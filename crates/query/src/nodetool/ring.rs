@@ -1,30 +1,24 @@
 //! The reports on who owns what: `status`, `ring` and `getendpoints`.
 
-use cluster::{Coordinator, NodeStatus};
+use cluster::{Coordinator, NodeStatus, RepairStatus};
 use cql::Catalog;
 use model::key::{Partitioner, Token};
 use model::schema::Table;
 use model::{CqlResult, invalid};
 
+use super::movement::{purging, state};
 use super::verb::Style;
 use super::{NO_OWNERSHIP, Report, View};
 
 impl View<'_> {
-    pub fn status(&self) -> Report {
+    pub fn status(&self, repair: Option<&RepairStatus>) -> Report {
         let owns = if self.ownership.is_some() { "Owns (effective)" } else { "Owns" };
         let heads = ["--", "Address", "Load", "Tokens", owns, "Host ID", "Rack"].map(String::from);
         let cells = |node: &NodeStatus| {
-            let (member, state) = (&node.member, if node.is_up { "UN" } else { "DN" });
+            let (member, state) =
+                (&node.member, [if node.is_up { "U" } else { "D" }, &state(node.standing)[..1]].concat());
             let (address, tokens) = (self.style.address(node), member.tokens.len().to_string());
-            [
-                state.into(),
-                address,
-                self.load(node),
-                tokens,
-                self.owns(node, 1),
-                member.id.to_string(),
-                member.rack.clone(),
-            ]
+            [state, address, self.load(node), tokens, self.owns(node, 1), member.id.to_string(), member.rack.clone()]
         };
         let width = |column: usize| {
             self.nodes.iter().map(|node| cells(node)[column].len()).fold(heads[column].len(), usize::max)
@@ -43,6 +37,7 @@ impl View<'_> {
             out.extend([line(&heads)].into_iter().chain(nodes.into_iter().map(|node| line(&cells(node)))));
             out += "\n";
         }
+        out.extend(repair.map(purging));
         Report::new(out + if self.ownership.is_some() { "" } else { NO_OWNERSHIP }, self.nodes_json())
     }
 
@@ -69,7 +64,7 @@ impl View<'_> {
                     &address,
                     &node.member.rack,
                     status,
-                    "Normal",
+                    state(node.standing),
                     &self.load(node),
                     &self.owns(node, 2),
                     &text(token),

@@ -5,6 +5,7 @@
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use jiff::{SignedDuration, Timestamp};
+use uuid::Uuid;
 
 use crate::monitor::hot::Sampler;
 
@@ -94,6 +95,54 @@ pub enum Verb {
     RefreshSizeEstimates,
     /// Stop a node, as SIGTERM does
     StopDaemon,
+    /// Show the data that is on its way between nodes, and how far repair has come
+    NetStats {
+        /// Give sizes in KiB, MiB and so on
+        #[arg(short = 'H', long)]
+        human_readable: bool,
+    },
+    /// Have a node hand its data to the others, leave the cluster and stop
+    Decommission {
+        /// Even if a keyspace is left with fewer replicas than it asks for
+        #[arg(short, long)]
+        force: bool,
+    },
+    /// Take a dead node out of the cluster, and make its data up from the other replicas
+    RemoveNode {
+        /// Its host id, which `status` gives
+        id: Uuid,
+        /// Even if a keyspace is left with fewer replicas than it asks for
+        #[arg(short, long)]
+        force: bool,
+    },
+    /// Declare dead nodes lost for good, so that nothing waits for them
+    Abandon {
+        /// Their host ids
+        #[arg(required = true)]
+        ids: Vec<Uuid>,
+        /// They were most of the voters, so this node is to take charge of the metadata
+        #[arg(long)]
+        recover_metadata: bool,
+    },
+    /// Undo the join, decommission, removal, replacement or change of replication that is under way
+    Abort,
+    /// Wait until the data that a change of replication needs has been copied, which happens by itself
+    Rebuild,
+    /// Wait until a node has dropped the data that it no longer owns, which it does by itself
+    Cleanup(Tables),
+    /// Make all replicas equal now, and views equal to their bases
+    Repair {
+        /// Compare all data, which a repair always does
+        #[arg(long)]
+        full: bool,
+        /// Only the ranges that this node has charge of (-pr)
+        #[arg(long, alias = "pr")]
+        partitioner_range: bool,
+        #[command(flatten)]
+        tables: Tables,
+    },
+    /// Have a node flush and stop serving. Its process stays until it is stopped
+    Drain,
 
     /// Write a running node's memtables to SSTables
     Flush(Tables),

@@ -1,6 +1,6 @@
 //! The rows of the `system` keyspace.
 
-use cluster::{Coordinator, NodeStatus};
+use cluster::{Coordinator, NodeStatus, Standing};
 use model::CqlResult;
 use model::schema::Schema;
 use model::types::composite::build_list;
@@ -34,14 +34,15 @@ fn put_built_views(rows: &mut Rows, schema: &Schema) -> CqlResult<()> {
     built.try_for_each(|view| rows.put(&[&view.keyspace, &view.name], [("status_replicated", &[1][..])]))
 }
 
-/// A node never lists itself among its peers.
+/// A node never lists itself among its peers, nor one that is still joining.
 fn put_nodes(rows: &mut Rows, coordinator: &Coordinator) -> CqlResult<()> {
     let (table, local) = (rows.table, coordinator.local());
-    for NodeStatus { member, is_me, epoch, generation, .. } in coordinator.nodes() {
+    for NodeStatus { member, is_me, epoch, generation, standing, .. } in coordinator.nodes() {
         let port = |port: u16| i32::from(port).to_be_bytes();
         let (ip, client_ip) = (address(member.storage_address.ip()), address(member.address.ip()));
         let (client_port, storage_port) = (port(member.address.port()), port(member.storage_address.port()));
         let key: &[&[u8]] = match (&*table.name, is_me) {
+            _ if standing == Standing::Joining => continue,
             ("local", true) => &[b"local"],
             ("peers", false) => &[&ip],
             ("peers_v2", false) => &[&ip, &storage_port],
