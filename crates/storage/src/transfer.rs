@@ -16,6 +16,7 @@ use model::schema::TableId;
 use crate::error::{At, ReadError, Result};
 use crate::log::LogPosition;
 use crate::maintain::{Output, Request, replace, without_graphs};
+use crate::memtable::{MemorySource, Memtable};
 use crate::read::{self, Merge, Selection};
 use crate::shared::Shared;
 use crate::sstable::{Descriptor, Extent, SsTable, SsTableWriter, Unrepaired};
@@ -87,7 +88,13 @@ impl Store {
 
     /// Removes what a table has of some ranges, which are in order. Only the runs that have any are rewritten.
     pub fn discard(&self, table: TableId, ranges: &[KeyRange]) -> Result<()> {
-        self.flush(&[table])?;
+        let has_any = |memtable: &Arc<Memtable>| {
+            let first = |range: &KeyRange| MemorySource::scan(memtable.clone(), &range.start);
+            ranges.iter().any(|range| first(range).is_some_and(|found| range.ends_after(found.key())))
+        };
+        if self.version(table).memtables.iter().any(has_any) {
+            self.flush(&[table])?;
+        }
         while let Some(run) = run_in(&self.version(table), ranges).map_err(ReadError::into_storage)? {
             self.rewrite(table, Request::Discard(run, ranges.to_vec()))?;
         }

@@ -23,7 +23,7 @@ pub enum Record {
     /// All that came before.
     Start(Box<Stored>),
     WriterId(Uuid),
-    /// The node has no data but its own under the placement of this epoch.
+    /// The node has no data but its own as of this job.
     Tidied(u64),
     /// More of a job's parts are done.
     Marks(Marks),
@@ -148,7 +148,7 @@ impl Stored {
         match record {
             Record::Start(stored) => *self = *stored,
             Record::WriterId(id) => self.identity.writer_id = id,
-            Record::Tidied(placed) => self.tidied = placed,
+            Record::Tidied(job) => self.tidied = job,
             Record::Marks(marks) if marks.job == self.marks.job => self.marks.parts.extend(marks.parts),
             Record::Marks(marks) => self.marks = marks,
             Record::Vote(vote) => self.vote = Some(vote),

@@ -109,13 +109,13 @@ impl Coordinator {
         }
     }
 
-    /// Keeps what a job has done, or that the node is tidy under a placement. Both block.
+    /// Keeps what a job has done, or that the node has been tidied for one. Both block.
     pub(crate) fn record_marks(self: &Arc<Self>, marks: Marks) -> Result<(), StorageError> {
         self.record(Record::Marks(marks))
     }
 
-    pub(crate) fn record_tidied(self: &Arc<Self>, placed: u64) -> Result<(), StorageError> {
-        self.record(Record::Tidied(placed))
+    pub(crate) fn record_tidied(self: &Arc<Self>, job: u64) -> Result<(), StorageError> {
+        self.record(Record::Tidied(job))
     }
 
     /// A node that loses data, or gains a range that it may once have had, starts new shards of its counters. It could otherwise write a version of one that

@@ -16,6 +16,8 @@ use crate::metadata::Control;
 
 const FORMAT: ([u8; 8], u32) = (*b"HLNS-NET", 1);
 const PATIENCE: Duration = Duration::from_secs(2);
+/// Nothing else would show that the other end of a single call has gone.
+const ANSWER_PATIENCE: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hello {
@@ -74,7 +76,7 @@ pub async fn ask_once<T: DeserializeOwned>(
     let ask = async {
         let (mut wire, _) = dial(network, address, hello).await?;
         wire.send(&(0_u32, 0_u64, Call::Control(json(control)))).await?;
-        wire.receive::<(u32, u64, Outcome)>().await
+        timeout(ANSWER_PATIENCE, wire.receive::<(u32, u64, Outcome)>()).await?
     };
     match ask.await {
         Ok((_, _, outcome)) => from_json(outcome),

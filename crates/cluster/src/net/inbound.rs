@@ -91,7 +91,7 @@ async fn serve(node: &Arc<Coordinator>, mut wire: Wire, callers: &Mutex<Callers>
     let _kept =
         if hello.to.is_some() { callers.lock().links.insert(hello.from, sender).and(None) } else { Some(sender) };
     // A node that leaves in good order may finish what it has begun on the connections that it has.
-    let had_left = node.metadata().departed.contains(&hello.from);
+    let had_left = hello.cluster.is_some() && node.metadata().departed.contains(&hello.from);
     let answer = async |number: u32, epoch: u64, call: Call, is_barred: bool| {
         let weight = call.weight_of_answer();
         let is_ready = match is_barred {

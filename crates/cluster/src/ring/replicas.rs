@@ -50,9 +50,9 @@ impl Replicas {
         self.peers.iter().any(|peer| peer.is_me)
     }
 
-    /// Whether this node takes their writes, but may not have the earlier ones yet.
-    pub fn is_coming_to_me(&self) -> bool {
-        self.sides.as_deref().is_some_and(|[old, new]| new.has_me() && !old.has_me())
+    /// Whether this node is one of them, and is not still copying the earlier writes.
+    pub fn is_known_here(&self) -> bool {
+        self.sides.as_deref().map_or(self, |[old, _]| old).has_me()
     }
 
     pub fn besides<'a>(&'a self, others: &Self) -> impl Iterator<Item = &'a Arc<Peer>> {

@@ -18,7 +18,10 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::format::Writer;
+use tracing_subscriber::prelude::*;
 
 use crate::paxos::{BROKEN, Rule};
 
@@ -26,7 +29,9 @@ fn seeds(usual: u64) -> Range<u64> {
     let number = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().expect("it is a number"));
     if number("HELENUS_SEED").is_some() {
         let timer: fn(&mut Writer) -> std::fmt::Result = |out| write!(out, "{:.3?}", network::now());
-        let _ = tracing_subscriber::fmt().with_timer(timer).with_target(false).with_ansi(false).try_init();
+        let log = tracing_subscriber::fmt().with_timer(timer).with_target(false).with_ansi(false).finish();
+        let _ =
+            log.with(Targets::new().with_target("helenus", Level::INFO).with_target("turmoil", Level::INFO)).try_init();
     }
     number("HELENUS_SEED").map_or(0..number("HELENUS_SEEDS").unwrap_or(usual), |seed| seed..seed + 1)
 }

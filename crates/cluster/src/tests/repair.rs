@@ -71,6 +71,8 @@ fn every_replica_ends_with_all_that_any_had() {
             nodes
                 .iter()
                 .for_each(|node| assert_eq!(stored(node, client.table.id), meaning(&merged.mutations), "{seed}"));
+            // A row may still be encoded in two ways, until both have been merged.
+            repair(node, client.table.id).await;
             assert_eq!(repair(node, client.table.id).await, 0, "seed {seed}");
         });
     }
@@ -81,6 +83,8 @@ fn only_the_rows_that_differ_are_sent_however_wide_the_partition() {
     for partitions in [1, 300] {
         on_all_nodes(0, 3, async move |node, nodes| {
             let (client, mut missed) = (Client::new(node, "t"), 0);
+            // The first round, which begins by itself, could meet a write on its way.
+            node.repair(None).await.unwrap();
             for number in 0..300_u16 {
                 let write = row(client.table.id, u64::from(number) % partitions, number, 10_000);
                 let skipped = number.is_multiple_of(29).then_some(usize::from(number) % 3);

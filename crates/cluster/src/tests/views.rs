@@ -171,7 +171,9 @@ async fn check(node: &Arc<Coordinator>) -> Result<(), String> {
         };
         let shown = |row: Row| std::array::from_fn(|id| row[id].filter(|_| ids.contains(&(id as u32))));
         let expected = BTreeSet::from_iter(base.iter().copied().filter(is_here).map(shown));
-        let found = scan(&view, None).await.unwrap_or_default();
+        // A write that comes late to a former replica stays there until the next round.
+        let mut found = scan(&view, None).await.unwrap_or_default();
+        found.retain(is_here);
         if view.table.is_unbuilt_view() || found != expected {
             return Err(format!("{name} is not built, or has {found:?} and not {expected:?}"));
         }

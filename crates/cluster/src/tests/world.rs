@@ -40,6 +40,7 @@ pub struct Machine {
     /// Set once its node is out of the cluster, or it is lost. It never runs again.
     pub is_out: Rc<Cell<bool>>,
     jobs: Arc<Sim>,
+    network: Simulated,
 }
 
 pub fn address(machine: usize) -> IpAddr {
@@ -56,9 +57,10 @@ impl World {
 
     /// Adds a node that runs `program` each time that it has started.
     pub fn add(&mut self, seed: u64, data_center: &str, program: impl AsyncFn(Arc<Coordinator>) + 'static) {
-        let (disk, skew_micros, is_stalled, is_out) = Default::default();
+        let (disk, skew_micros, is_stalled, is_out, network) = Default::default();
         let jobs = Sim::new(seed << 8 | self.machines.len() as u64);
-        let machine = Machine { address: address(self.machines.len()), disk, skew_micros, is_stalled, is_out, jobs };
+        let machine =
+            Machine { address: address(self.machines.len()), disk, skew_micros, is_stalled, is_out, jobs, network };
         let config = NodeConfig {
             seeds: [0].into_iter().chain(1..self.machines.len().min(8)).map(|at| (address(at), 7000).into()).collect(),
             hint_window: self.hint_window,
@@ -73,7 +75,8 @@ impl World {
         self.net.host(machine.address, move || {
             let (machine, config, program) = (machine.clone(), config.clone(), program.clone());
             async move {
-                let (clock, network) = (Arc::new(Skewed(machine.skew_micros.clone())), Arc::new(Simulated));
+                let (clock, network) =
+                    (Arc::new(Skewed(machine.skew_micros.clone())), Arc::new(machine.network.clone()));
                 let env = Env { clock, network, ..machine.jobs.env(&machine.disk, 4 << 20) };
                 tokio::task::spawn_local(machine.clone().run_jobs());
                 match Coordinator::start(env, config).await {
@@ -96,10 +99,12 @@ impl World {
 
     /// Kills a node, and cuts its power.
     pub fn crash(&mut self, at: usize) {
-        let Machine { address, disk, jobs, .. } = &self.machines[at];
+        let Machine { address, disk, jobs, network, .. } = &self.machines[at];
         disk.fail_from(Some(0));
         jobs.kill_jobs();
+        network.set_crashing(true);
         self.net.crash(*address);
+        network.set_crashing(false);
         disk.lose_power(jobs.u64());
         disk.fail_from(None);
     }

@@ -26,7 +26,7 @@ pub struct Chores {
     stream_rate: Option<NonZeroU64>,
     repair_rate: Option<NonZeroU64>,
     job: Mutex<Job>,
-    /// The last placement under which this node has dropped what is not its own.
+    /// The last job for which this node has dropped what is not its own.
     tidied: AtomicU64,
     pub(super) exports: Exports,
 }
@@ -139,7 +139,7 @@ impl Coordinator {
         }
     }
 
-    /// Drops the ranges that other nodes have and this one does not.
+    /// Drops the ranges that other nodes have and this one does not. Each round does so again, for writes that came late.
     async fn tidy(self: &Arc<Self>, metadata: &Metadata, ring: &Arc<Ring>) -> Result<(), Failure> {
         if self.is_tidy(metadata) {
             return Ok(());
@@ -156,14 +156,14 @@ impl Coordinator {
                 self.blocking(move |node| (node.store.discard(table, &foreign), ring).0).await?;
             }
         }
-        let placed = metadata.placed;
-        self.blocking(move |node| node.record_tidied(placed)).await?;
-        self.chores.tidied.store(placed, Relaxed);
+        let job = metadata.job();
+        self.blocking(move |node| node.record_tidied(job)).await?;
+        self.chores.tidied.store(job, Relaxed);
         Ok(())
     }
 
     pub(crate) fn is_tidy(&self, metadata: &Metadata) -> bool {
-        metadata.is_solitary() || self.chores.tidied.load(Relaxed) == metadata.placed
+        metadata.is_solitary() || self.chores.tidied.load(Relaxed) == metadata.job()
     }
 
     /// Does a part of the present job unless that has been done, even if it was before a restart.

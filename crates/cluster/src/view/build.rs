@@ -112,10 +112,7 @@ impl Coordinator {
         let mut locked = self.key_locks.lock(mutations(&found.mutations).map(|it| it.key), Pace::Blocking)?;
         let (ring, mut mirror) = (self.ring.load_full(), Mirror::default());
         let mut updates = Updates::new(self, &ring);
-        // What the node has yet to drop may be stale.
-        for partition in
-            mutations(&found.mutations).filter(|it| ring.is_alone() || ring.replicas(&base.keyspace, it.key).has_me())
-        {
+        for partition in mutations(&found.mutations) {
             let key = partition.key;
             let slices = Slices::of_rows(Changes::of_sorted(Some(partition)).positions());
             let command = ReadCommand::of(table, key, &slices, 0);

@@ -2,8 +2,8 @@
 //!
 //! Each replica of a base's row has one replica of the view's row as its partner, which is itself if it can be. A row that
 //! is alive goes only to that one. A row that has died goes to all, because read repair may have given it to a replica
-//! whose own partner never had it. While either range moves all rows go to all, and a node that is still copying the base
-//! leaves the updates to the old replicas.
+//! whose own partner never had it. While either range moves all rows go to all, and a node that has only part of the base
+//! leaves the updates to the others. Repair mends what slips through, in the round that follows every movement.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -70,7 +70,7 @@ impl<'a> Updates<'a> {
             write(out);
         };
         let Some((base, ranges)) = self.base else { return write(&mut self.own) };
-        if base.is_coming_to_me() {
+        if !base.is_known_here() {
             return;
         }
         let replicas = self.ring.among(ranges, key);
@@ -98,9 +98,9 @@ impl<'a> Updates<'a> {
     }
 }
 
-/// This node's partner among the replicas of a `view`'s row, unless it is no replica of the `base`'s or either moves.
+/// This node's partner among the replicas of a `view`'s row, unless they or those of the `base`'s move.
 fn partner<'a>(base: &'a Replicas, view: &'a Replicas) -> Option<&'a Arc<Peer>> {
-    (base.has_me() && base.sides.is_none() && view.sides.is_none()).then_some(())?;
+    (base.sides.is_none() && view.sides.is_none()).then_some(())?;
     view.peers.iter().find(|peer| peer.is_me).or_else(|| {
         let mut pairs = base.unshared(view).into_iter().zip(view.unshared(base));
         pairs.find(|(from, _)| from.is_me).map(|(_, to)| to)
