@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::os::unix::net::UnixDatagram;
 
+use bytesize::ByteSize;
 use model::auth::Auth;
 use query::{NodeConfig, Timeouts, Tokens};
 
@@ -68,6 +69,11 @@ pub fn print(args: &Args, config: &NodeConfig, ports: &Ports) -> io::Result<()> 
         ("commit log", folder(config.commit_log.as_deref())),
         ("hints", folder(config.hints.as_deref())),
         ("sync", sync.map_or("before each answer".into(), |period| format!("every {period:?}"))),
+        ("hint window", format!("{:?}", config.hint_window)),
+        (
+            "streaming",
+            config.stream_bytes_per_second.map_or("no limit".into(), |it| format!("{}/s", ByteSize(it.get()))),
+        ),
         ("auto snapshot", config.auto_snapshot.to_string()),
         ("timeouts", format!("read {read:?}, range {range:?}, write {write:?}, counter write {counter_write:?}")),
     ];

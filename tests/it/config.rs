@@ -65,15 +65,24 @@ fn seeds(list: &str) -> String {
 #[test]
 fn old_and_new_spellings_come_to_the_same() {
     let old = "read_request_timeout_in_ms: 60000\nrange_request_timeout_in_ms: 1_500 # slow\nauto_snapshot: No\n\
-        commitlog_sync: periodic\ncommitlog_sync_period_in_ms: 250\nauthenticator: PasswordAuthenticator\n";
+        commitlog_sync: periodic\ncommitlog_sync_period_in_ms: 250\nauthenticator: PasswordAuthenticator\n\
+        max_hint_window_in_ms: 60000\nstream_throughput_outbound_megabits_per_sec: 8";
     let new = "\u{feff}read_request_timeout: 1m\r\nrange_request_timeout: 1s\r\nrange_request_timeout: 1500ms\r\n\
         auto_snapshot: false\r\ncommitlog_sync: periodic\r\ncommitlog_sync_period: 250000us\r\n\
-        authenticator:\r\n  class_name : org.apache.cassandra.auth.PasswordAuthenticator\r\n";
+        authenticator:\r\n  class_name : org.apache.cassandra.auth.PasswordAuthenticator\r\n\
+        max_hint_window: 1m\r\nstream_throughput_outbound: 1000000B/s";
     for yaml in [old, new] {
         let timeouts = "timeouts: read 60s, range 1.5s, write 2s, counter write 5s";
         comes_to(
             &mut Setup::new(yaml).serve(),
-            &[timeouts, "sync: every 250ms", "auto snapshot: false", "login: password"],
+            &[
+                timeouts,
+                "sync: every 250ms",
+                "auto snapshot: false",
+                "login: password",
+                "hint window: 60s",
+                "streaming: 976.6 KiB/s",
+            ],
         );
     }
 }
@@ -257,6 +266,20 @@ fn hints_wait_in_their_folder() {
     let node = setup.start();
     let other = Node::start(second.serve().args(["--seeds", &node.seed()]));
     eventually("the hint arrives", || (other.connect().rows("SELECT k FROM ks.t") == ["1"]).then_some(()));
+}
+
+#[test]
+fn no_hint_is_kept_beyond_the_window() {
+    for yaml in ["max_hint_window: 1ms", "hinted_handoff_enabled: false"] {
+        let setup = Setup::new(&format!("hints_directory: hints\n{yaml}"));
+        let (node, other, mut client, _folder) = pair(&setup);
+        other.stop();
+        node.await_up(1);
+        std::thread::sleep(Duration::from_millis(5));
+        client.run("INSERT INTO ks.t (k) VALUES (1)");
+        node.stop();
+        assert_eq!(setup.files("hints"), ["owner"], "{yaml}");
+    }
 }
 
 #[test]
