@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import subprocess
+from functools import partial
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
@@ -28,7 +29,7 @@ expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 def ring(tmp_path):
     with Ring(tmp_path, IPS) as ring:
         for ip in IPS:
-            ring.add(ip, "--metrics", "0", "--cluster-name", CLUSTER, "--rack", RACK)
+            ring.add(ip, "--metrics", "0", "--cluster-name", CLUSTER, "--rack", RACK, "--stream-throughput", "4KiB")
         wait_until_they_see_only_each_other(ring.nodes)
         first = ring.nodes[0]
         with Cluster([first.ip], port=first.port, schema_metadata_enabled=False) as cluster:
@@ -62,10 +63,12 @@ def samples(node):
     return [sample for family in families for sample in family.samples]
 
 
-def test_prometheus_reads_the_metrics_with_names_as_they_are(ring):
-    def value(name, **labels):
-        return sum(it.value for it in samples(ring.nodes[0]) if it.name == name and labels.items() <= it.labels.items())
+def metric(node, name, **labels):
+    return sum(it.value for it in samples(node) if it.name == name and labels.items() <= it.labels.items())
 
+
+def test_prometheus_reads_the_metrics_with_names_as_they_are(ring):
+    value = partial(metric, ring.nodes[0])
     wait_for(lambda: value("helenus_requests_total", kind="read") == 100, "all reads to be counted")
     assert value("helenus_info", cluster=CLUSTER, rack=RACK) == 1
     assert value("helenus_node_up", rack=RACK) == 3
@@ -103,7 +106,13 @@ def test_the_page_draws_the_cluster_and_follows_it(ring, page):
     wait_for(draws_a_compaction, "a compaction on the page")
     expect(page.locator("#compaction")).to_contain_text(re.compile(r"Compactions done: [1-9]"))
 
+    first.tool("repair")
+    expect(page.locator("#repair")).to_contain_text(re.compile(r"Rounds done: [1-9].*reached every replica"))
+    assert metric(first, "helenus_repair_rounds_total") >= 1 and metric(first, "helenus_repair_held_back") == 0
+
     ring.nodes[2].tool("stopdaemon")
+    expect(page.locator("#repair")).to_contain_text(f"Held back: {IPS[2]} is down")
+    assert metric(first, "helenus_repair_held_back") == 1
     expect(page.locator("#ring circle.down")).to_have_count(16)
     expect(page.locator("#nodes tr", has_text=IPS[2])).to_contain_text("Down")
     if path := os.environ.get("SCREENSHOT"):
@@ -113,3 +122,18 @@ def test_the_page_draws_the_cluster_and_follows_it(ring, page):
     first.tool("stopdaemon")
     expect(page.locator("#health")).to_have_text("The node does not answer")
     assert [node.process.wait(PATIENCE_SECONDS) for node in ring.nodes[::2]] == [0, 0]
+
+
+def test_a_node_is_seen_to_leave(ring, page):
+    first, leaver = ring.nodes[0], ring.nodes[2]
+    page.goto(url(first))
+    assert metric(first, "helenus_movement_active") == 0
+    with subprocess.Popen([BINARY, "-h", leaver.ip, "-p", str(leaver.port), "decommission"]) as command:
+        try:
+            expect(page.locator("#nodes tr", has_text=leaver.ip)).to_contain_text("Up, leaving")
+            expect(page.locator("#movement")).to_contain_text(re.compile(rf"{leaver.ip} \(copying\).* of [1-9]"))
+            expect(page.locator("#movement progress").first).to_be_visible()
+            assert metric(first, "helenus_movement_active") == 1
+            assert metric(first, "helenus_movement_ranges") > metric(first, "helenus_movement_ranges_done")
+        finally:
+            command.kill()

@@ -61,7 +61,6 @@ pub struct Cache(Mutex<Kept>);
 
 #[derive(Default)]
 struct Kept {
-    epoch: u64,
     since: Duration,
     tables: HashMap<TableId, Arc<[RangeEstimate]>>,
 }
@@ -72,16 +71,25 @@ impl Cache {
     }
 
     pub fn get(&self, coordinator: &Coordinator, table: &Table) -> CqlResult<Arc<[RangeEstimate]>> {
-        let (epoch, now) = (coordinator.epoch(), coordinator.env().clock.uptime());
+        let (ranges, now) = (primary_ranges(coordinator, table), coordinator.env().clock.uptime());
         let mut cache = self.0.lock();
-        if cache.epoch != epoch || now >= cache.since + KEPT_FOR {
-            *cache = Kept { epoch, since: now, tables: HashMap::default() };
+        if now >= cache.since + KEPT_FOR {
+            *cache = Kept { since: now, tables: HashMap::default() };
         }
-        if let Some(known) = cache.tables.get(&table.id) {
-            return Ok(known.clone());
-        }
+        let known = cache.tables.get(&table.id).cloned();
         drop(cache);
-        let measured = of_primary_ranges(coordinator, table)?;
+        if let Some(known) = known.filter(|known| known.iter().map(|it| it.range).eq(ranges.concat())) {
+            return Ok(known);
+        }
+        let mut measured = Vec::new();
+        for (is_local, ranges) in [false, true].into_iter().zip(ranges) {
+            for (Estimate { partitions, sample }, range) in
+                measure(coordinator, table, &ranges)?.into_iter().zip(ranges)
+            {
+                measured.push(RangeEstimate { is_local, range, partitions, mean_bytes: mean_bytes(&sample) });
+            }
+        }
+        let measured = Arc::<[_]>::from(measured);
         if measured.iter().any(|range| range.partitions > 0) {
             self.0.lock().tables.insert(table.id, measured.clone());
         }
@@ -89,19 +97,13 @@ impl Cache {
     }
 }
 
-fn of_primary_ranges(coordinator: &Coordinator, table: &Table) -> CqlResult<Arc<[RangeEstimate]>> {
+/// Those in the whole ring, and those in this data center.
+fn primary_ranges(coordinator: &Coordinator, table: &Table) -> [Vec<TokenRange>; 2] {
     let (local, mut near) = (coordinator.local(), Vec::new());
     for node in coordinator.nodes().iter().filter(|node| node.member.data_center == local.data_center) {
         near.extend(node.member.tokens.iter().map(|&token| (token, node.is_me)));
     }
     near.sort_unstable();
     let primary = ranges(&replicas(coordinator, table), |replicas| replicas.first() == Some(&local.host_id));
-    let mut all = Vec::new();
-    for (is_local, ranges) in [(false, primary), (true, ranges(&near, |&is_me| is_me))] {
-        for (Estimate { partitions, sample }, &range) in measure(coordinator, table, &ranges)?.into_iter().zip(&ranges)
-        {
-            all.push(RangeEstimate { is_local, range, partitions, mean_bytes: mean_bytes(&sample) });
-        }
-    }
-    Ok(all.into())
+    [primary, ranges(&near, |&is_me| is_me)]
 }

@@ -8,7 +8,7 @@ use super::tally::ERRORS;
 use super::{Figures, Kind, Measure};
 use crate::database::Database;
 use crate::nodetool::verb::Style;
-use crate::nodetool::{View, activity};
+use crate::nodetool::{View, activity, movement};
 
 const MAX_TABLES: usize = 25;
 
@@ -17,6 +17,7 @@ pub async fn overview(database: &Database) -> Value {
     let (coordinator, figures) = (database.coordinator(), database.monitor().figures());
     let (schema, local) = (coordinator.schema(), coordinator.local());
     let view = View::new(database, &schema, None, Style::default()).await;
+    let mut netstats = movement::netstats(coordinator, false, Style::default()).await.json;
     let mut ring = Vec::new();
     for node in coordinator.nodes() {
         ring.extend(node.member.tokens.iter().map(|token| (token.0 as f64 / u128::MAX as f64, node.member.id)));
@@ -45,6 +46,8 @@ pub async fn overview(database: &Database) -> Value {
         "errors": Value::from_iter(ERRORS.into_iter().zip(figures.counts.errors)),
         "slow_queries": figures.slow_queries,
         "compaction": activity::compaction_stats(database, false, false).json,
+        "repair": netstats["repair"].take(),
+        "movement": netstats["movement"].take(),
         "tables": tables(database, &figures),
     })
 }

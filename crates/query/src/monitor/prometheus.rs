@@ -1,6 +1,9 @@
 //! The node's figures in Prometheus's text format.
 
 use std::fmt::{Display, Write};
+use std::sync::Arc;
+
+use cluster::Coordinator;
 
 use super::tally::ERRORS;
 use super::{Figures, Kind};
@@ -45,11 +48,12 @@ impl Exposition {
 }
 
 /// It takes locks that a disk can hold up.
-pub fn prometheus(database: &Database) -> String {
+pub async fn prometheus(database: &Database) -> String {
     let (mut out, figures) = (Exposition::default(), database.monitor().figures());
     node(&mut out, database);
     requests(&mut out, database, &figures);
     storage(&mut out, database, &figures);
+    upkeep(&mut out, database.coordinator()).await;
     out.text
 }
 
@@ -145,4 +149,27 @@ fn storage(out: &mut Exposition, database: &Database, figures: &Figures) {
             out.put(&[("keyspace", &table.keyspace), ("table", &table.name), ("kind", kind.name())], count);
         }
     }
+}
+
+/// These are about the whole cluster, so all nodes give much the same.
+async fn upkeep(out: &mut Exposition, coordinator: &Arc<Coordinator>) {
+    let movement = coordinator.movement().await;
+    out.family("movement_active", "Whether a node joins or leaves, or replication changes.")
+        .put(&[], u8::from(movement.is_some()));
+    let workers = movement.iter().flat_map(|movement| &movement.workers);
+    let copied: cluster::Tally = workers.filter_map(|(_, progress)| Some(progress.as_ref()?.tally.clone())).sum();
+    out.family("movement_ranges", "The ranges of tables that its present step copies.").put(&[], copied.parts);
+    out.family("movement_ranges_done", "Those that it has.").put(&[], copied.parts_done);
+
+    let Some(repair) = coordinator.repair_status().await else { return };
+    out.family("repair_rounds_total", "Finished rounds of repair.").put(&[], repair.rounds);
+    out.family("repair_held_back", "Whether something keeps rounds from ending.")
+        .put(&[], u8::from(!repair.held_back.is_empty()));
+    if let Some(second) = repair.repaired_before {
+        out.family("repaired_before_time_seconds", "Deletions before this have been repaired.").put(&[], second);
+    }
+    let round = repair.under_way.unwrap_or_default();
+    out.family("repair_ranges", "The ranges of tables in the round under way.").put(&[], round.parts);
+    out.family("repair_ranges_done", "Those that it has compared.").put(&[], round.parts_done);
+    out.family("repair_mended_rows", "The rows that it has given to replicas.").put(&[], round.mended);
 }

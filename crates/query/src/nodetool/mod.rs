@@ -47,7 +47,11 @@ pub struct View<'a> {
 
 impl Style {
     fn address(self, node: &NodeStatus) -> String {
-        if self.print_port { node.member.storage_address.to_string() } else { node.member.address.ip().to_string() }
+        if self.print_port {
+            node.member.storage_address.to_string()
+        } else {
+            node.member.storage_address.ip().to_string()
+        }
     }
 }
 
@@ -77,7 +81,8 @@ impl<'a> View<'a> {
         let member = &node.member;
         json!({
             "host_id": member.id,
-            "address": member.address.ip(),
+            "address": member.storage_address.ip(),
+            "native_address": member.address.ip(),
             "native_port": member.address.port(),
             "storage_port": member.storage_address.port(),
             "data_center": member.data_center,

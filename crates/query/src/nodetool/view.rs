@@ -27,7 +27,7 @@ pub async fn view_build_status(coordinator: &Arc<Coordinator>, names: &[String])
             Some(_) => "STARTED",
             None => "UNKNOWN",
         };
-        (format!("/{}", node.member.address.ip()), state)
+        (format!("/{}", node.member.storage_address.ip()), state)
     }));
     let width = rows.iter().map(|(host, _)| host.len()).max().unwrap_or(0);
     let table = String::from_iter(rows.iter().map(|(host, state)| format!("{host:width$} {state:7}\n")));

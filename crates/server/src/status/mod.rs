@@ -87,7 +87,9 @@ fn content(path: &str, database: &Database) -> (StatusCode, &'static str, String
         "/page.css" => ("text/css", include_str!("page.css").into()),
         "/page.js" => ("text/javascript; charset=utf-8", include_str!("page.js").into()),
         "/status.json" => ("application/json", Handle::current().block_on(monitor::overview(database)).to_string()),
-        "/metrics" => ("text/plain; version=0.0.4; charset=utf-8", monitor::prometheus(database)),
+        "/metrics" => {
+            ("text/plain; version=0.0.4; charset=utf-8", Handle::current().block_on(monitor::prometheus(database)))
+        }
         "/health" => match database.coordinator().trouble() {
             Some(trouble) => return (StatusCode::SERVICE_UNAVAILABLE, TEXT, trouble + "\n"),
             None => (TEXT, "ok\n".into()),

@@ -50,7 +50,7 @@ function drawRing({ nodes, ring, host_id }) {
   const rows = nodes.map((node) => {
     const swatch = svg("svg", { class: "swatch", viewBox: "0 0 1 1" }, svg("rect", { width: 1, height: 1, fill: colour(node) }));
     const name = html("span", {}, swatch, node.address, node.host_id === host_id ? " (this node)" : "");
-    const state = html("span", { class: node.up ? "good" : "bad" }, node.up ? "Up" : "Down");
+    const state = html("span", { class: node.up ? "good" : "bad" }, node.up ? "Up" : "Down", node.state === "normal" ? "" : `, ${node.state}`);
     return [name, state, node.data_center, node.rack, count(node.tokens.length), percent(node.owns), bytes(node.load_bytes)];
   });
   show("nodes", table(["Node", "State", "Data centre", "Rack", ">Tokens", ">Owns", ">Load"], rows));
@@ -97,6 +97,30 @@ function drawCompaction({ running, pending, completed, compacted_bytes, flushes,
   );
 }
 
+function drawMovement(movement) {
+  if (!movement) return show("movement");
+  const bars = movement.nodes.flatMap(({ address, progress: it }) => {
+    if (!it) return [line(`${address} does not answer.`, "bad")];
+    const { parts, parts_done, bytes: copied } = it.tally;
+    const label = `${address}: ${count(parts_done)} of ${count(parts)} ranges, ${bytes(copied)}`;
+    return [...(it.done ? [line(`${address}: done`)] : progress(label, parts_done, parts)), ...(it.problem ? [line(it.problem, "bad")] : [])];
+  });
+  show("movement", line(`Under way: ${movement.description} (${movement.copying ? "copying" : "making ready"})`), ...bars);
+}
+
+function drawRepair(repair) {
+  if (!repair) return show("repair", line("A single node needs none."));
+  const { rounds, repaired_before, under_way: round, held_back } = repair;
+  const label = round && `This round: ${count(round.parts_done)} of ${count(round.parts)} ranges, ${count(round.mended)} rows mended`;
+  show(
+    "repair",
+    ...(round ? progress(label, round.parts_done, round.parts) : [line("No round is running.")]),
+    ...held_back.map((reason) => line(`Held back: ${reason}`, "bad")),
+    line(`Rounds done: ${count(rounds)}.`, "quiet"),
+    ...(repaired_before ? [line(`Deletions before ${repaired_before} have reached every replica.`, "quiet")] : []),
+  );
+}
+
 function drawTables({ count: all, busiest }) {
   const rows = busiest.map((it) => [
     html("div", {}, it.name, html("div", { class: "quiet comment" }, it.comment)),
@@ -120,8 +144,10 @@ function draw(status, before) {
   show("about", [...about, `connections: ${count(status.connections)}`].join(" · "));
   drawHealth(status.trouble, false);
   drawRing(status);
+  drawMovement(status.movement);
   drawLatencies(status, before);
   drawCompaction(status.compaction);
+  drawRepair(status.repair);
   drawTables(status.tables);
 }
 
