@@ -247,7 +247,7 @@ def test_a_data_center_is_added_and_takes_over(tmp_path):
             fill(session, {"class": "NetworkTopologyStrategy", "east": 2})
             west = [ring.add(ip, "--dc", "west") for ip in IPS[2:5]]
             with pytest.raises(InvalidRequest, match="would leave keyspace shop with no replica"):
-                replicate(session, east[0], east=0)
+                session.execute(f"ALTER KEYSPACE shop WITH replication = {simple(0)}")
             replicate(session, east[0], east=2, west=2)
         with connected(west[0], ConsistencyLevel.LOCAL_QUORUM) as session:
             assert_filled(session, ConsistencyLevel.LOCAL_ONE)

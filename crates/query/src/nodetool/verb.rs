@@ -30,7 +30,6 @@ pub struct Style {
 }
 
 #[derive(Subcommand)]
-#[command(rename_all = "lower")]
 pub enum Verb {
     /// List the nodes of a cluster, with their state, load and share of the ring
     Status {
@@ -49,8 +48,10 @@ pub enum Verb {
         keyspace: Option<String>,
     },
     /// Give a cluster's name, schema versions and keyspaces
+    #[command(name = "describecluster")]
     DescribeCluster,
     /// List the replicas of a partition
+    #[command(name = "getendpoints")]
     GetEndpoints {
         keyspace: String,
         table: String,
@@ -59,6 +60,7 @@ pub enum Verb {
         key: String,
     },
     /// Give what a node knows of each node
+    #[command(name = "gossipinfo")]
     GossipInfo,
     /// Give the release of Cassandra that a node stands in for
     Version {
@@ -68,16 +70,17 @@ pub enum Verb {
     },
 
     /// Give the sizes of tables on a node, and its requests to them
-    #[command(alias = "cfstats")]
+    #[command(name = "tablestats", alias = "cfstats")]
     TableStats(TableStats),
     /// Give percentiles of a table's latencies and partitions
-    #[command(alias = "cfhistograms")]
+    #[command(name = "tablehistograms", alias = "cfhistograms")]
     TableHistograms {
         /// KEYSPACE TABLE, or KEYSPACE.TABLE [default: all]
         #[arg(value_name = "NAME")]
         names: Vec<String>,
     },
     /// Show the compactions that run, wait and are done
+    #[command(name = "compactionstats")]
     CompactionStats {
         /// Give sizes in KiB, MiB and so on
         #[arg(short = 'H', long)]
@@ -87,15 +90,19 @@ pub enum Verb {
         vtable: bool,
     },
     /// Show the work of a node's threads
+    #[command(name = "tpstats")]
     TpStats(Format),
     /// Watch the requests that a node coordinates, and list the busiest partitions
-    #[command(alias = "profileload")]
+    #[command(name = "toppartitions", alias = "profileload")]
     TopPartitions(TopPartitions),
     /// Have system.size_estimates and system.table_estimates measured anew
+    #[command(name = "refreshsizeestimates")]
     RefreshSizeEstimates,
     /// Stop a node, as SIGTERM does
+    #[command(name = "stopdaemon")]
     StopDaemon,
     /// Show the data that is on its way between nodes, and how far repair has come
+    #[command(name = "netstats")]
     NetStats {
         /// Give sizes in KiB, MiB and so on
         #[arg(short = 'H', long)]
@@ -108,6 +115,7 @@ pub enum Verb {
         force: bool,
     },
     /// Take a dead node out of the cluster, and make its data up from the other replicas
+    #[command(name = "removenode")]
     RemoveNode {
         /// Its host id, which `status` gives
         id: Uuid,
@@ -184,17 +192,20 @@ pub enum Verb {
         names: Vec<String>,
     },
     /// Say whether every node has built a materialized view, and fail if not
+    #[command(name = "viewbuildstatus")]
     ViewBuildStatus {
         /// KEYSPACE VIEW, or KEYSPACE.VIEW
         #[arg(value_name = "NAME")]
         names: Vec<String>,
     },
     /// Show how far a running node has come in building the indexes and views of tables
+    #[command(name = "buildstatus")]
     BuildStatus(Tables),
 
     /// Keep tables as they are now, by hard links
     Snapshot(Snapshot),
     /// List the tables in each snapshot
+    #[command(name = "listsnapshots")]
     ListSnapshots {
         /// Leave out snapshots that expire, which none does (-nt)
         #[arg(long, alias = "nt")]
@@ -203,6 +214,7 @@ pub enum Verb {
         tables: Tables,
     },
     /// Remove snapshots
+    #[command(name = "clearsnapshot")]
     ClearSnapshot(ClearSnapshot),
     /// Give tables the rows that they have in a snapshot, creating any that have been dropped
     Restore {
