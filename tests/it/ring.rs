@@ -189,19 +189,6 @@ fn clients_hear_of_other_nodes() {
 }
 
 #[test]
-fn a_change_that_would_move_data_is_refused() {
-    let nodes = plain_ring(2);
-    let mut client = with_table(&nodes[0], "'datacenter1': 1");
-    let alter = "ALTER KEYSPACE ks WITH replication = {'class': 'NetworkTopologyStrategy', 'datacenter1': 2}";
-    assert_eq!(client.query(alter).error_code(), Some(INVALID));
-    let join = || serve(&["--listen=127.0.0.3", "--seeds", &nodes[1].seed()]);
-    assert!(join().err().unwrap().contains("it would own part of keyspace ks"));
-    client.run("DROP TABLE ks.t");
-    client.run(alter);
-    join().unwrap().await_up(3);
-}
-
-#[test]
 fn a_stranger_is_refused_and_both_logs_say_why() {
     let mut nodes = plain_ring(2);
     let (seed, wiped) = (nodes[0].seed(), nodes[1].seed());

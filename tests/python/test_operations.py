@@ -188,7 +188,7 @@ def test_a_node_that_outstays_its_hints_and_the_grace_brings_nothing_back(tmp_pa
             wait_until_empty(lambda: [node.ip for node in ring.nodes if compacted_bytes(node) > min(before) / 5])
             assert [seen_by(node) for node in ring.nodes] == [[200]] * 3
             assert "held back" not in absent.tool("status")
-            assert "0 rows mended" in absent.tool("repair")
+            assert " 0 rows mended" in absent.tool("repair")
     print(f"\nlevel {level - returned:.1f} s after its start")
 
 
@@ -241,11 +241,12 @@ def test_a_data_center_is_added_and_takes_over(tmp_path):
         session.execute(f"ALTER KEYSPACE shop WITH replication = { ({'class': 'NetworkTopologyStrategy'} | factors) }")
         node.tool("rebuild")
 
+    wide_tokens = ["--partitioner", "RandomPartitioner"]
     with Ring(tmp_path, IPS) as ring:
-        east = [ring.add(ip, "--dc", "east") for ip in IPS[:2]]
+        east = [ring.add(ip, "--dc", "east", *wide_tokens) for ip in IPS[:2]]
         with connected(east[0], ConsistencyLevel.LOCAL_QUORUM) as session:
             fill(session, {"class": "NetworkTopologyStrategy", "east": 2})
-            west = [ring.add(ip, "--dc", "west") for ip in IPS[2:5]]
+            west = [ring.add(ip, "--dc", "west", *wide_tokens) for ip in IPS[2:5]]
             with pytest.raises(InvalidRequest, match="would leave keyspace shop with no replica"):
                 session.execute(f"ALTER KEYSPACE shop WITH replication = {simple(0)}")
             replicate(session, east[0], east=2, west=2)
@@ -284,3 +285,36 @@ def test_the_metadata_is_recovered_when_most_voters_are_lost(tmp_path):
         with connected(third) as session:
             session.execute("DROP TABLE shop.later")
             assert_filled(session, ConsistencyLevel.ONE, third)
+
+
+def test_a_lost_node_is_given_no_data_and_a_snapshot_outlives_a_join(tmp_path):
+    with Ring(tmp_path, IPS) as ring, connected(first := ring.add(IPS[0], durable=True)) as session:
+        fill(session, simple(1))
+        first.tool("snapshot", "-t", "alone", "shop")
+        joiner = ring.add(IPS[1], "--stream-throughput", "50KiB", waits=False)
+        wait_for(lambda: "(copying)" in first.tool("netstats"), "the stream")
+        assert "is under way" in first.refusal("restore", "-t", "alone")
+        lost = id_of(joiner, first)
+        joiner.lose()
+        wait_for(lambda: not status(first)[joiner.ip]["up"], "the joiner to be missed")
+        first.tool("abandon", lost)
+        assert set(status(first)) == {first.ip}
+        assert_filled(session)
+
+        third, fourth = ring.add(IPS[2]), ring.add(IPS[3])
+        session.execute("TRUNCATE shop.items")
+        first.tool("restore", "-t", "alone")
+        assert_filled(session)
+
+        lost = lose(ring, fourth)
+        assert "has the only replica of part of keyspace shop" in first.refusal("removenode", lost)
+        assert f"needs {fourth.ip}, which is down" in third.refusal("decommission")
+        first.tool("abandon", lost)
+        assert f"would leave data to {fourth.ip}, which is lost" in third.refusal("decommission")
+        first.tool("removenode", lost)
+        third.tool("decommission")
+        third.last_words(0)
+        # The view has rows whose base went with that node, and lacks others.
+        assert " 0 rows mended" not in first.tool("repair")
+        left = keys(session, "SELECT k FROM shop.items")
+        assert keys(session, "SELECT k FROM shop.by_kind") == left and ROWS / 2 < len(left) < ROWS

@@ -73,7 +73,10 @@ async fn run(database: &Database, catalog: &Catalog<'_>, verb: &Verb, style: Sty
             done(coordinator.abandon(ids.iter().copied().collect(), *recover_metadata).await?)
         }
         Verb::Abort => movement::aborted(&coordinator.abort_movement().await?),
-        Verb::Rebuild => done(coordinator.await_rest().await),
+        Verb::Rebuild => {
+            coordinator.await_rest().await;
+            Report::done()
+        }
         Verb::Cleanup(tables) => done(tables.ids(catalog).map(|_| coordinator.await_cleanup())?.await?),
         Verb::Repair { partitioner_range, tables, .. } => {
             let ids = tables.ids(catalog)?;

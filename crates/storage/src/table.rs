@@ -123,18 +123,13 @@ impl Version {
         self.settings.repairs.map_or(by_age, |repairs| unrepaired.horizon(repairs).min(by_age))
     }
 
-    /// Whether a rewrite of `some` may still take their place: all of it is in here, and it purges no more than it now may.
-    pub fn admits_rewrite_of(&self, some: &Self) -> bool {
-        let horizon = |it: &Self| it.settings.repairs.map_or(u32::MAX, |repairs| repairs.horizon);
-        (some.sstables.is_empty() || horizon(some) <= horizon(self)) && self.contains(some)
-    }
-
     /// The same data, with no more of it than `sstables`.
     pub fn with_only(&self, sstables: Vec<Part>) -> Self {
         Self { settings: self.settings.clone(), memtables: Vec::new(), sstables }
     }
 
-    fn contains(&self, some: &Self) -> bool {
+    /// Whether everything in `some` is also in here.
+    pub fn contains(&self, some: &Self) -> bool {
         let has = |part: &Part| {
             self.sstables.iter().any(|it| Arc::ptr_eq(&it.sstable, &part.sstable) && it.tokens == part.tokens)
         };

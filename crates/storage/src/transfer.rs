@@ -1,7 +1,7 @@
 //! A range of a table's data leaving one store and entering another, as SSTables.
 //!
 //! A file that lies wholly in the range goes as it is, with its indexes. What the others have of the range is first merged
-//! into files of its own.
+//! into files of its own. All of them join the other store at one stroke, since a row must not be there without its tombstone.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -40,12 +40,12 @@ pub struct Export {
     current: Option<Arc<SsTable>>,
 }
 
-/// A file on its way in. Unless it is finished, it is removed.
+/// A file on its way in. Unless it is added to its table, it is removed.
 pub struct Import {
     shared: Arc<Shared>,
-    table: TableId,
     descriptor: Descriptor,
-    file: Box<dyn File>,
+    /// Until all of it has come.
+    file: Option<Box<dyn File>>,
     path: Option<PathBuf>,
     written: u64,
 }
@@ -59,8 +59,7 @@ impl Store {
     /// What a table's SSTables have of a range, or `None` if it has been dropped.
     pub fn export(&self, id: TableId, range: KeyRange) -> Result<Option<Export>> {
         let (shared, Some(table)) = (self.shared.clone(), self.shared.table(id)) else { return Ok(None) };
-        // No rewrite that began under older settings takes effect after this.
-        let version = (shared.manifest.lock(), table.version.load_full()).1;
+        let version = table.version.load_full();
         let (whole, sstables) = version.sstables.iter().cloned().partition(|part| range.encloses(part.tokens));
         let rest = Version { settings: without_graphs(&version.settings), memtables: Vec::new(), sstables };
         let merge = read::scan(&rest, &range.start, &Selection::of(&Slices::all()), Pace::Blocking);
@@ -69,15 +68,28 @@ impl Store {
     }
 
     /// Starts on a file that another store has described.
-    pub fn import(&self, table: TableId, theirs: Descriptor, runs: &mut Runs) -> Result<Import> {
-        let (shared, (first, last)) = (self.shared.clone(), theirs.tokens);
-        let number = shared.next_sstable.fetch_add(1, Relaxed);
-        let has_room = |(_, files): &(_, &Vec<(u64, u64)>)| files.iter().all(|it| it.1 < first || last < it.0);
-        let run = runs.0.iter().find(has_room).map_or(number, |(&run, _)| run);
-        runs.0.entry(run).or_default().push(theirs.tokens);
+    pub fn import(&self, table: TableId, theirs: Descriptor) -> Result<Import> {
+        let (shared, number) = (self.shared.clone(), self.shared.next_sstable.fetch_add(1, Relaxed));
         let path = shared.layout.sstable(table, number);
-        let (file, descriptor) = (shared.env.disk.create(&path).at(&path)?, self.adopted(table, theirs, number, run));
-        Ok(Import { shared, table, descriptor, file, path: Some(path), written: 0 })
+        let file = Some(shared.env.disk.create(&path).at(&path)?);
+        Ok(Import { shared, descriptor: Descriptor { number, ..theirs }, file, path: Some(path), written: 0 })
+    }
+
+    /// Adds whole files to their table, durably.
+    pub fn add(&self, id: TableId, files: Vec<Import>, runs: &mut Runs) -> Result<()> {
+        let (shared, Some(table)) = (&self.shared, self.shared.table(id).filter(|_| !files.is_empty())) else {
+            return Ok(());
+        };
+        shared.files.sync_folder(&shared.layout.sstables)?;
+        let sstables = files.into_iter().map(|mut import| {
+            assert!(import.file.is_none(), "a file is copied whole");
+            let (file, path) = (import.descriptor.clone(), import.path.take().expect("it is added once"));
+            let (number, run) = (file.number, runs.place(&file));
+            SsTable::new(self.adopted(id, file, number, run), path, shared.files.clone())
+        });
+        replace(shared, &table, &Version::default(), None, sstables, LogPosition::default())?;
+        shared.backlog.consider(id);
+        Ok(())
     }
 
     /// A file from elsewhere, as one of `table`. No repair has compared it here.
@@ -112,12 +124,12 @@ fn run_in(version: &Version, ranges: &[KeyRange]) -> Result<Option<u64>, ReadErr
 }
 
 impl Export {
-    /// Goes on to the next file, if there is one. Blocks.
-    pub fn advance(&mut self) -> Result<Option<Descriptor>> {
+    /// Goes on to the next file, if there is one, and says whether that has been cut for the range. Blocks.
+    pub fn advance(&mut self) -> Result<Option<(Descriptor, bool)>> {
         self.current = None;
         if let Some(part) = self.whole.pop() {
             self.current = Some(part.sstable.clone());
-            return Ok(Some(part.narrowed()));
+            return Ok(Some((part.narrowed(), false)));
         }
         while self.current.is_none()
             && let Some(mut merge) = self.merge.take()
@@ -129,7 +141,7 @@ impl Export {
             self.merge = (!is_done.map_err(ReadError::into_storage)?).then_some(merge);
             self.current = output.writer.finish()?.inspect(|cut| cut.retire());
         }
-        Ok(self.current.as_ref().map(|file| file.descriptor.clone()))
+        Ok(self.current.as_ref().map(|file| (file.descriptor.clone(), true)))
     }
 
     /// Up to `length` bytes of the current file, if that has this `salt`. Blocks.
@@ -140,26 +152,28 @@ impl Export {
     }
 }
 
-/// Both of these block.
-impl Import {
-    pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
-        let (path, start) = (self.path.as_ref().expect("it is unfinished"), self.written);
-        self.file.write_at(bytes, start).at(path)?;
-        self.written += bytes.len() as u64;
-        if start / SYNC_BYTES == self.written / SYNC_BYTES { Ok(()) } else { self.file.sync().at(path) }
+impl Runs {
+    /// The first run that has nothing of the file's tokens.
+    fn place(&mut self, file: &Descriptor) -> u64 {
+        let (first, last) = file.tokens;
+        let has_room = |(_, files): &(_, &Vec<(u64, u64)>)| files.iter().all(|it| it.1 < first || last < it.0);
+        let run = self.0.iter().find(has_room).map_or(file.number, |(&run, _)| run);
+        self.0.entry(run).or_default().push(file.tokens);
+        run
     }
+}
 
-    /// Adds the file to its table, durably.
-    pub fn finish(mut self) -> Result<()> {
-        assert_eq!(self.written, self.descriptor.bytes, "a file is copied whole");
-        let (shared, path) = (&self.shared, self.path.clone().expect("it is unfinished"));
-        self.file.sync().at(&path)?;
-        shared.files.sync_folder(&shared.layout.sstables)?;
-        let Some(table) = shared.table(self.table) else { return Ok(()) };
-        self.path = None;
-        let sstable = SsTable::new(self.descriptor.clone(), path, shared.files.clone());
-        replace(shared, &table, &Version::default(), None, Some(sstable), LogPosition::default())?;
-        shared.backlog.consider(self.table);
+impl Import {
+    /// The last bytes make the file durable. Blocks.
+    pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        let (start, (file, path)) = (self.written, self.file.as_ref().zip(self.path.as_ref()).expect("more is due"));
+        file.write_at(bytes, start).at(path)?;
+        self.written += bytes.len() as u64;
+        let is_whole = self.written == self.descriptor.bytes;
+        if is_whole || start / SYNC_BYTES != self.written / SYNC_BYTES {
+            file.sync().at(path)?;
+        }
+        self.file.take_if(|_| is_whole);
         Ok(())
     }
 }

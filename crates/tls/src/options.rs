@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use rustls::crypto::{CryptoProvider, ring};
+use rustls::crypto::{CryptoProvider, aws_lc_rs};
 use rustls::{ProtocolVersion, SupportedCipherSuite};
 
 /// The names in a folder of keys, which are those of a Kubernetes secret.
@@ -91,7 +91,7 @@ pub struct Suites(Vec<SupportedCipherSuite>);
 
 impl Default for Suites {
     fn default() -> Self {
-        Self(ring::DEFAULT_CIPHER_SUITES.to_vec())
+        Self(aws_lc_rs::DEFAULT_CIPHER_SUITES.to_vec())
     }
 }
 
@@ -113,8 +113,7 @@ impl Suites {
         Ok(())
     }
 
-    #[expect(deprecated, reason = "ring lacks only post-quantum key exchange")]
     pub(crate) fn provider(&self) -> Arc<CryptoProvider> {
-        CryptoProvider { cipher_suites: self.0.clone(), ..ring::default_provider() }.into()
+        CryptoProvider { cipher_suites: self.0.clone(), ..aws_lc_rs::default_provider() }.into()
     }
 }

@@ -74,7 +74,7 @@ impl Coordinator {
         Ok(description)
     }
 
-    /// Declares members dead for good, so that nothing waits for them any more. They keep their tokens until they are
+    /// Declares members dead for good, so that nothing waits for them any more, and aborts any movement. They keep their tokens until they are
     /// removed or replaced. If it `recovers`, they were most of the voters.
     pub async fn abandon(self: &Arc<Self>, ids: BTreeSet<Uuid>, recovers: bool) -> CqlResult<()> {
         let check = |metadata: &Metadata| {
@@ -87,10 +87,7 @@ impl Coordinator {
         if recovers {
             self.recover(&ids).await?;
         }
-        self.turn(|metadata| check(metadata).map(|()| Some(Turn::Abandon(ids.clone())))).await?;
-        // Such a node would otherwise join without its data.
-        self.turn(|it| Ok(it.goal().and_then(Goal::joiner).filter(|new| ids.contains(&new.id)).map(|_| Turn::Abort)))
-            .await
+        self.turn(|metadata| check(metadata).map(|()| Some(Turn::Abandon(ids.clone())))).await
     }
 
     /// Waits until this node has dropped the data that it no longer owns, which it does by itself.

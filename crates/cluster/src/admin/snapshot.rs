@@ -11,6 +11,8 @@ use storage::{Snapshot, StorageError};
 use super::restore;
 use crate::Coordinator;
 use crate::failure::of_node;
+use crate::net::{Ask, Call, Failure};
+use crate::ring::Ring;
 
 const MAX_TAG_BYTES: usize = 255;
 
@@ -107,10 +109,13 @@ impl Coordinator {
     }
 
     /// Gives some tables of a snapshot the rows that they had then: those of a `keyspace`, or only those `named` in it.
-    /// What has been dropped since is created again, with its indexes and views. Other nodes keep their rows.
+    /// What has been dropped since is created again, with its indexes and views. Other nodes keep their rows, and
+    /// get those that this one no longer owns.
     /// A table's views are built anew, since other nodes hold rows of them that came from this one.
     pub async fn restore(self: &Arc<Self>, tag: &str, keyspace: Option<&str>, named: &[&str]) -> CqlResult<()> {
-        self.require_snapshot(tag)?;
+        let require_rest = || self.metadata().clash().map_or(Ok(()), |why| Err(invalid!("Not now: {why}")));
+        let _turn = self.chores.tidying.lock().await;
+        require_rest().and_then(|()| self.require_snapshot(tag))?;
         let snapshot: Snapshot<About> = self.store.snapshot(tag).map_err(of_node)?;
         if snapshot.about.partitioner != self.local().partitioner {
             return Err(invalid!("Snapshot '{tag}' was taken under {}", snapshot.about.partitioner.class_name()));
@@ -134,10 +139,31 @@ impl Coordinator {
                 self.store.truncate(crate::paxos::state_table(into.id))?;
                 self.store.restore(files)
             };
+            // A movement that begins from now on waits for this ring, before it copies anything to or from this node.
+            let ring = self.ring.load_full();
+            require_rest()?;
             self.with_no_write_under_way(replace).map_err(of_node)?;
+            self.send_to_owners(&ring, &into).await.map_err(|failure| {
+                invalid!("{into} is restored only where this node owns it. Restore it again. {}", failure.into_text())
+            })?;
             let rebuilt = self.rebuild_views(&into).await;
             rebuilt
                 .map_err(|error| invalid!("{into} is restored, but its views are not. Restore it again. {error}"))?;
+        }
+        Ok(())
+    }
+
+    /// The ring may have changed since the snapshot was taken.
+    async fn send_to_owners(self: &Arc<Self>, ring: &Ring, table: &Table) -> Result<(), Failure> {
+        for (range, replicas) in ring.stretches(&table.keyspace).into_iter().filter(|(_, it)| !it.has_me()) {
+            let mut next = Some(Ask::of_range(table.id, &range, 0, u32::MAX));
+            while let Some(ask) = next {
+                let found = self.read_here(ask.clone()).await?;
+                if !found.mutations.is_empty() {
+                    self.request_all(&replicas.survivors().peers, &Call::Write(found.mutations.into())).await?;
+                }
+                next = ask.after(found.cut);
+            }
         }
         Ok(())
     }

@@ -76,7 +76,7 @@ pub enum Turn {
     },
     End,
     Abort,
-    /// Declares members dead for good.
+    /// Declares members dead for good. It aborts any movement, which may have counted on them.
     Abandon(BTreeSet<Uuid>),
     BeginRound {
         floor: Ballot,
@@ -162,7 +162,7 @@ impl Metadata {
         self.placed.max(self.rounds.epoch)
     }
 
-    /// A copy may resume with other files than it began with, so no tombstone may go while there is one.
+    /// No tombstone goes during a movement, since no round has compared the new replicas.
     pub(super) fn repairs(&self) -> Option<Repairs> {
         let Rounds { begun, finished, .. } = self.rounds;
         let horizon = if self.movement.is_some() { 0 } else { self.rounds.horizon() };
@@ -202,19 +202,23 @@ impl Metadata {
                 self.movement.iter_mut().for_each(|movement| movement.step = Step::Copy);
             }
             Turn::End => self.close(|goal| goal.leaver()),
-            Turn::Abort => {
-                if let Some(Goal::Replicate { keyspace, from }) = self.goal()
-                    && let Some(now) = self.schema.keyspace(keyspace)
-                {
-                    let (name, replication, durable_writes) = (keyspace.clone(), from.clone(), now.durable_writes);
-                    self.schema =
-                        self.schema.apply(&SchemaCommand::PutKeyspace { name, replication, durable_writes }).into();
-                }
-                self.close(|goal| goal.joiner().map(|new| new.id));
+            Turn::Abort => self.abort(),
+            Turn::Abandon(ref ids) => {
+                self.abort();
+                Arc::make_mut(&mut self.departed).extend(ids);
             }
-            Turn::Abandon(ref ids) => Arc::make_mut(&mut self.departed).extend(ids),
         }
         (self.placed, self.rounds.is_hurried) = (epoch, false);
+    }
+
+    fn abort(&mut self) {
+        if let Some(Goal::Replicate { keyspace, from }) = self.goal()
+            && let Some(now) = self.schema.keyspace(keyspace)
+        {
+            let (name, replication, durable_writes) = (keyspace.clone(), from.clone(), now.durable_writes);
+            self.schema = self.schema.apply(&SchemaCommand::PutKeyspace { name, replication, durable_writes }).into();
+        }
+        self.close(|goal| goal.joiner().map(|new| new.id));
     }
 
     /// Where there is plainly nothing to move, that is the end of it.

@@ -46,7 +46,7 @@ impl Coordinator {
         let commands = match &record {
             Record::Applied(entry) => match &entry.payload {
                 EntryPayload::Normal(Proposal { change: Change::Schema(command), .. }) => vec![command.clone()],
-                EntryPayload::Normal(Proposal { change: Change::Turn(Turn::Abort), .. }) => {
+                EntryPayload::Normal(Proposal { change: Change::Turn(Turn::Abort | Turn::Abandon(_)), .. }) => {
                     new.schema.commands_since(&old.schema)
                 }
                 _ => Vec::new(),

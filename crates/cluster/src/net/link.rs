@@ -175,7 +175,11 @@ fn take_replies(node: &Arc<Coordinator>, peer: &Peer, wire: &mut Wire, cx: &mut 
         if epoch > node.epoch() && is_old.is_some() {
             // The call may have gone to the wrong nodes, which the caller can tell only from the later metadata.
             let (node, address) = (node.clone(), peer.link.address());
-            tokio::spawn(async move { node.catch_up(epoch, address).await.then(|| sender.send(outcome)) });
+            tokio::spawn(async move {
+                if node.catch_up(epoch, address).await {
+                    let _ = sender.send(outcome);
+                }
+            });
         } else {
             // The caller may have had enough replies without this one.
             let _ = sender.send(outcome);

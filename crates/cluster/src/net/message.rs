@@ -54,8 +54,8 @@ pub enum Call {
     /// Is answered once all that the node did under earlier metadata is visible there, and all that it has is durable.
     Settle,
     Compare(Box<Comparison>),
-    /// Goes on to the next file of a stream.
-    NextFile(Box<Stream>),
+    /// Goes on to the next file of a stream, after so many.
+    NextFile(Box<(Stream, u64)>),
     /// Gives bytes of that file, which has this salt, from an offset.
     FileBytes {
         to: Uuid,
@@ -80,7 +80,8 @@ pub enum Reply {
     Outbid(Ballot),
     Neighbours(Vec<Neighbour>),
     Compared(Box<Verdict>),
-    File(Option<Box<Descriptor>>),
+    /// And whether it has been cut for the stream.
+    File(Option<Box<(Descriptor, bool)>>),
     Bytes(ByteBuf),
 }
 

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use model::Consistency;
 use model::error::WriteKind;
 use model::read::{Partitions, ReadCommand};
 use tokio::sync::{Mutex, MutexGuard};
@@ -91,7 +92,10 @@ impl<'a> Contest<'a> {
 
     pub async fn accept(&mut self, ballot: Ballot, value: Value) -> bool {
         let (table, key) = (self.fetch.table.id, self.key.to_vec().into());
-        self.poll_quorum(&Call::Accept { table, key, ballot, value: Value { is_vote: true, ..value } }).await.is_some()
+        let is_local = self.fetch.level == Consistency::LocalSerial;
+        self.poll_quorum(&Call::Accept { table, key, ballot, value: Value { is_local, is_vote: true, ..value } })
+            .await
+            .is_some()
     }
 
     /// The replies of a quorum that agrees. If there is none, this pauses so that a rival can finish.

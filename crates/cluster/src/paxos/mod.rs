@@ -62,6 +62,8 @@ pub struct Value {
     /// The ballots of the last updates that led to it, oldest first. By these a proposer that was interrupted finds out
     /// whether another has finished its update.
     lineage: Vec<Ballot>,
+    /// Whether a majority of one data center decides it.
+    is_local: bool,
     /// False if the acceptor has only copied it from another, which is no vote for it. It comes last, so that of two
     /// cells with the same ballot the merge keeps the vote.
     is_vote: bool,

@@ -4,7 +4,7 @@
 //! update up to the floor that has been decided in all replicas' rows. Once the round is over, proposers ignore such
 //! updates and acceptances, and storage drops them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use futures_util::future::try_join_all;
@@ -30,6 +30,16 @@ const AT_ONCE: usize = 64;
 fn cells<'a>(state: &Mutation<'a>) -> impl Iterator<Item = Cell<'a>> + use<'a> {
     let head = |change| if let Change::Row(entry) = change { Row::decode(entry.body) } else { None };
     state.changes().filter_map(head).flat_map(|row| row.cells())
+}
+
+/// A replica, and what it has accepted.
+type Acceptance<'a> = (&'a Peer, Ballot, Value);
+
+/// Whether `all` the acceptances for a partition show that one's value has been decided.
+fn is_decided((holder, ballot, value): &Acceptance, all: &[Acceptance], replicas: &Replicas) -> bool {
+    let has_a_say = |peer: &Peer| !value.is_local || peer.data_center == holder.data_center;
+    let votes = all.iter().filter(|(peer, other, value)| other == ballot && value.is_vote && has_a_say(peer)).count();
+    2 * votes > replicas.peers.iter().filter(|peer| has_a_say(peer)).count()
 }
 
 impl Coordinator {
@@ -77,18 +87,24 @@ impl Coordinator {
             let cut = first_cut(found.iter().map(|excerpt| &excerpt.cut), false);
             let states = Vec::from_iter(found.iter().map(|excerpt| clip(&excerpt.mutations, cut, false)));
             let mut accepted = BTreeMap::<_, Vec<_>>::new();
-            for state in states.iter().flat_map(Mutations::iter) {
+            for (peer, state) in
+                replicas.peers.iter().zip(&states).flat_map(|(peer, all)| all.iter().map(move |it| (peer, it)))
+            {
                 for cell in cells(&state).filter(|cell| cell.column == ACCEPTED && cell.stamp.timestamp > forgotten) {
-                    accepted.entry(state.key).or_default().push((cell.stamp.timestamp, Value::decode(cell.value)?));
+                    accepted.entry(state.key).or_default().push((
+                        &**peer,
+                        cell.stamp.timestamp,
+                        Value::decode(cell.value)?,
+                    ));
                 }
             }
             let (mut decided, mut open) = (Vec::new(), Vec::new());
             for (key, all) in accepted {
-                let (highest, value) = all.iter().max_by_key(|(ballot, _)| ballot).expect("a key has come with one");
-                let votes = all.iter().filter(|(ballot, value)| ballot == highest && value.is_vote).count();
-                if 2 * votes > replicas.peers.len() {
-                    decided.push(joined(value.updates().filter(|update| is_due(update.0))));
-                } else if all.iter().any(|(ballot, value)| is_due(*ballot) || value.updates().any(|it| is_due(it.0))) {
+                let chosen = Vec::from_iter(all.iter().filter(|it| is_decided(it, &all, replicas)));
+                let updates = BTreeSet::from_iter(chosen.iter().flat_map(|(.., value)| value.updates()));
+                decided.push(joined(updates.into_iter().filter(|update| is_due(update.0))));
+                let latest = chosen.iter().map(|&&(_, ballot, _)| ballot).max();
+                if all.iter().any(|(_, ballot, it)| Some(*ballot) > latest && it.updates().any(|it| is_due(it.0))) {
                     open.push(key);
                 }
             }

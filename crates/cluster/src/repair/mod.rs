@@ -58,12 +58,20 @@ impl Coordinator {
         effort.expect(parts.len());
         for part @ Part { table, range, replicas } in &parts {
             let work = async {
-                let unsettled = replicas.peers.iter().filter(|it| !it.is_up() || !settled.contains(&it.id));
+                if let Some(down) = replicas.peers.iter().find(|peer| !peer.is_up()) {
+                    return Err(Failure::Silent.at(down.link.address().ip()));
+                }
+                let unsettled = replicas.peers.iter().filter(|peer| !settled.contains(&peer.id));
                 self.request_all(&Vec::from_iter(unsettled.cloned()), &Call::Settle).await?;
                 settled.extend(replicas.peers.iter().map(|peer| peer.id));
+                let before = effort.tally.lock().clone();
                 self.settle_paxos((table, range), replicas, effort).await?;
                 self.mend(ring, part, effort).await?;
-                self.request_all(&replicas.peers, &Call::Settle).await.map(drop)
+                // What has been compared must not be lost again with a periodic sync.
+                if *effort.tally.lock() != before {
+                    self.request_all(&replicas.peers, &Call::Settle).await?;
+                }
+                Ok(())
             };
             match self.once(&(table.id, range), work).await {
                 Ok(()) => effort.tally.lock().parts_done += 1,

@@ -161,6 +161,11 @@ impl Operator {
             Order::Remove(old) if let Some(id) = id_of(old).filter(|_| node.is_leader()) => {
                 _ = node.remove_node(id, false).await
             }
+            Order::Replace(old, _)
+                if let Some(id) = id_of(old).filter(|id| old % 2 == 0 && !metadata.departed.contains(id)) =>
+            {
+                _ = node.abandon([id].into(), false).await;
+            }
             Order::Replicate(factor) if node.is_leader() => {
                 let command = Keyspace::new("ks".into(), self.with_factor(factor)).command();
                 let decide = |_: &Schema| Ok((self.order.get() == Some(order)).then(|| command.clone()));

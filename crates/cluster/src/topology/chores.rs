@@ -18,7 +18,10 @@ use crate::net::Failure;
 use crate::ring::Ring;
 use crate::{Coordinator, NodeConfig, paxos};
 
-const RETRY_AFTER: Duration = Duration::from_millis(500);
+/// The pause after a failure doubles from the one to the other.
+const PAUSES: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(4));
+/// How often a node that leaves hands over what has come to wait on it since.
+const HAND_OVER_PERIOD: Duration = Duration::from_secs(1);
 /// A crash costs about this much of a job's work.
 const SAVE_PERIOD: Duration = Duration::from_secs(1);
 
@@ -28,6 +31,8 @@ pub struct Chores {
     job: Mutex<Job>,
     /// The last job for which this node has dropped what is not its own.
     tidied: AtomicU64,
+    /// Held while foreign ranges are dropped, and while a restore still needs them.
+    pub tidying: tokio::sync::Mutex<()>,
     pub(super) exports: Exports,
 }
 
@@ -56,6 +61,21 @@ pub fn mark(part: &impl Serialize) -> u64 {
     xxhash_rust::xxh3::xxh3_64(&postcard::to_vec(part).expect("it is plain data"))
 }
 
+/// Waits between the tries of a job, and has its progress tell why.
+#[derive(Default)]
+pub struct Patience(Duration);
+
+impl Patience {
+    pub async fn wait(&mut self, node: &Coordinator, failure: Failure) {
+        let problem = failure.into_text();
+        if node.chores.job.lock().problem.replace(problem.clone()).is_none_or(|last| last != problem) {
+            tracing::warn!("cannot go on with copying or repair for now: {problem}");
+        }
+        self.0 = (2 * self.0).clamp(PAUSES.0, PAUSES.1);
+        sleep(self.0).await;
+    }
+}
+
 impl Job {
     fn new(marks: Marks, effort: Effort) -> Self {
         let (unsaved, is_done, problem) = Default::default();
@@ -67,7 +87,7 @@ impl Chores {
     pub fn new(config: &NodeConfig, marks: Marks, tidied: u64) -> Self {
         let (stream_rate, repair_rate) = (config.stream_bytes_per_second, config.repair_bytes_per_second);
         let (job, exports) = (Job::new(marks, Effort::new(None)).into(), Exports::new(stream_rate));
-        Self { stream_rate, repair_rate, job, tidied: tidied.into(), exports }
+        Self { stream_rate, repair_rate, job, tidied: tidied.into(), tidying: Default::default(), exports }
     }
 
     fn begin(&self, metadata: &Metadata) -> Arc<Effort> {
@@ -89,14 +109,18 @@ impl Coordinator {
             let (job, effort) = (metadata.job(), self.chores.begin(&metadata));
             self.chores.exports.keep_only(job);
             let work = async {
+                let mut patience = Patience::default();
                 while let Err(failure) = self.chore(job, &effort).await {
-                    let problem = failure.into_text();
-                    if self.chores.job.lock().problem.replace(problem.clone()).is_none_or(|last| last != problem) {
-                        tracing::warn!("cannot go on with copying or repair for now: {problem}");
-                    }
-                    sleep(RETRY_AFTER).await;
+                    patience.wait(&self, failure).await;
                 }
                 self.note_done();
+                while metadata.step() == Some(Step::Copy)
+                    && metadata.standing(self.local().host_id) == Standing::Leaving
+                {
+                    sleep(HAND_OVER_PERIOD).await;
+                    let is_done = self.hand_over().await.is_ok();
+                    self.chores.job.lock().is_done = is_done;
+                }
                 std::future::pending().await
             };
             tokio::select! {
@@ -144,6 +168,7 @@ impl Coordinator {
         if self.is_tidy(metadata) {
             return Ok(());
         }
+        let _turn = self.chores.tidying.lock().await;
         self.outlast_old_rings().await;
         for keyspace in metadata.schema.keyspaces() {
             let stretches = ring.stretches(&keyspace.name).into_iter();
@@ -180,6 +205,7 @@ impl Coordinator {
         let due = {
             let job = &mut *self.chores.job.lock();
             job.marks.parts.insert(part);
+            job.problem.take_if(|_| self.metadata.load().movement.is_some());
             job.unsaved.insert(part);
             (job.saved_at.elapsed() >= SAVE_PERIOD).then(|| {
                 job.saved_at = Instant::now();

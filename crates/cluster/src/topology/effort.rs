@@ -37,7 +37,7 @@ impl Throttle {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
     /// A part is one range of one table.
     pub parts: u64,

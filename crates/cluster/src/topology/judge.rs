@@ -58,6 +58,15 @@ impl Coordinator {
             let is_lost = |peer: &Arc<Peer>| next.standing(peer.id) == Standing::Gone;
             if left == 0 && had > 0 && !keyspace.tables.is_empty() {
                 return Err(invalid!("Refused: {subject} would leave keyspace {name} with no replica"));
+            } else if let Some(lost) = new.besides(old).chain(&new.peers).find(|peer| is_lost(peer))
+                && !keyspace.tables.is_empty()
+                && old.besides(new).any(|leaver| !is_lost(leaver))
+                && (dead.is_none() && !old.has(lost.id) || new.peers.iter().all(is_lost))
+            {
+                let name = next.name_of(lost.id);
+                return Err(invalid!(
+                    "Refused: {subject} would leave data to {name}, which is lost. Remove or replace that first"
+                ));
             } else if left < had && goal.leaver().is_some() && !is_forced {
                 return Err(invalid!(
                     "Refused: {subject} would leave keyspace {name} with {left} of its {had} replicas. Lower its \

@@ -1,8 +1,9 @@
 //! Copies the ranges that this node gains, and serves the files of those that others do.
 //!
-//! The node that gains a range pulls: it asks the source for one file after another, and for each one's bytes. Files count
-//! as they arrive, so after a failure only the ones that were cut for the range are sent again.
+//! The node that gains a range pulls: it asks the source for one file after another, and for each one's bytes. They count
+//! once all of a table's range has come. If the source fails before that, the files that it sent whole need not come again.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU64;
 use std::sync::Arc;
@@ -14,9 +15,10 @@ use model::key::KeyRange;
 use model::schema::{Table, TableId};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use storage::{Descriptor, Export, Runs};
+use storage::{Descriptor, Export, Import, Runs};
 use uuid::Uuid;
 
+use super::chores::Patience;
 use super::effort::{Effort, Throttle};
 use super::plan::{Transfer, transfers};
 use crate::Coordinator;
@@ -62,6 +64,17 @@ impl Exports {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct FileName {
+    number: u64,
+    salt: u32,
+    tokens: (u64, u64),
+    /// Such a file has been made for one try, and is never offered again.
+    is_cut: bool,
+}
+
+type Arrived = BTreeMap<FileName, Import>;
+
 /// What the copies of one job share.
 #[derive(Clone, Copy)]
 struct Copier<'a> {
@@ -96,7 +109,7 @@ impl Coordinator {
         join_all(Vec::from_iter(lanes)).await.into_iter().collect()
     }
 
-    pub(crate) async fn next_file(self: &Arc<Self>, stream: Stream) -> Outcome {
+    pub(crate) async fn next_file(self: &Arc<Self>, (stream, passed): (Stream, u64)) -> Outcome {
         let session = {
             let mut sessions = self.chores.exports.sessions.lock();
             (self.metadata().job() == stream.job).then_some(()).ok_or(Failure::Silent)?;
@@ -105,7 +118,8 @@ impl Coordinator {
         };
         self.blocking(move |node| {
             let (Stream { job, table, range, .. }, export) = (stream, &mut *session.lock());
-            if export.is_none() {
+            // One that began anew in the middle would mix the files of two moments.
+            if export.is_none() && passed == 0 {
                 if !node.chores.exports.flushed.lock().contains(&(job, table)) {
                     node.store.flush(&[table])?;
                     node.chores.exports.flushed.lock().insert((job, table));
@@ -134,37 +148,68 @@ impl Copier<'_> {
         self.node.request_all(&Vec::from_iter(sources.into_values()), &Call::Settle).await?;
         for transfer in transfers {
             for table in transfer.keyspace.tables.values() {
-                self.node.once(&(table.id, &transfer.range), self.take(transfer, table)).await?;
+                let part = (table.id, &transfer.range);
+                self.node.once(&(part, "files"), self.copy(transfer, table.id)).await?;
+                self.node.once(&(part, "rows"), self.merge(transfer, table)).await?;
                 self.effort.tally.lock().parts_done += 1;
             }
         }
         Ok(())
     }
 
-    async fn take(self, transfer: &Transfer<'_>, table: &Table) -> Result<(), Failure> {
-        let (Self { node, effort, job, .. }, range) = (self, &transfer.range);
+    async fn copy(self, transfer: &Transfer<'_>, table: TableId) -> Result<(), Failure> {
+        let (Self { node, effort, .. }, range, runs) = (self, &transfer.range, self.runs.clone());
         for source in transfer.sources() {
-            node.copy_paxos((table.id, range), source, effort).await?;
+            node.copy_paxos((table, range), source, effort).await?;
         }
-        if let Some(source) = &transfer.copy {
-            let (to, attempt) = (node.local().host_id, node.env().random.u64());
-            let next = &Call::NextFile(Stream { to, job, attempt, table: table.id, range: range.clone() }.into());
-            while let Reply::File(Some(file)) = node.request(source, next).await? {
-                let name = (table.id, file.number, file.salt, file.tokens);
-                node.once(&name, self.take_file(source, table.id, *file)).await?;
+        let (Some(source), mut arrived, mut patience) = (&transfer.copy, Arrived::new(), Patience::default()) else {
+            return Ok(());
+        };
+        let files = loop {
+            match self.take_files(source, (table, range), &mut arrived).await {
+                Ok(names) => break Vec::from_iter(names.iter().filter_map(|name| arrived.remove(name))),
+                Err(_) if !node.store.has_table(table) => return Ok(()),
+                Err(failure) => patience.wait(node, failure).await,
             }
-        }
+        };
+        Ok(node.blocking(move |node| node.store.add(table, files, runs.lock().entry(table).or_default())).await?)
+    }
+
+    async fn merge(self, transfer: &Transfer<'_>, table: &Table) -> Result<(), Failure> {
         if !transfer.merge.is_empty() {
-            node.level((table, range), &transfer.merge, effort).await?;
-            node.request(&transfer.to, &Call::Settle).await?;
+            self.node.level((table, &transfer.range), &transfer.merge, self.effort).await?;
+            self.node.request(&transfer.to, &Call::Settle).await?;
         }
         Ok(())
     }
 
-    async fn take_file(self, source: &Arc<Peer>, table: TableId, file: Descriptor) -> Result<(), Failure> {
-        let (Self { node, effort, .. }, runs) = (self, self.runs.clone());
+    /// Gives the names of the source's files, which have then all `arrived`. Some may have in an earlier try.
+    async fn take_files(
+        self,
+        source: &Arc<Peer>,
+        (table, range): (TableId, &KeyRange),
+        arrived: &mut Arrived,
+    ) -> Result<Vec<FileName>, Failure> {
+        let (Self { node, job, .. }, mut names) = (self, Vec::new());
+        let (to, attempt) = (node.local().host_id, node.env().random.u64());
+        let stream = Stream { to, job, attempt, table, range: range.clone() };
+        let next = |passed: usize| Call::NextFile(Box::new((stream.clone(), passed as u64)));
+        arrived.retain(|name, _| !name.is_cut);
+        while let Reply::File(Some(offer)) = node.request(source, &next(names.len())).await? {
+            let (file, is_cut) = *offer;
+            let name = FileName { number: file.number, salt: file.salt, tokens: file.tokens, is_cut };
+            if let Entry::Vacant(slot) = arrived.entry(name) {
+                slot.insert(self.take_file(source, table, file).await?);
+            }
+            names.push(name);
+        }
+        Ok(names)
+    }
+
+    async fn take_file(self, source: &Arc<Peer>, table: TableId, file: Descriptor) -> Result<Import, Failure> {
+        let Self { node, effort, .. } = self;
         let (to, salt, mut offsets) = (node.local().host_id, file.salt, (0..file.bytes).step_by(CHUNK_BYTES as usize));
-        let import = node.blocking(move |node| node.store.import(table, file, runs.lock().entry(table).or_default()));
+        let import = node.blocking(move |node| node.store.import(table, file));
         let (mut import, mut asked) = (import.await?, FuturesOrdered::new());
         loop {
             for offset in offsets.by_ref().take(CHUNKS_AT_ONCE - asked.len()) {
@@ -176,8 +221,7 @@ impl Copier<'_> {
             effort.spend(bytes.len()).await;
             import = node.blocking(move |_| import.append(&bytes).map(|()| import)).await?;
         }
-        node.blocking(move |_| import.finish()).await?;
         effort.tally.lock().received.entry(source.id).or_default().0 += 1;
-        Ok(())
+        Ok(import)
     }
 }

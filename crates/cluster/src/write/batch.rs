@@ -59,7 +59,7 @@ impl Coordinator {
             Vec::from_iter(parts.into_iter().map(|(replicas, part)| Spread::start(&self, &replicas, part)));
         let reached = join_all(Vec::from_iter(spreads.iter_mut().map(|spread| spread.until(level)))).await;
         tokio::spawn(async move {
-            if finish_all(spreads).await.is_settled() {
+            if finish_all(spreads).await.is_settled {
                 let mut round = Round::default();
                 keepers.iter().for_each(|keeper| round.send(&self, keeper, &Call::ForgetBatch(name)));
                 round.next(Instant::now()).await;
@@ -119,7 +119,7 @@ impl Coordinator {
         while let Some(batches) = pages.next(self).await? {
             let parts = self.split(batches.iter().flat_map(|(_, batch)| mutations(batch)));
             let spreads = parts.into_iter().map(|(to, part)| Spread::start(self, &to, part));
-            let is_settled = finish_all(spreads.collect()).await.is_settled();
+            let is_settled = finish_all(spreads.collect()).await.is_settled;
             for (name, _) in batches {
                 match is_settled {
                     true => self.forget_batch(name),

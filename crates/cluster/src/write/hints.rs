@@ -108,7 +108,7 @@ impl Coordinator {
                 let sent = timeout(self.timeouts.range, self.request(&peer, &Call::Write(direct.into()))).await;
                 sent.unwrap_or(Err(Failure::Silent))?;
             }
-            if !finish_all(spreads).await.is_settled() || placed != self.ring.load().epoch {
+            if !finish_all(spreads).await.is_settled || placed != self.ring.load().epoch {
                 return Err(Failure::Silent);
             } else if !items.is_empty() {
                 shelf.remove(self, items.iter().map(|&(name, _)| name))?.done().await?;

@@ -131,14 +131,15 @@ impl Spread {
             return finish_all(self.successors.take().unwrap_or_else(|| self.again())).await;
         }
         let (node, replicas, written, bytes) = (&self.node, &self.replicas, &self.written, bytes_of(&self.call));
-        let mut finished = Finished { copies: written.len(), lacks_a_hint: false };
+        let mut finished = Finished { copies: written.len(), is_settled: true };
         if written.len() < replicas.peers.len() {
             let missed = replicas.peers.iter().filter(|peer| !written.iter().any(|done| done.id == peer.id));
             for hinted in join_all(Vec::from_iter(missed.map(|peer| node.hint(peer, bytes)))).await {
-                finished.lacks_a_hint |= hinted.is_err();
+                finished.is_settled &= hinted.is_ok();
                 finished.copies += usize::from(hinted.unwrap_or(false));
             }
         }
+        finished.is_settled &= finished.copies > 0 || replicas.peers.iter().all(|peer| peer.is_gone());
         finished
     }
 }
@@ -146,15 +147,9 @@ impl Spread {
 pub struct Finished {
     /// How many replicas have the mutations or a hint for them.
     pub copies: usize,
-    /// Whether a hint that is due could not be stored.
-    pub lacks_a_hint: bool,
-}
-
-impl Finished {
-    /// A replica that gets no more hints cannot hold this up, once another has the mutations.
-    pub fn is_settled(&self) -> bool {
-        self.copies > 0 && !self.lacks_a_hint
-    }
+    /// Whether nothing more can be done for them. A replica that gets no more hints does not count, once another has the
+    /// mutations, and nor does one that is lost.
+    pub is_settled: bool,
 }
 
 /// How the worst of them ends.
@@ -162,7 +157,7 @@ pub fn finish_all(spreads: Vec<Spread>) -> BoxFuture<'static, Finished> {
     Box::pin(async move {
         let all = join_all(Vec::from_iter(spreads.into_iter().map(Spread::finish))).await;
         let copies = all.iter().map(|it| it.copies).min().unwrap_or(usize::MAX);
-        Finished { copies, lacks_a_hint: all.iter().any(|it| it.lacks_a_hint) }
+        Finished { copies, is_settled: all.iter().all(|it| it.is_settled) }
     })
 }
 

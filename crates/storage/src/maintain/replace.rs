@@ -9,23 +9,24 @@ use crate::shared::Shared;
 use crate::sstable::SsTable;
 use crate::table::{Part, TableStore, Version};
 
-/// Puts `sstable`, if there is one, in the place of `inputs`: of all they have, or of their tokens `before` one.
-/// False, and nothing changes, if the table no longer admits that.
+/// Puts `sstables` in the place of `inputs`: of all they have, or of their tokens `before` one.
+/// False, and nothing changes, if they are no longer the table's.
 pub fn replace(
     shared: &Shared,
     table: &TableStore,
     inputs: &Version,
     before: Option<u64>,
-    sstable: Option<Arc<SsTable>>,
+    sstables: impl IntoIterator<Item = Arc<SsTable>>,
     flushed: LogPosition,
 ) -> Result<bool> {
-    let discard = || sstable.iter().for_each(|sstable| sstable.retire());
+    let sstables = Vec::from_iter(sstables);
+    let discard = || sstables.iter().for_each(|sstable| sstable.retire());
     let mut manifest = shared.manifest.lock();
-    if !table.version.load().admits_rewrite_of(inputs) {
+    if !table.version.load().contains(inputs) {
         discard();
         return Ok(false);
     }
-    let add = sstable.iter().map(|sstable| sstable.descriptor.clone()).collect();
+    let add = sstables.iter().map(|sstable| sstable.descriptor.clone()).collect();
     let remove = inputs.sstables.iter().map(|input| input.descriptor().number).collect();
     let was_broken = manifest.check().is_err();
     if let Err(error) = manifest.record(Edit::Table { id: table.id, flushed, add, remove, before }) {
@@ -37,7 +38,7 @@ pub fn replace(
     }
     table.update(|version| {
         version.remove(inputs, before);
-        version.sstables.extend(sstable.clone().map(Part::new));
+        version.sstables.extend(sstables.iter().cloned().map(Part::new));
     });
     let now = table.version.load();
     inputs.sstables.iter().filter(|input| !input.is_among(&now.sstables)).for_each(|input| input.sstable.retire());

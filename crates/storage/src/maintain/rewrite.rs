@@ -93,7 +93,7 @@ impl Rewrite {
 
     /// Whether the inputs are still the table's, which a truncation or drop changes.
     pub fn is_wanted(&self) -> bool {
-        self.output.table.version.load().admits_rewrite_of(&self.output.inputs)
+        self.output.table.version.load().contains(&self.output.inputs)
     }
 
     /// Puts the last SSTable in the place of the inputs. It holds the table's writes up to `flushed`.
