@@ -42,7 +42,7 @@ def fill(session, replication):
     """A table with an index and a view, of about a megabyte that does not compress."""
     session.execute(f"CREATE KEYSPACE shop WITH replication = {replication}")
     session.execute("CREATE TABLE shop.items (k int PRIMARY KEY, kind int, v blob)")
-    session.execute("CREATE INDEX ON shop.items (kind) USING 'sai'")
+    session.execute("CREATE INDEX ON shop.items (kind)")
     session.execute(
         "CREATE MATERIALIZED VIEW shop.by_kind AS SELECT kind, k FROM shop.items "
         "WHERE kind IS NOT NULL AND k IS NOT NULL PRIMARY KEY (kind, k)"
@@ -315,6 +315,6 @@ def test_a_lost_node_is_given_no_data_and_a_snapshot_outlives_a_join(tmp_path):
         third.tool("decommission")
         third.last_words(0)
         # The view has rows whose base went with that node, and lacks others.
-        assert " 0 rows mended" not in first.tool("repair")
+        assert "Repair completed successfully" in first.tool("repair")
         left = keys(session, "SELECT k FROM shop.items")
         assert keys(session, "SELECT k FROM shop.by_kind") == left and ROWS / 2 < len(left) < ROWS

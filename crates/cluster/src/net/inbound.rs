@@ -11,7 +11,7 @@ use env::net::Listener;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use parking_lot::Mutex;
-use tokio::sync::oneshot;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 use tokio::time::sleep;
 use uuid::Uuid;
 
@@ -22,6 +22,8 @@ use crate::Coordinator;
 
 /// A connection is not read while its unanswered calls and unsent replies add up to this.
 const WINDOW_BYTES: usize = 4 << 20;
+/// So many connections may be waiting to show who they are. More stay in the kernel's queue.
+const MAX_STRANGERS: usize = 128;
 
 #[derive(Default)]
 struct Callers {
@@ -43,15 +45,16 @@ impl Callers {
 }
 
 pub async fn accept(node: Arc<Coordinator>, mut listener: Box<dyn Listener>) {
-    let callers = Arc::new(Mutex::new(Callers::default()));
+    let (callers, strangers) = (Arc::new(Mutex::new(Callers::default())), Arc::new(Semaphore::new(MAX_STRANGERS)));
     loop {
+        let stranger = strangers.clone().acquire_owned().await.expect("it is never closed");
         let Ok((stream, _)) = poll_fn(|cx| listener.poll_accept(cx)).await else {
             sleep(Duration::from_millis(100)).await;
             continue;
         };
         let (node, callers) = (node.clone(), callers.clone());
         tokio::spawn(async move {
-            if let Err(error) = serve(&node, Wire::new(stream), &callers).await
+            if let Err(error) = serve(&node, Wire::new(stream), stranger, &callers).await
                 && error.kind() == io::ErrorKind::InvalidData
                 && callers.lock().is_news(error.to_string())
             {
@@ -85,8 +88,14 @@ impl Coordinator {
     }
 }
 
-async fn serve(node: &Arc<Coordinator>, mut wire: Wire, callers: &Mutex<Callers>) -> io::Result<()> {
+async fn serve(
+    node: &Arc<Coordinator>,
+    mut wire: Wire,
+    stranger: OwnedSemaphorePermit,
+    callers: &Mutex<Callers>,
+) -> io::Result<()> {
     let hello = &handshake::answer(&mut wire, |hello| node.welcome(hello)).await?;
+    drop(stranger);
     let (sender, mut replaced) = oneshot::channel();
     let _kept =
         if hello.to.is_some() { callers.lock().links.insert(hello.from, sender).and(None) } else { Some(sender) };

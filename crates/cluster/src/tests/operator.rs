@@ -79,14 +79,14 @@ impl Operator {
     pub fn work(&self, world: &mut World, random: &mut Rng, add: impl Fn(&mut World, &str)) -> Result<(), String> {
         self.may_abort.set(random.u8(..3) == 0);
         storm(world, random, |world, random| {
-            self.follow(world);
+            self.follow(world, &add);
             if self.order.get().is_none() && random.u8(..100) == 0 {
                 self.order.set(self.next(world, random, &add));
             }
         })?;
         self.may_abort.set(false);
         world.run_until(&format!("{:?} is done", self.order.get()), 4 * CALM, |world| {
-            self.follow(world);
+            self.follow(world, &add);
             self.order.get().is_none()
         })
     }
@@ -116,8 +116,9 @@ impl Operator {
         Some(order)
     }
 
-    /// Switches off the machines that are out. If one is that was joining, its join has been aborted.
-    fn follow(&self, world: &mut World) {
+    /// Switches off the machines that are out. If one is that was joining, its join has been aborted, and a
+    /// replacement is tried again.
+    fn follow(&self, world: &mut World, add: impl Fn(&mut World, &str)) {
         for at in 0..world.machines.len() {
             if world.machines[at].is_out.get() && world.net.is_host_running(address(at)) {
                 world.crash(at);
@@ -126,7 +127,9 @@ impl Operator {
         match self.order.get() {
             Some(Order::Join(new)) if world.machines[new].is_out.get() => self.order.set(None),
             Some(Order::Replace(old, new)) if world.machines[new].is_out.get() => {
-                self.order.set(Some(Order::Remove(old)))
+                self.order.set(Some(Order::Replace(old, world.machines.len())));
+                world.replace = Some(address(old));
+                add(world, self.center_of(old));
             }
             _ => {}
         }

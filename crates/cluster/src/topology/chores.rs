@@ -67,11 +67,13 @@ pub struct Patience(Duration);
 
 impl Patience {
     pub async fn wait(&mut self, node: &Coordinator, failure: Failure) {
-        let problem = failure.into_text();
-        if node.chores.job.lock().problem.replace(problem.clone()).is_none_or(|last| last != problem) {
+        let (problem, was) = (failure.into_text(), self.0);
+        self.0 = (2 * was).clamp(PAUSES.0, PAUSES.1);
+        // Most failures pass at once, as when a table has just been dropped.
+        if self.0 == PAUSES.1 && (was < PAUSES.1 || node.chores.job.lock().problem.as_ref() != Some(&problem)) {
             tracing::warn!("cannot go on with copying or repair for now: {problem}");
         }
-        self.0 = (2 * self.0).clamp(PAUSES.0, PAUSES.1);
+        node.chores.job.lock().problem = Some(problem);
         sleep(self.0).await;
     }
 }
