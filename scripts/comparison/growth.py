@@ -6,7 +6,8 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
@@ -14,17 +15,17 @@ from statistics import median
 from .cluster import ALL, select, wait_until
 from .main import TARGET
 from .meter import Meter
-from .method import KEYSPACE, TIMED_PASSES, WARM_UP_KEYSPACE, log
+from .method import KEYSPACE, TIMED_PASSES, log
 from .servers import CASSANDRA_SCRIPT, Cassandra, Helenus, Machine, Server
 
 HOSTS = [f"127.0.0.{last}" for last in range(14, 18)]
 REPLICAS = 3
 MISSED_SHARE = 0.001
-WARM_UP_ROWS = 200_000
 # Neither server limits its streams or keeps hints. Helenus's own repair is slowed to a halt, or it would leave no work.
 SETTINGS = {
     "Cassandra": [
         "auto_bootstrap: true",
+        "skip_paxos_repair_on_topology_change: true",  # It would wait for a quorum of nodes that have yet to join.
         "hinted_handoff_enabled: false",
         "stream_throughput_outbound: 0MiB/s",
         "entire_sstable_stream_throughput_outbound: 0MiB/s",
@@ -36,7 +37,7 @@ SETTINGS = {
 
 @dataclass
 class Growth:
-    """One server's nodes, which all share a core."""
+    """One server's nodes, which share all cores."""
 
     server: Server
     binary: Path
@@ -48,7 +49,8 @@ class Growth:
     def start(self, host: str) -> float:
         """Gives the seconds from the start of its process until it answers a query."""
         arguments, environment = self.server.command(self.folder / host, host, HOSTS[0], self.memory_mib, syncs=False)
-        stack, command = ExitStack(), (arguments + SETTINGS[self.server.name], environment)
+        unpinned = ["taskset", "--cpu-list", f"{self.machine.client_core}-{self.machine.server_core}"]
+        stack, command = ExitStack(), (unpinned + arguments + SETTINGS[self.server.name], environment)
         pid, seconds = stack.enter_context(self.server.node(self.machine, host, command, self.folder / f"{host}.log"))
         self.running[host] = stack, pid
         log(f"{self.server.name} on {host} answers after {seconds:.2f} s")
@@ -64,9 +66,9 @@ class Growth:
         program = [CASSANDRA_SCRIPT, "nodetool"] if isinstance(self.server, Cassandra) else [self.binary]
         return subprocess.check_output([*program, "-h", host, *words], text=True)
 
-    def write(self, keyspace: str, rows: int, operations: int) -> None:
+    def write(self, rows: int, operations: int) -> None:
         """Writes past `rows` overwrite earlier ones."""
-        options = [f"--keyspace={keyspace}", f"--rows={rows}", f"--operations={operations}", f"--replicas={REPLICAS}"]
+        options = [f"--keyspace={KEYSPACE}", f"--rows={rows}", f"--operations={operations}", f"--replicas={REPLICAS}"]
         subprocess.run([self.binary, "bench", "write", f"--host={HOSTS[0]}", *options], check=True, stdout=sys.stderr)
 
     def settle(self) -> None:
@@ -74,16 +76,28 @@ class Growth:
             self.tool(host, "flush")
         self.meter().wait_until_quiet()
 
+    @contextmanager
+    def absent(self, host: str) -> Iterator[None]:
+        """Cassandra's process stays, so that its code stays compiled."""
+        roll_call = f"SELECT key FROM {KEYSPACE}.points WHERE key = 'none'"
+        is_cassandra = isinstance(self.server, Cassandra)
+        if is_cassandra:
+            self.tool(host, "disablegossip")
+        else:
+            self.stop(host)
+        others = [other for other in HOSTS[:REPLICAS] if other != host]
+        wait_until("miss a node", lambda: all(f"DN  {host}" in self.tool(other, "status") for other in others))
+        yield
+        if is_cassandra:
+            self.tool(host, "enablegossip")
+        else:
+            self.start(host)
+        wait_until("reach each other", lambda: all(select(it, roll_call, ALL) is not None for it in self.running))
+
     def repair_seconds(self, rows: int) -> float:
         """The CPU of all nodes, for a repair after the last replica has missed some overwrites."""
-        last = HOSTS[REPLICAS - 1]
-        self.stop(last)
-        self.write(KEYSPACE, rows, round(rows * MISSED_SHARE))
-        self.start(last)
-        roll_call = f"SELECT key FROM {WARM_UP_KEYSPACE}.points WHERE key = 'none'"
-        wait_until("reach each other", lambda: all(select(host, roll_call, ALL) is not None for host in self.running))
-        # The node that has restarted gets to compile its code first.
-        self.tool(HOSTS[0], "repair", "--full", WARM_UP_KEYSPACE)
+        with self.absent(HOSTS[REPLICAS - 1]):
+            self.write(rows, round(rows * MISSED_SHARE))
         self.settle()
         cpu, started = self.meter().cpu_seconds(), time.monotonic()
         said = self.tool(HOSTS[0], "repair", "--full", KEYSPACE).strip().splitlines()[-1]
@@ -96,8 +110,7 @@ class Growth:
     def measure(self, rows: int) -> dict[str, float]:
         try:
             figures = {"Start of an empty node": self.start(HOSTS[0])}
-            self.write(WARM_UP_KEYSPACE, WARM_UP_ROWS, WARM_UP_ROWS)
-            self.write(KEYSPACE, rows, rows)
+            self.write(rows, rows)
             for number, host in enumerate(HOSTS, 1):
                 if number == REPLICAS + 1:
                     figures["CPU of a repair"] = median(self.repair_seconds(rows) for _ in range(TIMED_PASSES))
@@ -106,7 +119,9 @@ class Growth:
                     figures[f"Join of node {number}"] = self.start(host)
             return figures
         finally:
-            for host in list(self.running):
+            # Cassandra takes a minute to stop once a peer has.
+            for host, (_, pid) in list(self.running.items()):
+                os.kill(pid, signal.SIGKILL)
                 self.stop(host)
 
 
@@ -114,7 +129,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("--helenus", type=Path, default=TARGET / "release" / "helenus", help="server and client")
     parser.add_argument("--only", choices=["Cassandra", "Helenus"], type=str.title, help="measure one server")
-    parser.add_argument("--rows", type=int, default=2_000_000, help="of about 200 bytes")
+    parser.add_argument("--rows", type=int, default=1_000_000, help="of about 200 bytes")
     parser.add_argument("--memory", type=int, default=1024, metavar="MIB", help="for each node")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

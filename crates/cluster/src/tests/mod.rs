@@ -1,4 +1,5 @@
-//! Whole clusters in turmoil's simulation. `HELENUS_SEEDS=N` runs more seeds than the few that CI does, and
+//! Whole clusters in turmoil's simulation. `HELENUS_SEEDS=N` runs more seeds than the few that CI does, from
+//! `HELENUS_FIRST_SEED` on, and
 //! `HELENUS_SEED=N` only that one, with the nodes' logs.
 
 mod checks;
@@ -27,13 +28,14 @@ use crate::paxos::{BROKEN, Rule};
 
 fn seeds(usual: u64) -> Range<u64> {
     let number = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().expect("it is a number"));
+    let first = number("HELENUS_FIRST_SEED").unwrap_or(0);
     if number("HELENUS_SEED").is_some() {
         let timer: fn(&mut Writer) -> std::fmt::Result = |out| write!(out, "{:.3?}", network::now());
         let log = tracing_subscriber::fmt().with_timer(timer).with_target(false).with_ansi(false).finish();
         let _ =
             log.with(Targets::new().with_target("helenus", Level::INFO).with_target("turmoil", Level::INFO)).try_init();
     }
-    number("HELENUS_SEED").map_or(0..number("HELENUS_SEEDS").unwrap_or(usual), |seed| seed..seed + 1)
+    number("HELENUS_SEED").map_or(first..first + number("HELENUS_SEEDS").unwrap_or(usual), |seed| seed..seed + 1)
 }
 
 /// The first fault that any of the seeds shows, on all cores.
