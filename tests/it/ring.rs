@@ -8,7 +8,7 @@ use std::thread;
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
-use crate::client::{Body, Client, INVALID, QUORUM, READY, REGISTER, string};
+use crate::client::{Body, Client, QUORUM, READY, REGISTER, string};
 use crate::node::{HELENUS, Node, eventually, ring};
 
 const ANY: u8 = 0;

@@ -20,7 +20,7 @@ use crate::gossip::Gossip;
 use crate::key_locks::KeyLocks;
 use crate::metadata::{self, Consensus, Metadata, MetadataLog, Standing};
 use crate::net::{self, Failure};
-use crate::paxos::Turns;
+use crate::paxos::{self, Turns};
 use crate::read::Latencies;
 use crate::ring::{OldRings, Peer, Ring};
 use crate::topology::{self, Chores};
@@ -72,11 +72,11 @@ impl Coordinator {
         if config.must_be_alone && metadata.members.len() > 1 {
             return Err(OpenError::HasPeers);
         }
+        let store = Store::open(&env, folder, metadata.stored_tables(local.partitioner).collect())?;
         let node = Arc::new(Self {
             timeouts: config.timeouts,
             hint_window: config.hint_window,
             auto_snapshot: config.auto_snapshot,
-            store: Store::open(&env, folder, metadata.stored_tables(local.partitioner).collect())?,
             epoch: metadata.epoch().into(),
             ring: ArcSwap::from_pointee(Ring::in_force(&metadata, &local, &env, None)),
             old_rings: OldRings::default(),
@@ -93,7 +93,8 @@ impl Coordinator {
             turns: Turns::default(),
             traces: Default::default(),
             latencies: Latencies::default(),
-            last_timestamp: AtomicI64::new(0),
+            last_timestamp: paxos::last_timestamp(&store).into(),
+            store,
             listeners: RwLock::default(),
             env,
             local,

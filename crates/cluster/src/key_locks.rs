@@ -59,7 +59,7 @@ impl Default for KeyLocks {
 }
 
 /// Keys start with a hash of themselves.
-fn stripe_of(key: &[u8]) -> usize {
+pub fn stripe_of(key: &[u8]) -> usize {
     key.get(1).map_or(0, |&byte| usize::from(byte) % STRIPES)
 }
 

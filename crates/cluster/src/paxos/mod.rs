@@ -13,12 +13,14 @@
 //! - Once an update has been sent it may take effect, so any error is a timeout.
 
 mod acceptor;
+mod alone;
 mod contest;
 mod proposer;
 mod upkeep;
 
 use std::collections::BTreeMap;
 
+pub use alone::last_timestamp;
 pub use contest::Turns;
 use model::mutation::Mutations;
 use model::schema::{ColumnId, StorageSettings, TableId};

@@ -7,16 +7,15 @@ use model::Consistency;
 use model::CqlResult;
 use model::error::WriteKind;
 use model::mutation::Mutations;
-use model::read::{Interrupt, Pace, ReadCommand, ReadStats, RowSink};
-use storage::{Commit, ReadError, StorageError};
+use model::read::{Interrupt, ReadCommand, ReadStats, RowSink};
 
 use super::contest::{Contest, Promise};
 use super::{Ballot, Rule, Value, joined};
+use crate::Coordinator;
 use crate::failure::Shortfall;
 use crate::read::{Answers, Fetch, Promised};
 use crate::ring::Replicas;
 use crate::write::Spread;
-use crate::{Coordinator, failure};
 
 /// Sees the current rows of a conditional write, and then decides. It may be asked more than once.
 pub trait Proposer: RowSink + Send {
@@ -30,39 +29,11 @@ pub trait Proposer: RowSink + Send {
     fn has_applied(&mut self);
 }
 
-/// What the answer to a conditional write must wait for, and the size of what it has written.
-type Decided = (Result<Option<Commit>, StorageError>, usize);
-
 fn promised(rows: Answers, value: &Value) -> Promised {
     Promised { rows: Some(rows), overlay: joined(value.updates()), has_read_on: false }
 }
 
 impl Coordinator {
-    /// A node with no peers needs only a lock. `None` if it has just got one.
-    pub(crate) fn decide_alone(
-        self: &Arc<Self>,
-        read: &ReadCommand,
-        key: &[u8],
-        serial: Consistency,
-        pace: Pace,
-        proposer: &mut impl Proposer,
-    ) -> Result<Option<Decided>, Interrupt> {
-        let mut locked = self.key_locks.lock([key].into_iter(), pace)?;
-        if !self.ring.load().is_alone() {
-            return Ok(None);
-        }
-        let rows = self.store.read(read, &locked.overlays(read.table, key), pace, proposer);
-        rows.map_err(|error| failure::of_read(error, self.local().address.ip(), serial))?;
-        let Some(update) = proposer.propose(self.next_timestamp())? else {
-            return Ok(Some((Ok(locked.last_seen()), 0)));
-        };
-        match self.log_locked(locked, &update.clone().into_joined_bytes(), pace) {
-            Ok(logged) => Ok(Some((Ok(Some(logged.commit)), update.len()))),
-            Err(ReadError::Storage(error)) => Ok(Some((Err(error), 0))),
-            Err(ReadError::Interrupted(interrupt)) => Err(interrupt),
-        }
-    }
-
     /// Decides a conditional write, and commits it at the `commit` level.
     pub(crate) async fn decide(
         self: &Arc<Self>,

@@ -27,7 +27,7 @@ use crate::topology::Effort;
 /// How many partitions are decided anew at once.
 const AT_ONCE: usize = 64;
 
-fn cells<'a>(state: &Mutation<'a>) -> impl Iterator<Item = Cell<'a>> + use<'a> {
+pub fn cells<'a>(state: &Mutation<'a>) -> impl Iterator<Item = Cell<'a>> + use<'a> {
     let head = |change| if let Change::Row(entry) = change { Row::decode(entry.body) } else { None };
     state.changes().filter_map(head).flat_map(|row| row.cells())
 }

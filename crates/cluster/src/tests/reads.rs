@@ -202,3 +202,23 @@ fn an_increment_outlives_a_deletion_that_its_writer_has_missed() {
         assert_eq!(client.read(2, Quorum).await, Ok(7));
     });
 }
+
+#[test]
+fn a_conditional_write_counts_after_a_restart_with_the_clock_set_back() {
+    let (mut world, found) = (World::new(0, Duration::ZERO), Rc::new(RefCell::new(Vec::new())));
+    let shared = found.clone();
+    world.add(0, "datacenter1", async move |node| {
+        create_schema(&node, 1, &Replication::Simple { factor: 1 }, &["t"]).await;
+        let (client, starts) = (Client::new(&node, "t"), shared.borrow().len() as i64);
+        client.swap(0, starts, starts + 1).await.unwrap();
+        let value = client.read(0, One).await.unwrap();
+        shared.borrow_mut().push(value);
+    });
+    for starts in 1..=2 {
+        world.run_until("it has written", Duration::from_secs(60), |_| found.borrow().len() == starts).unwrap();
+        world.crash(0);
+        world.machines[0].skew_micros.store(-3_600_000_000, std::sync::atomic::Ordering::Relaxed);
+        world.restart(0);
+    }
+    assert_eq!(found.take(), [1, 2]);
+}

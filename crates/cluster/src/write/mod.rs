@@ -15,7 +15,7 @@ mod writer;
 use std::sync::Arc;
 
 pub use batch::Batches;
-pub use shelf::{HINTS, Name, Shelf, shelf_settings, shelves};
+pub use shelf::{CLOCK, HINTS, Name, Shelf, shelf_settings, shelves};
 pub use spread::{Spread, UnderWay};
 pub use writer::{Conditional, Writer};
 

@@ -16,9 +16,11 @@ use crate::net::{Ask, Failure};
 
 pub const HINTS: TableId = TableId(u32::MAX);
 pub const BATCHES: TableId = TableId(u32::MAX - 1);
+/// No shelf, but the time of the last conditional write on a node by itself.
+pub const CLOCK: TableId = TableId(u32::MAX - 2);
 
-pub fn shelves() -> [(TableId, StorageSettings); 2] {
-    [HINTS, BATCHES].map(|id| (id, shelf_settings()))
+pub fn shelves() -> [(TableId, StorageSettings); 3] {
+    [HINTS, BATCHES, CLOCK].map(|id| (id, shelf_settings()))
 }
 
 pub fn shelf_settings() -> StorageSettings {
