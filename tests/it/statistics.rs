@@ -233,6 +233,24 @@ fn size_estimates_cover_the_ring_once_and_come_close() {
 }
 
 #[test]
+fn a_wide_partition_is_not_read_to_its_end_and_still_counts_as_wide() {
+    // Each range's share of the budget is then 256 KiB.
+    let node = ring(1, |_| vec!["--num-tokens=255".into()]).remove(0);
+    let mut client = node.connect().in_new_keyspace();
+    client.run("CREATE TABLE t (k int, c int, v text, PRIMARY KEY (k, c)) WITH compression = {'enabled': false}");
+    let mut write = |rows| {
+        client.run(&format!("UPDATE t SET v = '{}' WHERE k = 1 AND c IN ({})", "v".repeat(10_000), list(rows)));
+        print(&node, "tablestats test.t").contains("maximum bytes")
+    };
+    assert!(write(0..20), "it was read whole");
+    assert!(!write(20..200), "it was cut short");
+    client.run("ADMIN FLUSH");
+    let ranges = estimates(&node, "system.size_estimates WHERE keyspace_name = 'test'");
+    let found = Vec::from_iter(ranges.iter().filter(|range| range[2] > 0));
+    assert!(matches!(found[..], [[_, _, 1, 1_900_000..2_400_000]]), "{found:?}");
+}
+
+#[test]
 fn system_views_describe_the_node() {
     let node = Node::ephemeral();
     let mut client = shop(&node);

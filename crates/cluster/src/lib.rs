@@ -47,7 +47,7 @@ use model::read::{Interrupt, ReadCommand, ReadStats, RowSink};
 pub use paxos::Proposer;
 pub use storage::Damage;
 use storage::ReadError;
-pub use storage::{Activity, Compaction, PartitionStats, TableStats};
+pub use storage::{Activity, Budget, Compaction, PartitionStats, TableStats};
 pub use topology::{Progress, Tally};
 pub use view::ViewProgress;
 pub use write::{Conditional, Writer};

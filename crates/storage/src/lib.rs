@@ -35,6 +35,6 @@ pub use read::{Cut, Excerpt, Overlay, StaticRows};
 pub use recover::DataFolder;
 pub use snapshot::{Restore, Snapshot};
 pub use sstable::{Damage, Descriptor};
-pub use stats::{Activity, Compaction, PartitionStats, Survey, TableStats};
+pub use stats::{Activity, Budget, Compaction, PartitionStats, Survey, TableStats};
 pub use store::Store;
 pub use transfer::{Export, Import, Runs};

@@ -13,9 +13,6 @@ use crate::run::token;
 use crate::store::Store;
 use crate::table::Version;
 
-/// A survey ends with the partition in which it has read this much.
-const SURVEYED_BYTES: u64 = 8 << 20;
-
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TableStats {
     pub sstables: usize,
@@ -59,6 +56,14 @@ pub struct Survey {
     pub stopped_at: Option<u64>,
 }
 
+/// How much a survey may read.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub partitions: usize,
+    /// Passed by at most one row. No partition is begun once half are spent, so only a large one is cut short.
+    pub bytes: u64,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct PartitionStats {
     /// Merged and not compressed, tombstones included.
@@ -66,6 +71,8 @@ pub struct PartitionStats {
     pub cells: u64,
     /// Those whose filters let a read of it in.
     pub sstables: u64,
+    /// Whether the budget ran out within it, so that it has more bytes and cells than these.
+    pub is_cut: bool,
 }
 
 impl Store {
@@ -100,11 +107,11 @@ impl Store {
         self.shared.queue.refusal().or_else(|| self.shared.memtables.lock().flush_failure.clone())
     }
 
-    /// Measures up to `most` partitions from the key `start` on. Blocks.
-    pub fn survey(&self, id: TableId, start: &[u8], end: Bound<&[u8]>, most: usize) -> Result<Survey> {
+    /// Measures partitions from the key `start` on. Blocks.
+    pub fn survey(&self, id: TableId, start: &[u8], end: Bound<&[u8]>, budget: Budget) -> Result<Survey> {
         let (version, slices) = (&self.version(id), Slices::all());
         let (selection, mut surveyor) =
-            (Selection::of(&slices), Surveyor { version, most, bytes: 0, survey: Survey::default() });
+            (Selection::of(&slices), Surveyor { version, budget, bytes: 0, token: 0, survey: Survey::default() });
         let merge = read::scan(version, start, &selection, Pace::Blocking);
         merge.and_then(|mut merge| merge.scan(end, &selection, &mut surveyor)).map_err(ReadError::into_storage)?;
         Ok(surveyor.survey)
@@ -113,8 +120,10 @@ impl Store {
 
 struct Surveyor<'a> {
     version: &'a Version,
-    most: usize,
+    budget: Budget,
     bytes: u64,
+    /// That of the last partition.
+    token: u64,
     survey: Survey,
 }
 
@@ -126,11 +135,18 @@ impl Surveyor<'_> {
         self.bytes += bytes;
         Ok(Flow::Next)
     }
+
+    /// Gives up the rest of the partition if the bytes are spent.
+    fn cuts(&mut self) -> bool {
+        let is_spent = self.bytes >= self.budget.bytes;
+        self.survey.partitions.last_mut().into_iter().for_each(|it| it.is_cut = is_spent);
+        is_spent
+    }
 }
 
 impl EntrySink for Surveyor<'_> {
     fn partition(&mut self, key: &[u8], head: Option<&Merged>) -> Result<Flow, ReadError> {
-        if self.survey.partitions.len() >= self.most || self.bytes >= SURVEYED_BYTES {
+        if self.survey.partitions.len() >= self.budget.partitions || self.bytes > self.budget.bytes / 2 {
             self.survey.stopped_at = Some(token(key));
             return Ok(Flow::Stop);
         }
@@ -138,15 +154,21 @@ impl EntrySink for Surveyor<'_> {
         for part in self.version.sstables.iter().filter(|part| part.covers(token(key))) {
             sstables += u64::from(part.sstable.may_contain(key)?);
         }
-        self.survey.partitions.push(PartitionStats { bytes: 0, cells: 0, sstables });
+        self.survey.partitions.push(PartitionStats { bytes: 0, cells: 0, sstables, is_cut: false });
+        self.token = token(key);
         self.add(key, head)
     }
 
     fn row(&mut self, position: &[u8], row: &Merged, _range: Deletion) -> Result<Flow, ReadError> {
-        self.add(position, Some(row))
+        if self.cuts() { Ok(Flow::NextPartition) } else { self.add(position, Some(row)) }
     }
 
     fn marker(&mut self, bound: &[u8], _range: Deletion) -> Result<Flow, ReadError> {
+        if self.cuts() {
+            // There is no skipping to the next partition from here.
+            self.survey.stopped_at = Some(self.token);
+            return Ok(Flow::Stop);
+        }
         self.add(bound, None)
     }
 

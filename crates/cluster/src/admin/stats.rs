@@ -5,7 +5,7 @@ use std::ops::Bound;
 use model::CqlResult;
 use model::key::Token;
 use model::schema::TableId;
-use storage::{Activity, PartitionStats, TableStats};
+use storage::{Activity, Budget, PartitionStats, TableStats};
 
 use crate::Coordinator;
 use crate::failure::of_node;
@@ -15,6 +15,13 @@ pub struct Estimate {
     pub partitions: u64,
     /// All of them, if there are as many.
     pub sample: Vec<PartitionStats>,
+}
+
+impl Estimate {
+    /// Whether the sample is all that there is.
+    pub fn is_exact(&self) -> bool {
+        self.sample.len() as u64 == self.partitions && self.sample.iter().all(|it| !it.is_cut)
+    }
 }
 
 /// The tokens after the first, up to and with the second. `None` is that end of the ring.
@@ -34,15 +41,15 @@ impl Coordinator {
         self.store.trouble().map(|error| error.to_string())
     }
 
-    /// Reads up to `sample` partitions. Blocks.
-    pub fn estimate(&self, table: TableId, (after, last): TokenRange, sample: usize) -> CqlResult<Estimate> {
+    /// Blocks.
+    pub fn estimate(&self, table: TableId, (after, last): TokenRange, budget: Budget) -> CqlResult<Estimate> {
         let partitioner = self.local().partitioner;
         let Some(start) = after.map_or(Some(Vec::new()), |token| partitioner.end_of(token)) else {
             return Ok(Estimate { partitions: 0, sample: Vec::new() });
         };
         let end = last.and_then(|token| partitioner.end_of(token));
         let end = end.as_deref().map_or(Bound::Unbounded, Bound::Excluded);
-        let survey = self.store.survey(table, &start, end, sample).map_err(of_node)?;
+        let survey = self.store.survey(table, &start, end, budget).map_err(of_node)?;
 
         let place = |token: Token| (token.0 >> 64) as u64;
         let (first, last, seen) =

@@ -56,7 +56,7 @@ pub struct Monitor {
     /// Seeds the meters.
     sessions: AtomicU64,
     pub(crate) hot: hot::Hot,
-    pub(crate) estimates: estimates::Cache,
+    pub(crate) estimates: estimates::Estimator,
     clients: Mutex<Slab<Arc<Client>>>,
     /// Those for statements that wait for a disk or a lock, and those for statements that take long.
     pub threads: [Threads; 2],

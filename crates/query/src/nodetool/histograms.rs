@@ -7,7 +7,7 @@ use serde_json::json;
 use super::report::Report;
 use super::verb::Tables;
 use crate::database::Database;
-use crate::monitor::{Histogram, Kind, Measure, estimates};
+use crate::monitor::{Histogram, Kind, Measure};
 
 const ROWS: [(&str, f64); 7] =
     [("50%", 0.5), ("75%", 0.75), ("95%", 0.95), ("98%", 0.98), ("99%", 0.99), ("Min", 0.0), ("Max", 1.0)];
@@ -26,12 +26,13 @@ pub fn table_histograms(database: &Database, catalog: &Catalog, names: &[String]
     for table in named.stored(catalog)? {
         let [reads, writes] =
             [Kind::READS, Kind::WRITES].map(|kinds| figures.recent(Some(table.uuid), kinds, Measure::Nanos));
-        let (estimate, mut sizes) = (estimates::of_table(database.coordinator(), &table)?, <[Histogram; 3]>::default());
+        let (estimate, mut sizes) =
+            (database.monitor().estimates.of_table(database.coordinator(), &table)?, <[Histogram; 3]>::default());
         for it in &estimate.sample {
             sizes.iter_mut().zip([it.sstables, it.bytes, it.cells]).for_each(|(sizes, size)| sizes.record(size, 1));
         }
         // A sample says nothing of the extremes.
-        let is_known = |share: f64| share.fract() != 0.0 || estimate.sample.len() as u64 == estimate.partitions;
+        let is_known = |share: f64| share.fract() != 0.0 || estimate.is_exact();
         out += &format!("{}/{} histograms\n{HEADS}", table.keyspace, table.name);
         for (name, share) in ROWS {
             let [read, write] = [&reads, &writes].map(|nanos| nanos.quantile(share) / 1e3);

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use cluster::Coordinator;
 use cql::Catalog;
 use model::schema::Table;
 use model::{CqlResult, invalid};
@@ -56,14 +55,15 @@ const LINES: [(&str, &str, Unit); 19] = [
 /// In the order of [`LINES`]. One that is not known is left out.
 type Values = [Option<f64>; LINES.len()];
 
-fn measure(coordinator: &Coordinator, figures: &Figures, table: &Table, snapshot_bytes: u64) -> CqlResult<Values> {
-    let (stats, estimate) = (coordinator.table_stats(table.id), estimates::of_table(coordinator, table)?);
+fn measure(database: &Database, figures: &Figures, table: &Table, snapshot_bytes: u64) -> CqlResult<Values> {
+    let coordinator = database.coordinator();
+    let (stats, estimate) =
+        (coordinator.table_stats(table.id), database.monitor().estimates.of_table(coordinator, table)?);
     let recent = |kinds, measure| figures.recent(Some(table.uuid), kinds, measure);
     let [reads, writes] = [Kind::READS, Kind::WRITES].map(|kinds| figures.count(Some(table.uuid), kinds) as f64);
     let (rows, tombstones) = (recent(Kind::READS, Measure::Rows), recent(Kind::READS, Measure::Tombstones));
     // A sample says nothing of the extremes.
-    let sizes =
-        (estimate.sample.len() as u64 == estimate.partitions).then(|| estimate.sample.iter().map(|it| it.bytes));
+    let sizes = estimate.is_exact().then(|| estimate.sample.iter().map(|it| it.bytes));
     Ok([
         Some(stats.sstables as f64),
         Some(stats.largest_sstable_bytes as f64),
@@ -134,7 +134,7 @@ pub fn table_stats(database: &Database, catalog: &Catalog, wanted: &TableStats) 
     coordinator.saved_tables()?.iter().for_each(|it| *saved.entry(it.table.uuid).or_default() += it.own_bytes);
     let mut tables = Vec::new();
     for table in catalog.user.tables().filter(is_wanted) {
-        tables.push((&**table, measure(coordinator, &figures, table, saved.get(&table.uuid).copied().unwrap_or(0))?));
+        tables.push((&**table, measure(database, &figures, table, saved.get(&table.uuid).copied().unwrap_or(0))?));
     }
 
     let count = tables.len();

@@ -23,7 +23,7 @@ pub fn put_rows(rows: &mut Rows, database: &Database, command: &ReadCommand) -> 
         Partitioner::Random => -1,
     };
     for table in tables {
-        for estimate in database.monitor().estimates.get(coordinator, table)?.iter() {
+        for estimate in database.monitor().estimates.of_ranges(coordinator, table)?.iter() {
             let [start, end] =
                 <[_; 2]>::from(estimate.range).map(|it| it.map_or(least.to_string(), |it| partitioner.token_text(it)));
             let cells: [(_, &[u8]); _] = [
