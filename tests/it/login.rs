@@ -171,6 +171,20 @@ fn a_new_password_ends_the_old_one_and_a_costly_hash_is_refused() {
 }
 
 #[test]
+fn a_role_sets_its_own_password_once_in_five_seconds() {
+    let node = guarded();
+    let mut app = create_user(&node, "app");
+    let change = app.query_body("ALTER ROLE app WITH PASSWORD = 'new'");
+    app.send_envelopes(&Vec::from_iter((0..8).flat_map(|stream| envelope(4, 0, stream, QUERY, &change)))).unwrap();
+    let replies = Vec::from_iter((0..8).map(|_| app.receive().unwrap()));
+    let refusal = (OVERLOADED, "Password for role app can only be changed every 5000ms.");
+    assert_eq!(Vec::from_iter(replies.iter().filter_map(Reply::error)), [refusal; 7]);
+    let hashed = format!("ALTER ROLE app WITH HASHED PASSWORD = '$2a$04${}'", ".".repeat(53));
+    assert_eq!(app.query(&hashed).error(), Some(refusal));
+    node.connect().run("ALTER ROLE app WITH PASSWORD = 'app'");
+}
+
+#[test]
 fn the_first_password_comes_from_the_environment_once_and_a_lost_one_can_be_replaced() {
     let folder = TempDir::new().unwrap();
     for missing in [None, Some("")] {

@@ -145,7 +145,7 @@ fn system_tables_and_odd_statements() {
 }
 
 #[test]
-fn without_an_authorizer_a_login_is_enough_for_all_but_making_superusers() {
+fn without_an_authorizer_a_login_is_enough_for_all_but_making_superusers_and_running_the_node() {
     let folder = tempfile::TempDir::new().unwrap();
     let config = folder.path().join("cassandra.yaml");
     std::fs::write(&config, "authenticator: PasswordAuthenticator\nauthorizer: AllowAllAuthorizer\n").unwrap();
@@ -153,7 +153,11 @@ fn without_an_authorizer_a_login_is_enough_for_all_but_making_superusers() {
     with_table(&node).run("INSERT INTO t (k, v) VALUES (1, 'clear')");
     let mut app = create_user(&node, "app");
     assert_eq!(app.rows("SELECT v FROM test.t"), ["'clear'"]);
-    app.run("ADMIN FLUSH");
+    app.run("ADMIN STATUS");
+    for verb in ["FLUSH", "STOPDAEMON", "DECOMMISSION", "RESTORE monday"] {
+        assert_eq!(app.query(&format!("ADMIN {verb}")).error_code(), Some(UNAUTHORIZED), "{verb}");
+    }
+    node.connect().run("ADMIN FLUSH");
     assert_eq!(app.query("CREATE USER great SUPERUSER").error_code(), Some(UNAUTHORIZED));
     let refusal = "GRANT operation is not supported by AllowAllAuthorizer";
     assert_eq!(app.query("GRANT SELECT ON test.t TO app").error(), Some((INVALID, refusal)));

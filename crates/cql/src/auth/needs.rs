@@ -1,7 +1,7 @@
 //! The permissions that each statement needs.
 
 use model::auth::Permission::{self, Alter, Create, Drop, Execute, Modify, Select, SelectMasked, Unmask};
-use model::auth::Resource;
+use model::auth::{Auth, Resource};
 use model::schema::Table;
 use model::{CqlError, CqlResult};
 
@@ -64,6 +64,11 @@ impl Rights<'_> {
 
     fn check_admin(&self, admin: &Admin) -> CqlResult<()> {
         let is_report = admin.words.first().is_some_and(|verb| REPORTS.contains(&&**verb));
+        // With no permissions to grant, a mere login must not be enough to stop a node or take it out of its cluster.
+        ensure(
+            is_report || self.is_superuser || self.auth == Auth::Permissions,
+            || "Only superusers are allowed to run this command under AllowAllAuthorizer",
+        )?;
         let needed = if is_report && !self.has(Execute, &Resource::AllMBeans) { Select } else { Execute };
         self.require(needed, &Resource::AllMBeans)
     }

@@ -19,7 +19,7 @@ const NO_PASSWORD: &str =
 
 pub(crate) struct Door {
     pub(super) passwords: Passwords,
-    throttle: Throttle,
+    pub(super) throttle: Throttle,
 }
 
 impl Door {

@@ -77,9 +77,18 @@ pub(crate) async fn change(
     {
         return Err(error);
     }
+    if let Some(Password::Hashed(hash)) = statement.password() {
+        passwords::check_hash(hash)?;
+    }
+    if let RoleChange::Alter { name, options, .. } = statement
+        && options.password.is_some()
+        && caller.user.is_some_and(|user| user.name == **name)
+    {
+        database.door().throttle.change_own_password(name)?;
+    }
     let hash = match statement.password() {
         Some(Password::Plain(password)) => Some(database.door().passwords.hash(password).await),
-        Some(Password::Hashed(hash)) => Some(passwords::check_hash(hash)?),
+        Some(Password::Hashed(hash)) => Some(hash.clone()),
         None => None,
     };
     coordinator.alter_roles(|roles, schema| plan(roles, schema, hash.as_ref())).await?;

@@ -1,15 +1,18 @@
-//! How fast passwords may be guessed.
+//! How fast passwords may be guessed, and changed.
 //!
 //! Failures are counted by the client's address and the role together. So a stranger cannot lock a role out, and one
 //! application with an old password does not hold up the others on its host. Attempts beyond the limit wait rather
 //! than fail, and so does one with the right password: a quick yes would tell as much as a quick no.
 
+use std::collections::HashMap;
 use std::convert::Infallible;
 use std::hash::{BuildHasher, RandomState};
 use std::net::{IpAddr, Ipv6Addr};
 use std::sync::Arc;
 use std::time::Duration;
 
+use model::error::ErrorKind;
+use model::{CqlError, CqlResult};
 use quick_cache::sync::Cache;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::time::{Instant, sleep_until};
@@ -19,6 +22,8 @@ const BURST: u32 = 5;
 const PAUSE: Duration = Duration::from_secs(1);
 /// How many addresses, and pairs of an address and a role, are remembered.
 const REMEMBERED: usize = 20_000;
+/// Cassandra's least time between two changes of a password.
+const BETWEEN_CHANGES: Duration = Duration::from_secs(5);
 
 /// A role is kept as a digest, since a client chooses its length. `None` stands for the whole address.
 type Key = (IpAddr, Option<u64>);
@@ -27,6 +32,8 @@ type Key = (IpAddr, Option<u64>);
 pub struct Throttle {
     queues: Cache<Key, Arc<Mutex<Instant>>>,
     digests: RandomState,
+    /// The roles that have lately set their own passwords, and when.
+    changes: parking_lot::Mutex<HashMap<String, Instant>>,
 }
 
 /// One attempt, which counts as a failure unless it is [passed](Self::pass). Hanging up therefore gains nothing.
@@ -34,7 +41,7 @@ pub struct Attempt(OwnedMutexGuard<Instant>);
 
 impl Throttle {
     pub fn new() -> Self {
-        Self { queues: Cache::new(REMEMBERED), digests: RandomState::new() }
+        Self { queues: Cache::new(REMEMBERED), digests: RandomState::new(), changes: Default::default() }
     }
 
     /// Waits until `client` may try a password for `role`. Its other attempts for that role wait for this one's end.
@@ -51,6 +58,18 @@ impl Throttle {
     /// An address has one hash made at a time, so however many connections it opens, others wait for one hash of its.
     pub async fn turn_to_hash(&self, client: IpAddr) -> impl Send {
         self.queue(client, None).await
+    }
+
+    /// To set its own password a role needs no permission, yet that costs a hash and a change of the metadata.
+    pub fn change_own_password(&self, role: &str) -> CqlResult<()> {
+        let (mut changes, now) = (self.changes.lock(), Instant::now());
+        if changes.get(role).is_some_and(|&at| now < at + BETWEEN_CHANGES) {
+            let text = format!("Password for role {role} can only be changed every {}ms.", BETWEEN_CHANGES.as_millis());
+            return Err(CqlError::new(ErrorKind::Overloaded, text));
+        }
+        changes.retain(|_, &mut at| now < at + BETWEEN_CHANGES);
+        changes.insert(role.into(), now);
+        Ok(())
     }
 
     async fn queue(&self, client: IpAddr, role: Option<u64>) -> OwnedMutexGuard<Instant> {
@@ -93,5 +112,15 @@ mod tests {
             drop(throttle.attempt(neighbour, "admin").await);
         }
         assert_eq!(start.elapsed().as_secs(), 10);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_refused_change_of_password_does_not_put_off_the_next() {
+        let throttle = Throttle::new();
+        for second in 0..=10 {
+            assert_eq!(throttle.change_own_password("app").is_ok(), second % 5 == 0, "{second}");
+            throttle.change_own_password(&format!("other{second}")).unwrap();
+            tokio::time::advance(Duration::from_secs(1)).await;
+        }
     }
 }
