@@ -48,13 +48,13 @@ struct Args {
     #[arg(long, value_name = "DIR", default_value = "data")]
     data: PathBuf,
     /// Keep the data in a temporary folder, never sync it, and remove it on exit
-    #[arg(long, conflicts_with = "data")]
+    #[arg(long)]
     ephemeral: bool,
     /// A folder for the commit log [default: within the data folder]
-    #[arg(long, value_name = "DIR", conflicts_with = "ephemeral")]
+    #[arg(long, value_name = "DIR")]
     commitlog_directory: Option<PathBuf>,
     /// A folder for hints [default: among the other SSTables]
-    #[arg(long, value_name = "DIR", conflicts_with = "ephemeral")]
+    #[arg(long, value_name = "DIR")]
     hints_directory: Option<PathBuf>,
     /// Acknowledge writes up to this long before they are synced, such as 10s. A power cut can then lose them
     #[arg(long, value_name = "TIME", default_value = "0", value_parser = config::duration)]
@@ -102,13 +102,7 @@ struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_TOKENS)))]
     num_tokens: Option<u16>,
     /// The tokens that it takes instead
-    #[arg(
-        long,
-        value_name = "TOKEN,…",
-        value_delimiter = ',',
-        allow_hyphen_values = true,
-        conflicts_with = "num_tokens"
-    )]
+    #[arg(long, value_name = "TOKEN,…", value_delimiter = ',', allow_hyphen_values = true)]
     initial_token: Vec<String>,
     /// The name of this node's data center
     #[arg(long, value_name = "NAME", default_value = "datacenter1")]
@@ -259,6 +253,7 @@ pub fn run(Invocation { mut args, given }: Invocation) -> Result<()> {
         database.coordinator().shutdown().await?;
         match end {
             None => {}
+            Some(EndOfService::Stopped) => tracing::info!("an operator has asked this node to stop"),
             Some(EndOfService::Left) => tracing::info!("this node has left its cluster"),
             Some(EndOfService::Abandoned) => bail!("the cluster has been told that this node is dead"),
             Some(EndOfService::Drained) => {

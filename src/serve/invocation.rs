@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use clap::builder::BoolishValueParser;
+use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, Error, FromArgMatches};
 
@@ -10,19 +11,40 @@ use super::Args;
 
 pub struct Invocation {
     pub(super) args: Args,
-    /// The names of the fields of `args` that do not merely have their defaults.
+    /// The names of the fields of `args` that do not merely have their defaults. `ephemeral` is here only if it is on.
     pub(super) given: BTreeSet<String>,
+}
+
+fn variable(name: &str) -> String {
+    format!("HELENUS_{}", name.replace('-', "_").to_uppercase())
 }
 
 fn with_variable(flag: Arg) -> Arg {
     let name = match flag.get_long() {
         // Kubernetes sets HELENUS_PORT to a URL wherever a service is called helenus.
-        Some("port") => "CQL_PORT".into(),
-        Some(long) if flag.get_env().is_none() && long != "check" => long.replace('-', "_").to_uppercase(),
+        Some("port") => variable("cql-port"),
+        Some(long) if flag.get_env().is_none() && long != "check" => variable(long),
         _ => return flag,
     };
     let is_switch = matches!(flag.get_action(), ArgAction::SetTrue);
-    if is_switch { flag.value_parser(BoolishValueParser::new()) } else { flag }.env(format!("HELENUS_{name}"))
+    if is_switch { flag.value_parser(BoolishValueParser::new()) } else { flag }.env(name)
+}
+
+/// For flags that exclude each other: whether `flag` prevails over all its `rivals`. The command line beats a variable,
+/// which clap's own conflicts do not allow for.
+fn prevails(matches: &ArgMatches, flag: &str, rivals: &[&str]) -> Result<bool, Error> {
+    let source = |name: &str| matches.value_source(name).filter(|&source| source != ValueSource::DefaultValue);
+    let (Some(own), Some(rival)) = (source(flag), rivals.iter().max_by_key(|name| source(name))) else {
+        return Ok(false);
+    };
+    if source(rival) != Some(own) {
+        return Ok(source(rival) < Some(own));
+    }
+    let [flag, rival] = [flag, rival].map(|name| match own {
+        ValueSource::EnvVariable => variable(name),
+        _ => format!("--{}", name.replace('_', "-")),
+    });
+    Err(Error::raw(ErrorKind::ArgumentConflict, format!("{flag} cannot be used with {rival}")))
 }
 
 impl clap::Args for Invocation {
@@ -38,8 +60,20 @@ impl clap::Args for Invocation {
 impl FromArgMatches for Invocation {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, Error> {
         let names = matches.ids().map(ToString::to_string);
-        let given = names.filter(|name| matches.value_source(name) != Some(ValueSource::DefaultValue)).collect();
-        Ok(Self { args: Args::from_arg_matches(matches)?, given })
+        let mut given =
+            BTreeSet::from_iter(names.filter(|name| matches.value_source(name) != Some(ValueSource::DefaultValue)));
+        let mut args = Args::from_arg_matches(matches)?;
+        let folders = ["data", "commitlog_directory", "hints_directory"];
+        args.ephemeral = args.ephemeral && prevails(matches, "ephemeral", &folders)?;
+        if args.ephemeral {
+            (args.commitlog_directory, args.hints_directory) = (None, None);
+        } else {
+            given.remove("ephemeral");
+        }
+        if prevails(matches, "num_tokens", &["initial_token"])? {
+            args.initial_token.clear();
+        }
+        Ok(Self { args, given })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), Error> {

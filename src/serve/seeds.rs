@@ -30,6 +30,10 @@ pub fn is_host_name(text: &str) -> bool {
 }
 
 impl Seed {
+    pub fn is_loopback(&self) -> bool {
+        self.host == "localhost" || self.host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+    }
+
     /// In an order that is the same on every node, since the first seed is special.
     fn addresses(&self, own: SocketAddr) -> Result<BTreeSet<SocketAddr>> {
         let found = (&*self.host, self.port.unwrap_or(super::STORAGE_PORT)).to_socket_addrs();

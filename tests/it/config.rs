@@ -8,9 +8,9 @@ use rustix::process::Signal;
 use tempfile::TempDir;
 
 use crate::client::{Client, OPTIONS, SUPERUSER, SUPPORTED};
-use crate::command_line::{sstables, succeeds};
+use crate::command_line::{refusal, sstables, succeeds};
 use crate::node::{HELENUS, Node, PATIENCE, eventually};
-use crate::tls::{Certificates, is_served};
+use crate::tls::{Certificates, is_heard, is_served};
 
 const ALL: u8 = 5;
 const LOCAL_ONE: u8 = 10;
@@ -159,6 +159,104 @@ fn flags_override_variables_and_those_the_file() {
 }
 
 #[test]
+fn a_flag_beats_the_variable_of_its_rival_and_a_switch_that_is_off_has_no_rivals() {
+    let setup = Setup::new("data_file_directories: [rows]\ncommitlog_directory: log\nhints_directory: hints");
+    let (on, off) = (("HELENUS_EPHEMERAL", "true"), ("HELENUS_EPHEMERAL", "false"));
+    let (data, log) = (("HELENUS_DATA", "x"), ("HELENUS_COMMITLOG_DIRECTORY", "y"));
+    for (variables, flags, lines) in [
+        (&[off][..], &[][..], &["data: rows", "commit log: log", "hints: hints"][..]),
+        (&[off, data], &[], &["data: x"]),
+        (&[off], &["--data=d"], &["data: d", "commit log: log"]),
+        (&[on], &["--data=d"], &["data: d", "commit log: log"]),
+        (&[on], &[], &["data: temporary", "commit log: with the data"]),
+        (&[data, log], &["--ephemeral"], &["data: temporary", "commit log: with the data"]),
+        (&[("HELENUS_NUM_TOKENS", "4")], &["--initial-token=-5,7"], &["tokens: -5, 7"]),
+        (&[("HELENUS_INITIAL_TOKEN", "7")], &["--num-tokens=4"], &["tokens: 4"]),
+    ] {
+        comes_to(setup.serve().envs(variables.iter().copied()).args(flags), lines);
+    }
+    for (variables, flags, complaint) in [
+        (&[on, data][..], &[][..], "HELENUS_EPHEMERAL cannot be used with HELENUS_DATA"),
+        (&[], &["--ephemeral", "--hints-directory=h"], "--ephemeral cannot be used with --hints-directory"),
+        (&[], &["--num-tokens=1", "--initial-token=7"], "--num-tokens cannot be used with --initial-token"),
+    ] {
+        let output = setup.serve().envs(variables.iter().copied()).args(flags).arg("--check").output().unwrap();
+        assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains(complaint), "{output:?}");
+    }
+}
+
+/// `--check` binds and calls none of these addresses.
+#[test]
+fn a_wildcard_keeps_the_broadcast_addresses_and_the_images_address_replaces_the_stock_seed() {
+    let setup = Setup::new("broadcast_address: 127.0.0.8\nbroadcast_rpc_address: 127.0.0.9");
+    let wildcard = "clients: 0.0.0.0:9042, known as 127.0.0.9, no TLS";
+    comes_to(setup.serve().args(["--insecure", "--rpc-address=0.0.0.0"]), &[wildcard]);
+    let nodes = "other nodes: 0.0.0.0, known as 127.0.0.8:7000, no TLS";
+    comes_to(setup.serve().args(["--insecure", "--listen=0.0.0.0"]), &[wildcard, nodes]);
+    comes_to(setup.serve().arg("--rpc-address=127.0.0.5"), &["clients: 127.0.0.5:9042, known as 127.0.0.5, no TLS"]);
+
+    for (address, in_file, seed) in [
+        ("192.0.2.7", "127.0.0.1:7000", "seeds: none but itself"),
+        ("192.0.2.7", "192.0.2.1", "seeds: 192.0.2.1:7000"),
+        ("127.0.0.2", "127.0.0.1", "seeds: 127.0.0.1:7000"),
+    ] {
+        let setup = Setup::new(&seeds(in_file));
+        comes_to(setup.serve().arg("--insecure").env("CASSANDRA_LISTEN_ADDRESS", address), &[seed]);
+    }
+}
+
+#[test]
+fn a_first_start_that_fails_can_be_tried_again_but_a_log_without_its_metadata_is_refused() {
+    let setup = Setup::new("data_file_directories: [rows]\ncommitlog_directory: rows/commitlog");
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    refusal(setup.serve().arg(format!("--storage-port={}", taken.local_addr().unwrap().port())));
+    assert_eq!(setup.files("rows/commitlog"), ["owner"]);
+    let node = setup.start();
+    let mut client = node.connect().in_new_keyspace();
+    client.run("CREATE TABLE t (k int PRIMARY KEY)");
+    client.run("INSERT INTO t (k) VALUES (1)");
+    drop(node);
+
+    let rows = setup.0.path().join("rows");
+    ["metadata", "manifest"].iter().for_each(|name| fs::remove_file(rows.join(name)).unwrap());
+    fs::remove_dir_all(rows.join("sstables")).unwrap();
+    assert!(refusal(&mut setup.serve()).contains("metadata"));
+}
+
+/// The two commands in docs/security.md. The addresses beyond loopback only go through `--check`.
+#[test]
+fn a_lost_password_is_replaced_on_a_node_whose_file_asks_for_login() {
+    let (yaml, certificates) = ("authenticator: PasswordAuthenticator\n", Certificates::new());
+    let replace = |command: &mut Command, password: &str| {
+        let open = Node::start(command.env("HELENUS_AUTH", "false"));
+        open.connect().run(&format!("ALTER ROLE cassandra WITH PASSWORD = '{password}'"));
+        open.stop();
+    };
+    let admits =
+        |node: &Node, password| Client::start(node.address, 4, None).0.log_in(SUPERUSER, password).error().is_none();
+    let (first, second) = (Setup::new(&format!("{yaml}listen_address: 127.0.0.3")), Setup::new(yaml));
+    let tls = |number| format!("--internode-tls={}", certificates.node(number));
+    first.start().stop();
+    replace(first.serve().arg("--listen=127.0.0.1"), "alone");
+    let node = Node::start(first.serve().arg(tls(3)));
+    assert!(admits(&node, "alone") && !admits(&node, SUPERUSER));
+    let mut client = Client::start(node.address, 4, None).0;
+    client.log_in(SUPERUSER, "alone");
+    client.run("ALTER ROLE cassandra WITH PASSWORD = 'cassandra'");
+
+    let usual = ["--listen=127.0.0.2".into(), format!("--seeds={}", node.seed()), tls(2)];
+    let added = ["--insecure", "--rpc-address=127.0.0.1"];
+    Node::start(second.serve().args(&usual)).stop();
+    replace(second.serve().args(&usual).args(added), "together");
+    assert!(admits(&node, "together"));
+
+    let exposed = Setup::new(&format!("{yaml}listen_address: 192.0.2.7\nrpc_address: 0.0.0.0\n{}", seeds("192.0.2.7")));
+    let closed = ["login: none", "clients: 127.0.0.1:9042, known as 127.0.0.1, no TLS"];
+    comes_to(exposed.serve().env("HELENUS_AUTH", "false").args(["--listen=127.0.0.1", "--seeds=127.0.0.1"]), &closed);
+    comes_to(exposed.serve().env("HELENUS_AUTH", "false").arg(tls(2)).args(added), &closed);
+}
+
+#[test]
 fn the_other_snitches_place_a_node() {
     let setup =
         Setup::new("listen_address: 127.3.4.5\nendpoint_snitch: org.apache.cassandra.locator.PropertyFileSnitch")
@@ -285,8 +383,9 @@ fn no_hint_is_kept_beyond_the_window() {
 #[test]
 fn encryption_options_take_pem_stores() {
     let certificates = Certificates::new();
-    let store =
-        ["tls.key", "tls.crt"].map(|name| fs::read(format!("{}/{name}", certificates.node(1))).unwrap()).concat();
+    let store = |number| {
+        ["tls.key", "tls.crt"].map(|name| fs::read(format!("{}/{name}", certificates.node(number))).unwrap()).concat()
+    };
     let [nodes, clients] = ["ca.crt", "client-ca.crt"].map(|name| certificates.path(name));
     let setup = Setup::new(&format!(
         "server_encryption_options: {{internode_encryption: dc, keystore: node.pem, truststore: '{nodes}', \
@@ -294,16 +393,28 @@ fn encryption_options_take_pem_stores() {
          client_encryption_options: {{enabled: true, keystore: node.pem, truststore: '{clients}', optional: true, \
            require_client_auth: true, cipher_suites: [TLS_RSA_WITH_AES_128_CBC_SHA, TLS_CHACHA20_POLY1305_SHA256]}}"
     ));
-    let setup = setup.with("node.pem", store);
+    let setup = setup.with("node.pem", store(1));
     let node = setup.start();
     let mut client = certificates.connect(node.address, Some(&certificates.path("clients/app")));
     assert!(is_served(&mut client) && !is_served(&mut certificates.connect(node.address, None)));
     assert_eq!(client.conn.negotiated_cipher_suite().unwrap().suite().as_str(), Some("TLS13_CHACHA20_POLY1305_SHA256"));
 
-    // This one has the certificate of another address, and may call but is not called.
-    let flags = ["--listen=127.0.0.2", "--seeds", &node.seed(), "--internode-tls", &certificates.node(3)];
-    let mut stranger = crate::tls::serve(&flags).arg("--port=0").stderr(std::process::Stdio::null()).spawn().unwrap();
-    let heard = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| node.await_log("not valid for name")));
+    // These calls come from 127.0.0.1.
+    let call =
+        |number| is_heard(&mut certificates.connect(node.seed().parse().unwrap(), Some(&certificates.node(number))));
+    assert!(call(1) && !call(2));
+    node.await_log("not valid for name \"127.0.0.1\"");
+
+    // This one calls with its own certificate, and answers with that of another address.
+    let other = Setup::new(&format!(
+        "server_encryption_options: {{internode_encryption: all, keystore: in.pem, outbound_keystore: out.pem, \
+           truststore: '{nodes}'}}"
+    ));
+    let other = other.with("in.pem", store(3)).with("out.pem", store(2));
+    let flags = ["--listen=127.0.0.2", "--seeds", &node.seed(), "--port=0"];
+    let mut stranger = other.serve().args(flags).stderr(std::process::Stdio::null()).spawn().unwrap();
+    let heard =
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| node.await_log("not valid for name \"127.0.0.2\"")));
     rustix::process::kill_process(rustix::process::Pid::from_child(&stranger), Signal::TERM).unwrap();
     stranger.wait().unwrap();
     heard.unwrap();

@@ -68,7 +68,7 @@ pub fn is_served(stream: &mut (impl Read + Write)) -> bool {
 }
 
 /// Whether the storage port answers a caller's first message. It claims version 99, which a node explains its refusal of.
-fn is_heard(stream: &mut (impl Read + Write)) -> bool {
+pub fn is_heard(stream: &mut (impl Read + Write)) -> bool {
     let payload = b"HLNS-NET\x63";
     let length = (payload.len() as u32).to_le_bytes();
     let [of_length, of_payload] = [&length[..], payload].map(|bytes| crc32fast::hash(bytes).to_le_bytes());

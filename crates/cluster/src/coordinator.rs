@@ -12,7 +12,7 @@ use model::request::Event;
 use model::schema::Schema;
 use parking_lot::RwLock;
 use storage::{DataFolder, ReadError, Store};
-use tokio::sync::{Notify, oneshot};
+use tokio::sync::{SetOnce, oneshot};
 use tokio::time::timeout;
 use uuid::Uuid;
 
@@ -26,7 +26,7 @@ use crate::ring::{OldRings, Peer, Ring};
 use crate::topology::{self, Chores};
 use crate::view::Views;
 use crate::write::{self, Batches, UnderWay};
-use crate::{LocalNode, NodeConfig, OpenError, Timeouts, failure};
+use crate::{EndOfService, LocalNode, NodeConfig, OpenError, Timeouts, failure};
 
 type Listener = Box<dyn Fn(&Event) + Send + Sync>;
 
@@ -44,7 +44,8 @@ pub struct Coordinator {
     pub(crate) old_rings: OldRings,
     pub(crate) consensus: Consensus,
     pub(crate) chores: Chores,
-    pub(crate) drained: Notify,
+    /// The end that an operator has asked for.
+    pub(crate) end: SetOnce<EndOfService>,
     pub(crate) gossip: Gossip,
     pub(crate) key_locks: KeyLocks,
     /// The path of this node's shards of counters.
@@ -80,7 +81,7 @@ impl Coordinator {
             epoch: metadata.epoch().into(),
             ring: ArcSwap::from_pointee(Ring::in_force(&metadata, &local, &env, None)),
             old_rings: OldRings::default(),
-            drained: Notify::new(),
+            end: SetOnce::new(),
             views: Views::new(&metadata.schema, local.partitioner),
             metadata: ArcSwap::new(metadata),
             writer_id: log.stored.identity.writer_id.into(),

@@ -61,9 +61,7 @@ async fn run(database: &Database, catalog: &Catalog<'_>, verb: &Verb, style: Sty
             Report::done()
         }
         Verb::StopDaemon => {
-            // That leaves little to do after the answer. A node that cannot flush must still stop.
-            let _ = coordinator.flush(&Tables::default().ids(catalog)?);
-            database.ask_to_stop();
+            coordinator.ask_to_stop();
             Report::done()
         }
         Verb::NetStats { human_readable } => movement::netstats(coordinator, *human_readable, style).await,

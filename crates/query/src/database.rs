@@ -13,7 +13,6 @@ use env::{Clock, Env};
 use model::CqlResult;
 use model::auth::Auth;
 use model::schema::Schema;
-use tokio::sync::Notify;
 
 use crate::auth::{Caller, Door};
 use crate::guardrails::Policy;
@@ -31,7 +30,6 @@ pub struct Database {
     prepared: Cache,
     time_uuids: TimeUuids,
     monitor: Arc<Monitor>,
-    stop: Notify,
 }
 
 impl Database {
@@ -45,7 +43,6 @@ impl Database {
             door: OnceLock::new(),
             prepared: Cache::new(&coordinator.env().memory),
             monitor: Monitor::new(coordinator.clone()),
-            stop: Notify::new(),
             coordinator,
             system: SystemTables::new(),
             time_uuids: TimeUuids::default(),
@@ -102,15 +99,6 @@ impl Database {
     #[inline]
     pub fn monitor(&self) -> &Arc<Monitor> {
         &self.monitor
-    }
-
-    pub(crate) fn ask_to_stop(&self) {
-        self.stop.notify_one();
-    }
-
-    /// Completes, for one caller, once an operator has asked the node to stop.
-    pub async fn asked_to_stop(&self) {
-        self.stop.notified().await;
     }
 
     pub(crate) fn prepared(&self) -> &Cache {

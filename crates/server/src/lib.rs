@@ -48,7 +48,7 @@ const STOP_GRACE: Duration = Duration::from_secs(5);
 /// The longest pause after a failure to accept.
 const MAX_ACCEPT_PAUSE: Duration = Duration::from_secs(1);
 
-/// Serves clients until `stop` completes or an operator asks for that, then answers the requests already received and returns.
+/// Serves clients until `stop` completes, then answers the requests already received and returns.
 ///
 /// This must run in a tokio runtime that has timers, and may start [`MAX_THREADS`] blocking threads.
 pub async fn serve(mut listener: Box<dyn Listener>, database: &Arc<Database>, stop: impl Future) {
@@ -57,11 +57,10 @@ pub async fn serve(mut listener: Box<dyn Listener>, database: &Arc<Database>, st
     database.coordinator().on_event(move |event| registered.announce(event));
 
     let mut connections = JoinSet::new();
-    let (mut stop, mut asked) = (pin!(stop), pin!(database.asked_to_stop()));
+    let mut stop = pin!(stop);
     loop {
         tokio::select! {
             _ = &mut stop => break,
-            () = &mut asked => break tracing::info!("stopping, as an operator has asked"),
             Some(_) = connections.join_next() => {}
             (stream, peer) = accept(&mut *listener), if connections.len() < database.env().descriptors.clients => {
                 let (session, listed) = database.connect(peer);

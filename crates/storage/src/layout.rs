@@ -41,7 +41,7 @@ impl Layout {
     pub fn files(&self, disk: &dyn Disk) -> Result<Vec<PathBuf>> {
         let place = |name: &str| match name.strip_suffix(".sst").and_then(|stem| stem.split_once('-')) {
             Some((table, number)) => Some(self.sstable(TableId(table.parse().ok()?), number.parse().ok()?)),
-            None => Some(self.segment(name.strip_suffix(".log")?.parse().ok()?)),
+            None => Some(self.segment(segment_number(name)?)),
         };
         let mut files = Vec::new();
         for folder in self.folders() {
@@ -63,6 +63,10 @@ impl Layout {
         let apart = self.apart.as_ref().filter(|(id, _)| *id == table);
         apart.map_or(&self.sstables, |(_, folder)| folder).join(sstable_name(table, number))
     }
+}
+
+pub fn segment_number(name: &str) -> Option<u64> {
+    name.strip_suffix(".log")?.parse().ok()
 }
 
 pub fn sstable_name(table: TableId, number: u64) -> String {

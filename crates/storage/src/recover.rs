@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use crate::Options;
 use crate::error::{At, Cause, Result, StorageError};
-use crate::layout::Layout;
+use crate::layout::{Layout, segment_number};
 use crate::log::{self, Committer, LogPosition, Segments};
 use crate::maintain::{Compactor, Flusher};
 use crate::manifest::{Contents, Manifest};
@@ -72,10 +72,14 @@ impl DataFolder {
         self.layout.root.join(name)
     }
 
-    /// Whether a store has been opened here before.
-    pub fn has_store(&self) -> bool {
+    /// Whether a store has been opened here before. The log's folder alone does not tell, since claiming it makes it.
+    pub fn has_store(&self, env: &Env) -> Result<bool> {
         let Layout { commit_log, sstables, .. } = &self.layout;
-        self.names.iter().any(|name| [commit_log, sstables, &self.layout.manifest()].contains(&&self.path(name)))
+        let was_here = |path: &Path| self.names.iter().any(|name| self.path(name) == path);
+        let log = if was_here(commit_log) { env.disk.list(commit_log).at(commit_log)? } else { Vec::new() };
+        Ok(was_here(sstables)
+            || was_here(&self.layout.manifest())
+            || log.iter().any(|name| segment_number(name).is_some()))
     }
 }
 

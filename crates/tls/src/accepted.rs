@@ -4,13 +4,16 @@
 //! A failed handshake is the error of its first read or write.
 
 use std::io;
+use std::net::IpAddr;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use env::net::Stream;
-use rustls::ServerConfig;
+use rustls::client::verify_server_name;
+use rustls::server::ParsedCertificate;
+use rustls::{ServerConfig, ServerConnection};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, BufReader, ReadBuf};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
@@ -27,18 +30,40 @@ pub enum Accepted {
     Failed,
 }
 
-pub async fn shake(stream: Box<dyn Stream>, config: Arc<ServerConfig>, optional: bool) -> io::Result<Box<dyn Stream>> {
+/// What is asked of a caller, beyond what rustls's configuration asks.
+#[derive(Clone, Copy)]
+pub enum Demand {
+    /// Not even TLS.
+    Nothing,
+    Tls,
+    /// A certificate that names this address.
+    CertificateOf(IpAddr),
+}
+
+pub async fn shake(stream: Box<dyn Stream>, config: Arc<ServerConfig>, demand: Demand) -> io::Result<Box<dyn Stream>> {
     let shake = async {
         // Later reads are larger than this buffer, and so go past it.
         let mut stream = BufReader::with_capacity(1, stream);
         match stream.fill_buf().await? {
             [] => Err(io::ErrorKind::UnexpectedEof.into()),
-            [HANDSHAKE_RECORD] => Ok(Box::new(TlsAcceptor::from(config).accept(stream).await?) as _),
-            _ if optional => Ok(Box::new(stream) as _),
+            [HANDSHAKE_RECORD] => {
+                let stream = TlsAcceptor::from(config).accept(stream).await?;
+                if let Demand::CertificateOf(ip) = demand {
+                    check_name(stream.get_ref().1, ip)
+                        .map_err(|why| io::Error::new(io::ErrorKind::InvalidData, why))?;
+                }
+                Ok(Box::new(stream) as _)
+            }
+            _ if matches!(demand, Demand::Nothing) => Ok(Box::new(stream) as _),
             _ => Err(io::Error::new(io::ErrorKind::InvalidData, "it does not use TLS")),
         }
     };
     timeout(PATIENCE, shake).await?
+}
+
+fn check_name(caller: &ServerConnection, ip: IpAddr) -> Result<(), rustls::Error> {
+    let own = caller.peer_certificates().and_then(<[_]>::first).ok_or(rustls::Error::NoCertificatesPresented)?;
+    verify_server_name(&ParsedCertificate::try_from(own)?, &ip.to_canonical().into())
 }
 
 impl Accepted {

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use rustls::ServerConfig;
 use tokio_rustls::TlsConnector;
 
-use crate::accepted::{Accepted, shake};
+use crate::accepted::{Accepted, Demand, shake};
 use crate::config::NodeConfigs;
 use crate::keeper::Keeper;
 use crate::{NodeOptions, ServerOptions};
@@ -23,19 +23,19 @@ const COMPLAIN_EVERY: Duration = Duration::from_secs(10);
 /// TLS on the CQL port.
 pub struct ForClients {
     keeper: Keeper<ServerConfig>,
-    is_optional: bool,
+    demand: Demand,
 }
 
 impl ForClients {
     pub fn new(options: ServerOptions) -> Result<Self> {
-        let is_optional = options.is_optional;
-        Ok(Self { keeper: Keeper::start("for clients", options.files(), move || options.load())?, is_optional })
+        let demand = if options.is_optional { Demand::Nothing } else { Demand::Tls };
+        Ok(Self { keeper: Keeper::start("for clients", options.files(), move || options.load())?, demand })
     }
 
     pub fn wrap(self, plain: Box<dyn Listener>) -> Box<dyn Listener> {
         let last_complaint = Arc::new(Mutex::new(None::<Instant>));
-        let secure = move |stream| {
-            let (shaking, last) = (shake(stream, self.keeper.current(), self.is_optional), last_complaint.clone());
+        let secure = move |stream, _| {
+            let (shaking, last) = (shake(stream, self.keeper.current(), self.demand), last_complaint.clone());
             Accepted::Shaking(self.keeper.handshakes.spawn(async move {
                 shaking.await.inspect_err(|error| {
                     let mut last = last.lock();
@@ -55,20 +55,23 @@ impl ForClients {
 pub struct ForNodes {
     plain: Arc<dyn Network>,
     keeper: Arc<Keeper<NodeConfigs>>,
+    checks_address: bool,
 }
 
 impl ForNodes {
     pub fn new(options: NodeOptions, plain: Arc<dyn Network>) -> Result<Self> {
+        let checks_address = options.checks_address;
         let keeper = Keeper::start("for nodes", options.files(), move || options.load().map(Arc::new))?;
-        Ok(Self { plain, keeper: keeper.into() })
+        Ok(Self { plain, keeper: keeper.into(), checks_address })
     }
 }
 
 impl Network for ForNodes {
     fn listen(&self, address: SocketAddr) -> io::Result<Box<dyn Listener>> {
-        let keeper = self.keeper.clone();
-        let secure = move |stream| {
-            Accepted::Shaking(keeper.handshakes.spawn(shake(stream, keeper.current().inbound.clone(), false)))
+        let (keeper, checks_address) = (self.keeper.clone(), self.checks_address);
+        let secure = move |stream, caller| {
+            let demand = if checks_address { Demand::CertificateOf(caller) } else { Demand::Tls };
+            Accepted::Shaking(keeper.handshakes.spawn(shake(stream, keeper.current().inbound.clone(), demand)))
         };
         Ok(Box::new(Securing { plain: self.plain.listen(address)?, secure }))
     }
@@ -85,12 +88,12 @@ struct Securing<F> {
     secure: F,
 }
 
-impl<F: Fn(Box<dyn Stream>) -> Accepted + Send> Listener for Securing<F> {
+impl<F: Fn(Box<dyn Stream>, IpAddr) -> Accepted + Send> Listener for Securing<F> {
     fn address(&self) -> io::Result<SocketAddr> {
         self.plain.address()
     }
 
     fn poll_accept(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<(Box<dyn Stream>, SocketAddr)>> {
-        self.plain.poll_accept(cx).map_ok(|(stream, peer)| (Box::new((self.secure)(stream)) as _, peer))
+        self.plain.poll_accept(cx).map_ok(|(stream, peer)| (Box::new((self.secure)(stream, peer.ip())) as _, peer))
     }
 }

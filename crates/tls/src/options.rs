@@ -56,7 +56,7 @@ pub struct NodeOptions {
     pub inbound: Identity,
     pub outbound: Identity,
     pub authorities: PathBuf,
-    /// Whether the certificate of a node that is called must name its address.
+    /// Whether the other end's certificate must name its address, whichever of the two calls.
     pub checks_address: bool,
     pub suites: Suites,
 }

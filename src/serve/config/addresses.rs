@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use sysinfo::System;
 
 use super::units::{boolean, number};
-use super::{Args, Reader};
+use super::{Args, Reader, variable};
 use crate::serve::{reachable, seeds};
 
 /// The first of the family that is preferred, if there is one of it.
@@ -44,11 +44,14 @@ impl Reader<'_> {
         }
         args.rpc_address = args.rpc_address.or(self.bound("rpc", &["listen", "rpc_address"])?);
         let broadcast = |text: &str| reachable(address(text)?);
-        let flags = ["listen", "broadcast_address"];
-        args.broadcast_address = args.broadcast_address.or(self.unless(&flags, "broadcast_address", broadcast)?);
-        let flags = ["listen", "rpc_address", "broadcast_rpc_address"];
+        // A wildcard is no address to be known by, so it leaves the file's in place.
+        let flags = ["broadcast_address", "listen"];
+        let flags = if args.listen.is_unspecified() { &flags[..1] } else { &flags };
+        args.broadcast_address = args.broadcast_address.or(self.unless(flags, "broadcast_address", broadcast)?);
+        let flags = ["broadcast_rpc_address", "listen", "rpc_address"];
+        let flags = if args.rpc_address.unwrap_or(args.listen).is_unspecified() { &flags[..1] } else { &flags };
         args.broadcast_rpc_address =
-            args.broadcast_rpc_address.or(self.unless(&flags, "broadcast_rpc_address", broadcast)?);
+            args.broadcast_rpc_address.or(self.unless(flags, "broadcast_rpc_address", broadcast)?);
         let both = "listen_on_broadcast_address";
         self.set(&mut args.listen_on_broadcast_address, both, both, boolean)?;
         self.set(&mut args.port, "port", "native_transport_port", number)?;
@@ -72,6 +75,11 @@ impl Reader<'_> {
 
     fn seeds(&mut self, args: &mut Args) -> Result<()> {
         let (provider, from_image) = (self.file.take("seed_provider"), self.image.take("seeds"));
+        // The image makes a node its own seed by default. That is done here only in place of the stock file's loopback,
+        // since to pass over real seeds would found a second cluster.
+        let may_seed_itself = from_image.is_none()
+            && ["listen_address", "broadcast_address"].into_iter().any(|key| variable(key).is_some())
+            && !args.broadcast_address.unwrap_or(args.listen).is_loopback();
         let seeds = match (from_image, provider) {
             _ if self.is_given(&["seeds"]) => None,
             (None, Some(provider)) => match provider.class()? {
@@ -85,6 +93,9 @@ impl Reader<'_> {
         };
         if let Some(seeds) = seeds {
             args.seeds = seeds.parse_each(seeds::parse)?;
+            if may_seed_itself && args.seeds.iter().all(seeds::Seed::is_loopback) {
+                args.seeds.clear();
+            }
             let port = Some(args.storage_port()).filter(|&port| port != 0);
             args.seeds.iter_mut().for_each(|seed| seed.port = seed.port.or(port));
         }

@@ -22,7 +22,10 @@ pub struct MovementStatus {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EndOfService {
+    /// An operator wants it to serve no more, but to go on running.
     Drained,
+    /// An operator wants its process to end.
+    Stopped,
     /// It is no longer a member.
     Left,
     /// The others have been told that it is dead.
@@ -110,9 +113,19 @@ impl Coordinator {
 
     /// Flushes, and then has the node stop serving.
     pub fn drain(&self) -> CqlResult<()> {
-        self.flush(&Vec::from_iter(self.schema().tables().map(|table| table.id)))?;
-        self.drained.notify_one();
+        self.flush_all()?;
+        let _ = self.end.set(EndOfService::Drained);
         Ok(())
+    }
+
+    /// Flushes, which leaves little to do after the answer, and has the node stop even if that fails.
+    pub fn ask_to_stop(&self) {
+        let _ = self.flush_all();
+        let _ = self.end.set(EndOfService::Stopped);
+    }
+
+    fn flush_all(&self) -> CqlResult<()> {
+        self.flush(&Vec::from_iter(self.schema().tables().map(|table| table.id)))
     }
 
     /// Completes once this node should serve no more clients.
@@ -123,7 +136,7 @@ impl Coordinator {
             last = self.await_metadata(|it| matches!(standing(it), Standing::Gone | Standing::Left)) => {
                 if standing(&last) == Standing::Left { EndOfService::Left } else { EndOfService::Abandoned }
             }
-            () = self.drained.notified() => EndOfService::Drained,
+            asked = self.end.wait() => *asked,
         }
     }
 

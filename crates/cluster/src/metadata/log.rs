@@ -86,7 +86,7 @@ impl MetadataLog {
         let (path, mut stored) = (folder.path("metadata"), Stored::new(Identity::new(env, config)));
         let journal = match Journal::open(env, &path, |record| stored.take(record)) {
             // With data but no schema, starting afresh would take every table for dropped.
-            Err(error) if matches!(error.cause(), Cause::Missing) && !folder.has_store() => {
+            Err(error) if matches!(error.cause(), Cause::Missing) && !folder.has_store(env)? => {
                 if config.seeds.is_empty() {
                     stored = found(env, config, &stored.identity.node(env, config, storage_address), stored);
                 }
@@ -94,7 +94,7 @@ impl MetadataLog {
             }
             opened => opened?,
         };
-        if stored.metadata.is_none() && folder.has_store() {
+        if stored.metadata.is_none() && folder.has_store(env)? {
             return Err(StorageError::damaged(&path, 0, "the schema is missing").into());
         } else if stored.metadata.is_none() {
             // A node that was refused can try again with other settings.
