@@ -125,8 +125,6 @@ pub enum Rule {
     StateNeverExpires,
     ReadsAreProposed,
     ErrorsAreTimeouts,
-    StateMovesWithRanges,
-    StateIsSettledBeforeItGoes,
 }
 
 #[cfg(test)]

@@ -16,7 +16,7 @@ use model::row::{Cell, Row, RowHeader};
 use model::schema::{Table, TableId};
 
 use super::contest::{Contest, Promise};
-use super::{ACCEPTED, Ballot, Rule, Value, joined, state_table};
+use super::{ACCEPTED, Ballot, Value, joined, state_table};
 use crate::Coordinator;
 use crate::metadata::Rounds;
 use crate::net::{Ask, Call, Failure};
@@ -50,8 +50,7 @@ impl Coordinator {
         source: &Arc<Peer>,
         effort: &Effort,
     ) -> Result<(), Failure> {
-        let mut next =
-            Rule::StateMovesWithRanges.holds().then(|| Ask::of_range(state_table(table), range, 0, u32::MAX));
+        let mut next = Some(Ask::of_range(state_table(table), range, 0, u32::MAX));
         while let Some(ask) = next {
             let (found, mut copy) = (self.request_rows(source, &ask).await?, Mutations::default());
             for (state, cell) in mutations(&found.mutations).flat_map(|it| cells(&it).map(move |cell| (it, cell))) {
@@ -79,8 +78,7 @@ impl Coordinator {
         let Rounds { floor, forgotten, .. } = self.metadata().rounds;
         let is_due = |ballot: Ballot| forgotten < ballot && ballot <= floor;
         let fetch = Fetch { node: self, table, replicas, level: Consistency::All };
-        let mut next =
-            Rule::StateIsSettledBeforeItGoes.holds().then(|| Ask::of_range(state_table(table.id), range, 0, u32::MAX));
+        let mut next = Some(Ask::of_range(state_table(table.id), range, 0, u32::MAX));
         while let Some(ask) = next {
             let asked = Vec::from_iter(replicas.peers.iter().map(|peer| self.request_rows(peer, &ask)));
             let found = try_join_all(asked).await?;

@@ -99,10 +99,16 @@ pub struct Story {
 pub fn run(seed: u64) -> Result<Story, String> {
     let (nodes, factor) =
         [(1, 1), (2, 1), (3, 2), (3, 3), (3, 3), (4, 3), (4, 3), (5, 3)][Rng::with_seed(!seed).usize(..8)];
-    run_on(seed, nodes, &["datacenter1"], factor)
+    run_on(seed, nodes, &["datacenter1"], factor, true)
 }
 
-pub fn run_on(seed: u64, nodes: usize, centers: &'static [&'static str], factor: u32) -> Result<Story, String> {
+pub fn run_on(
+    seed: u64,
+    nodes: usize,
+    centers: &'static [&'static str],
+    factor: u32,
+    moves: bool,
+) -> Result<Story, String> {
     let random = &mut Rng::with_seed(seed);
     let (may_lose, (phase, history, seen, ready, keyspaces)) = (random.bool(), Default::default());
     let (operator, sparseness) = (Operator::new(nodes, centers, factor, may_lose), nodes.div_ceil(8));
@@ -117,7 +123,7 @@ pub fn run_on(seed: u64, nodes: usize, centers: &'static [&'static str], factor:
     (0..nodes).for_each(|at| add(&mut world, shared.operator.center_of(at)));
     world.run_until("the cluster is formed", CALM * nodes as u32, |_| shared.ready.borrow().len() == nodes)?;
     shared.phase.set(Phase::Storm);
-    shared.operator.work(&mut world, random, add)?;
+    if moves { shared.operator.work(&mut world, random, add) } else { storm(&mut world, random, |_, _| {}) }?;
     shared.phase.set(Phase::Calm);
     shared.ready.take();
     let have_all = || shared.operator.is_covered_by(&shared.keyspaces.borrow().keys().copied().collect());

@@ -62,7 +62,7 @@ fn no_fault_breaks_a_promise_to_a_client() {
 #[ignore = "it takes minutes unless it is optimised"]
 fn nor_on_a_hundred_nodes_in_three_data_centers() {
     let run = |seed| {
-        let story = faults::run_on(seed, 100, &["east", "north", "west"], 3)?;
+        let story = faults::run_on(seed, 100, &["east", "north", "west"], 3, true)?;
         println!("seed {seed}: {} requests during {:?}", story.history.len(), story.orders);
         checks::all(&story.history)
     };
@@ -89,17 +89,10 @@ fn one_seed_gives_one_trace() {
 #[test]
 fn a_broken_rule_of_paxos_is_caught() {
     use Rule::*;
-    for rule in [
-        ErrorsAreTimeouts,
-        StateNeverExpires,
-        ReadsAreProposed,
-        StateMovesWithRanges,
-        AcceptancesAreSynced,
-        PromisesAreSynced,
-    ] {
+    for rule in [ErrorsAreTimeouts, StateNeverExpires, ReadsAreProposed, AcceptancesAreSynced, PromisesAreSynced] {
         let found = search(0..1000, |seed| {
             BROKEN.set(Some(rule));
-            checks::conditions(&faults::run(seed).unwrap().history)
+            checks::conditions(&faults::run_on(seed, 3, &["datacenter1"], 3, false).unwrap().history)
         });
         assert!(found.is_some(), "no seed notices if {rule:?} is broken");
     }

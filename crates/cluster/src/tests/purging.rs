@@ -19,7 +19,6 @@ use super::network::now;
 use super::operator::Operator;
 use super::world::{BRIEF, TICK, World, create_schema};
 use crate::Coordinator;
-use crate::paxos::{BROKEN, Rule};
 
 struct Shared {
     operator: Operator,
@@ -150,13 +149,4 @@ fn run(seed: u64) -> Result<(), String> {
 #[test]
 fn tombstones_go_and_what_they_deleted_stays_deleted() {
     assert_eq!(super::search(super::seeds(8), run), None);
-}
-
-#[test]
-fn it_is_noticed_if_paxos_is_forgotten_unsettled() {
-    let found = super::search(0..200, |seed| {
-        BROKEN.set(Some(Rule::StateIsSettledBeforeItGoes));
-        run(seed)
-    });
-    assert!(found.is_some());
 }

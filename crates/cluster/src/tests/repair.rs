@@ -8,7 +8,7 @@ use model::key::position::{self, ROW};
 use model::mutation::{Mutations, mutations};
 use model::read::{Pace, Partitions, ReadCommand, Slices};
 use model::row::{Cell, Deletion, RowHeader, Stamp};
-use model::schema::{ColumnId, TableId};
+use model::schema::{ColumnId, Keyspace, Replication, TableId};
 use storage::StaticRows;
 
 use super::client::{Client, key};
@@ -16,6 +16,7 @@ use super::placement::member;
 use super::reads::{any_write, on_all_nodes, write_to};
 use crate::Coordinator;
 use crate::metadata::voters::{Candidate, choose};
+use crate::paxos::state_table;
 
 fn everything(table: TableId, slices: &Slices) -> ReadCommand<'_> {
     let partitions = Partitions::Range { start: Unbounded, end: Unbounded };
@@ -121,6 +122,52 @@ fn a_tombstone_older_than_its_grace_reaches_the_replicas_that_need_it_and_no_oth
         let has_cells = |node: &Arc<Coordinator>| stored(node, table).iter().any(|entry| !entry.ends_with("[]"));
         assert!(!nodes.iter().any(has_cells));
         assert_eq!(repair(node, table).await, 0);
+    });
+}
+
+/// Decides an update of some keys, and then takes it from every replica's rows, as if its commit had been lost.
+async fn leave_to_paxos(node: &Arc<Coordinator>, nodes: &[Arc<Coordinator>]) -> TableId {
+    let client = Client::new(node, "t");
+    node.repair(None).await.unwrap();
+    for number in 0..12 {
+        client.swap(number, 0, 7).await.unwrap();
+    }
+    node.spreads.end(node.timeouts).await;
+    nodes.iter().for_each(|node| node.store.truncate(client.table.id).unwrap());
+    client.table.id
+}
+
+#[test]
+fn a_round_puts_what_paxos_has_decided_into_the_rows_before_the_state_goes() {
+    on_all_nodes(0, 3, async |node, nodes| {
+        let table = leave_to_paxos(node, nodes).await;
+        for _ in 0..2 {
+            node.repair(None).await.unwrap();
+        }
+        for node in nodes {
+            assert_eq!([table, state_table(table)].map(|id| stored(node, id).len()), [12, 0]);
+        }
+    });
+}
+
+#[test]
+fn the_state_of_paxos_follows_its_range() {
+    on_all_nodes(0, 3, async |node, nodes| {
+        let replicate = async |factor| {
+            let command = Keyspace::new("ks".into(), Replication::Simple { factor }).command();
+            node.alter_schema(|_| Ok(Some(command.clone()))).await.unwrap();
+        };
+        replicate(1).await;
+        let table = leave_to_paxos(node, nodes).await;
+        let counts = || nodes.iter().map(|node| stored(node, state_table(table)).len());
+        assert_eq!(counts().sum::<usize>(), 12);
+        let has_ended = async {
+            node.await_metadata(|it| it.movement.is_some()).await;
+            node.await_rest().await;
+            // The round that follows would spread the state too.
+            assert!(counts().all(|count| count == 12));
+        };
+        futures_util::future::join(has_ended, replicate(3)).await;
     });
 }
 
