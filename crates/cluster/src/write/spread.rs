@@ -13,6 +13,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::Coordinator;
 use crate::failure::Shortfall;
+use crate::metadata::Standing;
 use crate::net::{Call, Reply, Round};
 use crate::ring::{Peer, Replicas};
 
@@ -135,7 +136,10 @@ impl Spread {
         if written.len() < replicas.peers.len() {
             let missed = replicas.peers.iter().filter(|peer| !written.iter().any(|done| done.id == peer.id));
             for hinted in join_all(Vec::from_iter(missed.map(|peer| node.hint(peer, bytes)))).await {
-                finished.is_settled &= hinted.is_ok();
+                // A node that leaves may be out before it has handed a new hint over.
+                let is_staying = node.metadata().standing(node.local().host_id) == Standing::Normal;
+                let hinted = hinted.ok().filter(|&is_stored| is_staying || !is_stored);
+                finished.is_settled &= hinted.is_some();
                 finished.copies += usize::from(hinted.unwrap_or(false));
             }
         }
