@@ -89,11 +89,20 @@ fn one_seed_gives_one_trace() {
 #[test]
 fn a_broken_rule_of_paxos_is_caught() {
     use Rule::*;
-    for rule in [ErrorsAreTimeouts, StateNeverExpires, ReadsAreProposed, AcceptancesAreSynced, PromisesAreSynced] {
-        let found = search(0..1000, |seed| {
+    // Each search starts at a seed that has noticed, which saves minutes. The test prints the present ones.
+    let rules = [
+        (ErrorsAreTimeouts, 4),
+        (StateNeverExpires, 2),
+        (ReadsAreProposed, 1),
+        (AcceptancesAreSynced, 71),
+        (PromisesAreSynced, 69),
+    ];
+    for (rule, first) in rules {
+        let found = search(first..first + 1000, |seed| {
             BROKEN.set(Some(rule));
             checks::conditions(&faults::run_on(seed, 3, &["datacenter1"], 3, false).unwrap().history)
         });
+        println!("{rule:?} is noticed by {found:?}");
         assert!(found.is_some(), "no seed notices if {rule:?} is broken");
     }
 }
