@@ -11,7 +11,7 @@ use storage::{Snapshot, StorageError};
 use super::restore;
 use crate::Coordinator;
 use crate::failure::of_node;
-use crate::net::{Ask, Call, Failure};
+use crate::net::{Ask, Call, Excerpts, Failure};
 use crate::ring::Ring;
 
 const MAX_TAG_BYTES: usize = 255;
@@ -156,13 +156,11 @@ impl Coordinator {
     /// The ring may have changed since the snapshot was taken.
     async fn send_to_owners(self: &Arc<Self>, ring: &Ring, table: &Table) -> Result<(), Failure> {
         for (range, replicas) in ring.stretches(&table.keyspace).into_iter().filter(|(_, it)| !it.has_me()) {
-            let mut next = Some(Ask::of_range(table.id, &range, 0, u32::MAX));
-            while let Some(ask) = next {
-                let found = self.read_here(ask.clone()).await?;
-                if !found.mutations.is_empty() {
-                    self.request_all(&replicas.survivors().peers, &Call::Write(found.mutations.into())).await?;
+            let mut own = Excerpts::of(Ask::of_range(table.id, &range, 0, u32::MAX));
+            while let Some(found) = own.next(self, &self.me()).await? {
+                if !found.is_empty() {
+                    self.request_all(&replicas.survivors().peers, &Call::Write(found.into())).await?;
                 }
-                next = ask.after(found.cut);
             }
         }
         Ok(())

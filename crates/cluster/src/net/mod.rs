@@ -4,6 +4,7 @@
 //! the socket is busy leaves in one write. The other end is served by `inbound`. A `round` is the calls of one request.
 
 mod ask;
+mod excerpts;
 mod handshake;
 mod inbound;
 mod link;
@@ -12,6 +13,7 @@ mod round;
 mod wire;
 
 pub use ask::{Ask, Keys, reaches};
+pub use excerpts::Excerpts;
 pub use handshake::{Hello, ask_once, dial};
 pub use inbound::accept;
 pub use link::Link;

@@ -19,7 +19,7 @@ use super::contest::{Contest, Promise};
 use super::{ACCEPTED, Ballot, Value, joined, state_table};
 use crate::Coordinator;
 use crate::metadata::Rounds;
-use crate::net::{Ask, Call, Failure};
+use crate::net::{Ask, Call, Excerpts, Failure};
 use crate::read::{Fetch, clip, first_cut};
 use crate::ring::{Peer, Replicas};
 use crate::topology::Effort;
@@ -32,14 +32,14 @@ pub fn cells<'a>(state: &Mutation<'a>) -> impl Iterator<Item = Cell<'a>> + use<'
     state.changes().filter_map(head).flat_map(|row| row.cells())
 }
 
-/// A replica, and what it has accepted.
-type Acceptance<'a> = (&'a Peer, Ballot, Value);
+/// The data center of a replica, and what that has accepted.
+type Acceptance<'a> = (&'a str, Ballot, Value);
 
-/// Whether `all` the acceptances for a partition show that one's value has been decided.
-fn is_decided((holder, ballot, value): &Acceptance, all: &[Acceptance], replicas: &Replicas) -> bool {
-    let has_a_say = |peer: &Peer| !value.is_local || peer.data_center == holder.data_center;
-    let votes = all.iter().filter(|(peer, other, value)| other == ballot && value.is_vote && has_a_say(peer)).count();
-    2 * votes > replicas.peers.iter().filter(|peer| has_a_say(peer)).count()
+/// Whether `all` the acceptances for a partition show that one's value has been decided. `centers` has each replica's.
+fn is_decided((home, ballot, value): &Acceptance, all: &[Acceptance], centers: &[&str]) -> bool {
+    let has_a_say = |center: &str| !value.is_local || center == *home;
+    let votes = all.iter().filter(|(center, other, value)| other == ballot && value.is_vote && has_a_say(center));
+    2 * votes.count() > centers.iter().filter(|center| has_a_say(center)).count()
 }
 
 impl Coordinator {
@@ -50,10 +50,10 @@ impl Coordinator {
         source: &Arc<Peer>,
         effort: &Effort,
     ) -> Result<(), Failure> {
-        let mut next = Some(Ask::of_range(state_table(table), range, 0, u32::MAX));
-        while let Some(ask) = next {
-            let (found, mut copy) = (self.request_rows(source, &ask).await?, Mutations::default());
-            for (state, cell) in mutations(&found.mutations).flat_map(|it| cells(&it).map(move |cell| (it, cell))) {
+        let mut theirs = Excerpts::of(Ask::of_range(state_table(table), range, 0, u32::MAX));
+        while let Some(found) = theirs.next(self, source).await? {
+            let mut copy = Mutations::default();
+            for (state, cell) in mutations(&found).flat_map(|it| cells(&it).map(move |cell| (it, cell))) {
                 let accepted = (cell.column == ACCEPTED).then(|| Value::decode(cell.value)).transpose()?;
                 let value = &accepted.map(|value| Value { is_vote: false, ..value }.encode()).unwrap_or_default();
                 copy.partition(state.table, state.key);
@@ -62,8 +62,7 @@ impl Coordinator {
             if !copy.is_empty() {
                 self.write_here(&copy.into_bytes()).await?;
             }
-            effort.spend(found.mutations.len()).await;
-            next = ask.after(found.cut);
+            effort.spend(found.len()).await;
         }
         Ok(())
     }
@@ -77,6 +76,7 @@ impl Coordinator {
     ) -> Result<(), Failure> {
         let Rounds { floor, forgotten, .. } = self.metadata().rounds;
         let is_due = |ballot: Ballot| forgotten < ballot && ballot <= floor;
+        let centers = Vec::from_iter(replicas.peers.iter().map(|peer| &*peer.data_center));
         let fetch = Fetch { node: self, table, replicas, level: Consistency::All };
         let mut next = Some(Ask::of_range(state_table(table.id), range, 0, u32::MAX));
         while let Some(ask) = next {
@@ -90,7 +90,7 @@ impl Coordinator {
             {
                 for cell in cells(&state).filter(|cell| cell.column == ACCEPTED && cell.stamp.timestamp > forgotten) {
                     accepted.entry(state.key).or_default().push((
-                        &**peer,
+                        &*peer.data_center,
                         cell.stamp.timestamp,
                         Value::decode(cell.value)?,
                     ));
@@ -98,7 +98,7 @@ impl Coordinator {
             }
             let (mut decided, mut open) = (Vec::new(), Vec::new());
             for (key, all) in accepted {
-                let chosen = Vec::from_iter(all.iter().filter(|it| is_decided(it, &all, replicas)));
+                let chosen = Vec::from_iter(all.iter().filter(|it| is_decided(it, &all, &centers)));
                 let updates = BTreeSet::from_iter(chosen.iter().flat_map(|(.., value)| value.updates()));
                 decided.push(joined(updates.into_iter().filter(|update| is_due(update.0))));
                 let latest = chosen.iter().map(|&&(_, ballot, _)| ballot).max();
@@ -132,4 +132,23 @@ async fn decide_anew(fetch: Fetch<'_>, key: &[u8]) -> Result<Vec<u8>, Failure> {
         }
     }
     Err(Failure::Failed(contest.given_up().message().into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A round would otherwise contend with the clients of a busy key at LOCAL_SERIAL, and never end.
+    #[test]
+    fn a_value_is_decided_by_a_majority_of_those_who_have_a_say() {
+        let decide = |is_local, voters: &[&'static str]| {
+            let value = Value { is_local, is_vote: true, ..Value::default() };
+            let all = Vec::from_iter(voters.iter().map(|&center| (center, 1, value.clone())));
+            is_decided(&all[0], &all, &["east", "east", "east", "west", "west", "west"])
+        };
+        assert!(decide(true, &["east", "east"]));
+        assert!(!decide(true, &["east", "west", "west"]));
+        assert!(!decide(false, &["east", "east", "east"]));
+        assert!(decide(false, &["east", "east", "east", "west"]));
+    }
 }

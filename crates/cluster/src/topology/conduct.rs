@@ -28,9 +28,26 @@ impl Metadata {
     }
 }
 
+/// The nodes that have a part in the present job. Planning a movement is too dear to do for every poll.
+#[derive(Default)]
+struct Workers {
+    epoch: u64,
+    ids: BTreeSet<Uuid>,
+}
+
+impl Workers {
+    fn of(&mut self, node: &Coordinator, metadata: &Metadata) -> &BTreeSet<Uuid> {
+        if std::mem::replace(&mut self.epoch, metadata.epoch()) != metadata.epoch() {
+            self.ids = if metadata.movement.is_some() { node.workers(metadata) } else { metadata.living() };
+        }
+        &self.ids
+    }
+}
+
 impl Coordinator {
     pub(super) async fn conduct(self: Arc<Self>) {
         let (mut epochs, mut job, mut since) = (self.epochs(), 0, Instant::now());
+        let mut workers = Workers::default();
         loop {
             let metadata = self.metadata();
             if std::mem::replace(&mut job, metadata.job()) != job {
@@ -38,7 +55,7 @@ impl Coordinator {
             }
             if !metadata.is_solitary()
                 && self.is_leader()
-                && let Some(turn) = self.next_turn(&metadata).await
+                && let Some(turn) = self.next_turn(&metadata, workers.of(&self, &metadata)).await
             {
                 // A keyspace that has been created meanwhile has had all its writes on both sides.
                 let is_same = |now: &Metadata| (now.job(), now.rounds) == (job, metadata.rounds);
@@ -50,26 +67,24 @@ impl Coordinator {
         }
     }
 
-    async fn next_turn(self: &Arc<Self>, metadata: &Metadata) -> Option<Turn> {
-        let (workers, turn) = match metadata.step() {
+    async fn next_turn(self: &Arc<Self>, metadata: &Metadata, workers: &BTreeSet<Uuid>) -> Option<Turn> {
+        let turn = match metadata.step() {
             // The founder's conditional writes have had its clock's timestamps, and those of ballots must be later.
-            Some(Step::Clear) if metadata.members.len() == 2 => {
-                (self.workers(metadata), Turn::Copy { floor: self.next_timestamp() })
-            }
-            Some(Step::Clear) => (self.workers(metadata), Turn::Copy { floor: 0 }),
+            Some(Step::Clear) if metadata.members.len() == 2 => Turn::Copy { floor: self.next_timestamp() },
+            Some(Step::Clear) => Turn::Copy { floor: 0 },
             Some(Step::Copy)
                 if let Some(leaver) = metadata.goal()?.leaver()
                     && (self.voters().contains(&leaver) || !self.are_votes_settled()) =>
             {
                 return None;
             }
-            Some(Step::Copy) => (self.workers(metadata), Turn::End),
-            None if metadata.rounds.is_under_way() => (metadata.living(), Turn::EndRound),
+            Some(Step::Copy) => Turn::End,
+            None if metadata.rounds.is_under_way() => Turn::EndRound,
             None if self.is_round_due(metadata) => return Some(self.new_round(false).await),
             None => return None,
         };
         workers.iter().all(|&id| self.peer(id).is_some_and(|peer| peer.is_up())).then_some(())?;
-        let reports = self.progress_of(&workers).await;
+        let reports = self.progress_of(workers).await;
         let is_done = |id| reports.get(id).is_some_and(|it: &Progress| it.job == metadata.job() && it.is_done);
         workers.iter().all(is_done).then_some(turn)
     }

@@ -83,8 +83,9 @@ impl Coordinator {
                 ));
             }
         }
-        let sources = Vec::from_iter(transfers(next, joint).iter().flat_map(|it| it.sources().map(|peer| peer.id)));
-        let mut needed = workers(next, joint).into_iter().chain(sources);
+        let transfers = transfers(next, joint);
+        let sources = transfers.iter().flat_map(|it| it.sources().map(|peer| peer.id));
+        let mut needed = workers(next, &transfers).into_iter().chain(sources);
         let down = needed.find(|&id| self.peer(id).is_some_and(|peer| !peer.is_up()));
         Ok(down.map(|id| {
             let name = next.name_of(id);

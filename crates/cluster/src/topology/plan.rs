@@ -73,9 +73,9 @@ pub fn transfers<'a>(metadata: &'a Metadata, joint: &'a Ring) -> Vec<Transfer<'a
 }
 
 /// The nodes that must report each step of the movement done.
-pub fn workers(metadata: &Metadata, joint: &Ring) -> BTreeSet<Uuid> {
+pub fn workers(metadata: &Metadata, transfers: &[Transfer]) -> BTreeSet<Uuid> {
     let party = metadata.goal().into_iter().flat_map(|goal| [goal.joiner().map(|new| new.id), Goal::leaver(goal)]);
-    let targets = transfers(metadata, joint).into_iter().map(|transfer| transfer.to.id);
+    let targets = transfers.iter().map(|transfer| transfer.to.id);
     targets.chain(party.flatten()).filter(|&id| metadata.standing(id) != Standing::Gone).collect()
 }
 
@@ -86,6 +86,6 @@ impl Coordinator {
     }
 
     pub(crate) fn workers(&self, metadata: &Metadata) -> BTreeSet<Uuid> {
-        workers(metadata, &self.joint_ring(metadata))
+        workers(metadata, &transfers(metadata, &self.joint_ring(metadata)))
     }
 }

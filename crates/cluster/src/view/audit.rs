@@ -21,7 +21,7 @@ use super::mirror::{Mirror, ended};
 use super::projection::Projection;
 use super::updates::Updates;
 use crate::Coordinator;
-use crate::net::{Ask, Call, Failure};
+use crate::net::{Ask, Call, Excerpts, Failure};
 use crate::ring::{Peer, Ring};
 use crate::topology::Effort;
 
@@ -60,18 +60,17 @@ impl Coordinator {
         let bases = self.views.bases();
         let Some((base_id, base, projection)) = bases.of_view(view) else { return Ok(()) };
         for table in [base_id, view] {
-            let mut next = Some(Ask::of_range(table, range, self.env().clock.seconds(), STEP_ROWS));
-            while let Some(ask) = next {
-                let audit =
-                    Audit { node: self, ring, base_id, base, view: projection, now: self.env().clock.seconds() };
-                let found = self.read_here(ask.clone()).await?;
+            let mut own = Excerpts::of(Ask::of_range(table, range, self.env().clock.seconds(), STEP_ROWS));
+            while let now = self.env().clock.seconds()
+                && let Some(found) = own.next(self, &self.me()).await?
+            {
+                let audit = Audit { node: self, ring, base_id, base, view: projection, now };
                 let mended = match table == view {
-                    true => audit.end_ghosts(&found.mutations).await?,
-                    false => audit.add_missing(&found.mutations).await?,
+                    true => audit.end_ghosts(&found).await?,
+                    false => audit.add_missing(&found).await?,
                 };
                 effort.note_mended(mended.iter().sum());
-                effort.spend(found.mutations.len() + mended.len() * LOOKUP_BYTES).await;
-                next = ask.after(found.cut);
+                effort.spend(found.len() + mended.len() * LOOKUP_BYTES).await;
             }
         }
         Ok(())
@@ -107,11 +106,9 @@ impl Audit<'_> {
     async fn read(self, replicas: &[Arc<Peer>], command: &ReadCommand<'_>) -> Result<Vec<u8>, Failure> {
         let mut all = Vec::new();
         for replica in replicas {
-            let mut next = Some(Ask::new(command, u32::MAX));
-            while let Some(ask) = next {
-                let found = self.node.request_rows(replica, &ask).await?;
-                all.extend(found.mutations);
-                next = ask.after(found.cut);
+            let mut theirs = Excerpts::of(Ask::new(command, u32::MAX));
+            while let Some(found) = theirs.next(self.node, replica).await? {
+                all.extend(found);
             }
         }
         Ok(StaticRows::new(mutations(&all)).excerpt(command, &[]).mutations)

@@ -96,12 +96,13 @@ impl Coordinator {
         let (bases, (steps, bookmark)) = (self.views.bases(), self.bookmark(view, placed)?);
         let Some((table, base, projection)) = bases.of_view(view) else { return Ok((Bookmark::End, None)) };
         bases.settle(&self.store, Pace::Blocking).map_err(ReadError::from)?;
-        let mut ask = Ask::of_range(table, &KeyRange::default(), 0, STEP_ROWS);
-        match bookmark {
-            Bookmark::Start => {}
-            Bookmark::After(cut) => _ = ask.advance(cut.clone(), cut.position == position::LAST),
-            Bookmark::End => return Ok((bookmark, None)),
-        }
+        let all = Ask::of_range(table, &KeyRange::default(), 0, STEP_ROWS);
+        let rest = match bookmark {
+            Bookmark::Start => Some(all),
+            Bookmark::After(cut) => all.after(Some(cut)),
+            Bookmark::End => None,
+        };
+        let Some(ask) = rest else { return Ok((Bookmark::End, None)) };
         let found = self.store.excerpt(&ask.command(), &[], Some(STEP_ROWS), Pace::Blocking)?;
         let bookmark = found.cut.map_or(Bookmark::End, Bookmark::After);
         if found.mutations.is_empty() && matches!(bookmark, Bookmark::End) {

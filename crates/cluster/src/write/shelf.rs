@@ -12,7 +12,7 @@ use storage::{Commit, StorageError};
 use uuid::Uuid;
 
 use crate::Coordinator;
-use crate::net::{Ask, Failure};
+use crate::net::{Ask, Excerpts, Failure};
 
 pub const HINTS: TableId = TableId(u32::MAX);
 pub const BATCHES: TableId = TableId(u32::MAX - 1);
@@ -89,22 +89,20 @@ impl Shelf {
     /// The items, or else the one that is named.
     pub fn pages(self, only: Option<Name>) -> Pages {
         let slices = only.map_or_else(Slices::all, |name| Slices::of_rows([&*name.position()]));
-        Pages(Some(Ask::new(&ReadCommand::of(self.0, self.1.as_bytes(), &slices, 0), u32::MAX)))
+        Pages(Excerpts::of(Ask::new(&ReadCommand::of(self.0, self.1.as_bytes(), &slices, 0), u32::MAX)))
     }
 }
 
-pub struct Pages(Option<Ask>);
+pub struct Pages(Excerpts);
 
 impl Pages {
     /// About a mebibyte of items, which may be none, or `None` after the last.
     pub async fn next(&mut self, node: &Arc<Coordinator>) -> Result<Option<Vec<(Name, Vec<u8>)>>, Failure> {
-        let Some(mut ask) = self.0.take() else { return Ok(None) };
-        let excerpt = node.read_here(ask.clone()).await?;
-        self.0 = excerpt.cut.is_some_and(|cut| ask.advance(cut, false)).then_some(ask);
+        let Some(found) = self.0.next(node, &node.me()).await? else { return Ok(None) };
         let item = |change| {
             let Change::Row(entry) = change else { return None };
             Some((Name::at(entry.position)?, Row::decode(entry.body)?.cells().next()?.value.to_vec()))
         };
-        Ok(Some(mutations(&excerpt.mutations).flat_map(|mutation| mutation.changes()).filter_map(item).collect()))
+        Ok(Some(mutations(&found).flat_map(|mutation| mutation.changes()).filter_map(item).collect()))
     }
 }
