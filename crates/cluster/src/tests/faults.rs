@@ -18,8 +18,8 @@ use tokio::time::sleep;
 
 use super::client::Client;
 use super::network::now;
-use super::operator::{Operator, Order};
-use super::world::{TICK, World, create_schema};
+use super::operator::{Operator, Order, Scope};
+use super::world::{TICK, World};
 use crate::Coordinator;
 
 pub const KEYS: u64 = 2;
@@ -64,25 +64,16 @@ pub struct Operation {
     pub answered: Duration,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Phase {
-    #[default]
-    Forming,
-    Storm,
-    Calm,
-}
-
 struct Shared {
-    operator: Operator,
+    operator: Rc<Operator>,
     /// One machine in so many has clients.
     sparseness: usize,
     /// A batch at ONE may be lost in part with a machine.
     has_batches: bool,
-    phase: Cell<Phase>,
     history: RefCell<Vec<Operation>>,
     /// The last value that any client has seen in each register.
     seen: [Cell<i64>; KEYS as usize],
-    /// The nodes that are ready for the phase to end.
+    /// The nodes that have read everything.
     ready: RefCell<BTreeSet<IpAddr>>,
     /// What each node has at the end.
     keyspaces: RefCell<BTreeMap<IpAddr, Vec<String>>>,
@@ -110,24 +101,18 @@ pub fn run_on(
     moves: bool,
 ) -> Result<Story, String> {
     let random = &mut Rng::with_seed(seed);
-    let (may_lose, (phase, history, seen, ready, keyspaces)) = (random.bool(), Default::default());
-    let (operator, sparseness) = (Operator::new(nodes, centers, factor, may_lose), nodes.div_ceil(8));
-    let shared =
-        Rc::new(Shared { operator, sparseness, has_batches: !may_lose, phase, history, seen, ready, keyspaces });
+    let (may_lose, (history, seen, ready, keyspaces)) = (random.bool(), Default::default());
+    let scope = match (moves, may_lose) {
+        (false, _) => Scope::Nothing,
+        (true, false) => Scope::Moves,
+        (true, true) => Scope::Losses,
+    };
+    let (operator, sparseness) = (Operator::new(nodes, centers, factor, scope), nodes.div_ceil(8));
+    let shared = Rc::new(Shared { operator, sparseness, has_batches: !may_lose, history, seen, ready, keyspaces });
     let mut world = World::new(seed, Duration::from_millis([2, 20, 100][random.usize(..3)]));
     world.hint_window = [Duration::from_secs(1), world.hint_window][random.usize(..2)];
-    let add = |world: &mut World, center: &str| {
-        let (shared, at) = (shared.clone(), world.machines.len());
-        world.add(seed, center, async move |node| shared.operator.beside(&node, shared.serve(&node, at, nodes)).await);
-    };
-    (0..nodes).for_each(|at| add(&mut world, shared.operator.center_of(at)));
-    world.run_until("the cluster is formed", CALM * nodes as u32, |_| shared.ready.borrow().len() == nodes)?;
-    shared.phase.set(Phase::Storm);
-    if moves { shared.operator.work(&mut world, random, add) } else { storm(&mut world, random, |_, _| {}) }?;
-    shared.phase.set(Phase::Calm);
-    shared.ready.take();
-    let have_all = || shared.operator.is_covered_by(&shared.keyspaces.borrow().keys().copied().collect());
-    world.run_until("every node has all data", 2 * CALM, |_| have_all())?;
+    let own = shared.clone();
+    shared.operator.run((&mut world, random), 2 * CALM, async move |node, at| own.serve(node, at, nodes).await)?;
     let (history, keyspaces) = (shared.history.take(), Vec::from_iter(shared.keyspaces.take().into_values()));
     let mut created =
         history.iter().filter(|it| it.request == Request::CreateKeyspace && it.answer == Answer::Value(0));
@@ -201,18 +186,12 @@ pub fn storm(
 impl Shared {
     async fn serve(&self, node: &Arc<Coordinator>, machine: usize, nodes: usize) {
         let address = node.local().address.ip();
-        if self.phase.get() == Phase::Forming {
-            create_schema(node, nodes, &self.operator.replication(), &["plain", "registers", "counts", "pairs"]).await;
-            self.ready.borrow_mut().insert(address);
-        }
-        while self.phase.get() == Phase::Forming {
-            sleep(TICK).await;
-        }
+        self.operator.prepare(node, &["plain", "registers", "counts", "pairs"], async {}).await;
         if machine.is_multiple_of(self.sparseness) || machine >= nodes {
             join_all((0..4).map(|client| self.make_requests(node, client))).await;
             self.read_everything(node).await;
         }
-        while self.phase.get() == Phase::Storm {
+        while self.operator.is_stormy() {
             sleep(10 * TICK).await;
         }
         self.ready.borrow_mut().insert(address);
@@ -226,7 +205,7 @@ impl Shared {
     /// Two clients of each node contend for the registers.
     async fn make_requests(&self, node: &Arc<Coordinator>, client: u32) {
         let mut random = Rng::with_seed(node.env().random.u64());
-        while self.phase.get() == Phase::Storm {
+        while self.operator.is_stormy() {
             sleep(Duration::from_millis(random.u64(..200))).await;
             let (key, unique) = (random.u64(..KEYS), self.history.borrow().len() as i64 + 1);
             let (key, request) = match (client, random.u32(..100)) {

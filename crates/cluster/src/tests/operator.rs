@@ -1,8 +1,10 @@
-//! Changes the members and the replication of keyspace `ks`, one order after another, and now and then aborts one.
+//! Takes a cluster through a storm, in which it changes the members and the replication of keyspace `ks`, one order after
+//! another, and now and then aborts one.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::net::IpAddr;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,7 +14,7 @@ use model::schema::{Keyspace, Replication, Schema};
 use tokio::time::{sleep, timeout};
 
 use super::faults::{CALM, storm};
-use super::world::{World, address};
+use super::world::{TICK, World, address, create_schema};
 use crate::Coordinator;
 use crate::metadata::{Metadata, Standing};
 
@@ -26,11 +28,32 @@ pub enum Order {
     Replicate(u32),
 }
 
+/// The most that an operator does.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    Nothing,
+    Moves,
+    /// It also destroys machines, but only while there are three replicas.
+    Losses,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Phase {
+    #[default]
+    Forming,
+    Storm,
+    Calm,
+}
+
 pub struct Operator {
+    nodes: usize,
+    phase: Cell<Phase>,
+    ready: Cell<usize>,
+    /// The nodes whose program has ended.
+    finished: RefCell<BTreeSet<IpAddr>>,
     /// Machines are given these in turn.
     centers: &'static [&'static str],
-    /// Whether it may destroy a machine. It does so only while there are three replicas.
-    may_lose: bool,
+    scope: Scope,
     members: RefCell<BTreeSet<usize>>,
     factor: Cell<u32>,
     order: Cell<Option<Order>>,
@@ -41,26 +64,69 @@ pub struct Operator {
 }
 
 impl Operator {
-    pub fn new(nodes: usize, centers: &'static [&'static str], factor: u32, may_lose: bool) -> Self {
-        let (order, epoch, may_abort, done) = Default::default();
-        Self {
+    pub fn new(nodes: usize, centers: &'static [&'static str], factor: u32, scope: Scope) -> Rc<Self> {
+        let (phase, ready, finished, order, epoch, may_abort, done) = Default::default();
+        Rc::new(Self {
+            nodes,
+            phase,
+            ready,
+            finished,
             centers,
-            may_lose,
+            scope,
             members: RefCell::new((0..nodes).collect()),
             factor: factor.into(),
             order,
             epoch,
             may_abort,
             done,
+        })
+    }
+
+    /// Forms a cluster whose nodes run `program` with the number of their machine, and takes it through a storm. The program
+    /// then has `limit` to end on every member.
+    pub fn run(
+        self: &Rc<Self>,
+        (world, random): (&mut World, &mut Rng),
+        limit: Duration,
+        program: impl AsyncFn(&Arc<Coordinator>, usize) + 'static,
+    ) -> Result<(), String> {
+        let program = Rc::new(program);
+        let add = |world: &mut World, center: &str| {
+            let (operator, program, at) = (self.clone(), program.clone(), world.machines.len());
+            world.add(center, async move |node| {
+                let whole = async {
+                    program(&node, at).await;
+                    operator.finished.borrow_mut().insert(address(at));
+                };
+                operator.beside(&node, whole).await;
+            });
+        };
+        (0..self.nodes).for_each(|at| add(world, self.center_of(at)));
+        world.run_until("the cluster is formed", CALM * self.nodes as u32, |_| self.ready.get() == self.nodes)?;
+        self.phase.set(Phase::Storm);
+        if self.scope == Scope::Nothing { storm(world, random, |_, _| {}) } else { self.work(world, random, add) }?;
+        self.phase.set(Phase::Calm);
+        world.run_until("every node has been checked", limit, |_| self.is_covered_by(&self.finished.borrow()))
+    }
+
+    /// A program's first step. If the cluster is still forming, it makes these tables and does `more`, and awaits the storm.
+    pub async fn prepare(&self, node: &Arc<Coordinator>, tables: &[&str], more: impl Future) {
+        if self.phase.get() == Phase::Forming {
+            create_schema(node, self.nodes, &self.with_factor(self.factor.get()), tables).await;
+            more.await;
+            self.ready.update(|count| count + 1);
+        }
+        while self.phase.get() == Phase::Forming {
+            sleep(TICK).await;
         }
     }
 
-    pub fn center_of(&self, machine: usize) -> &'static str {
-        self.centers[machine % self.centers.len()]
+    pub fn is_stormy(&self) -> bool {
+        self.phase.get() == Phase::Storm
     }
 
-    pub fn replication(&self) -> Replication {
-        self.with_factor(self.factor.get())
+    fn center_of(&self, machine: usize) -> &'static str {
+        self.centers[machine % self.centers.len()]
     }
 
     fn with_factor(&self, factor: u32) -> Replication {
@@ -76,7 +142,7 @@ impl Operator {
     }
 
     /// Gives orders during a storm, and sees the last one through. `add` starts a new machine in a data center.
-    pub fn work(&self, world: &mut World, random: &mut Rng, add: impl Fn(&mut World, &str)) -> Result<(), String> {
+    fn work(&self, world: &mut World, random: &mut Rng, add: impl Fn(&mut World, &str)) -> Result<(), String> {
         self.may_abort.set(random.u8(..3) == 0);
         storm(world, random, |world, random| {
             self.follow(world, &add);
@@ -96,7 +162,7 @@ impl Operator {
         let old = *random.choice(&*members)?;
         let peers = members.iter().filter(|&&at| self.center_of(at) == self.center_of(old)).count();
         let fewest = members.len() / self.centers.len();
-        let may_lose = self.may_lose && factor == 3;
+        let may_lose = self.scope == Scope::Losses && factor == 3;
         let order = match random.u8(..6) {
             0 | 1 => Order::Join(new),
             2 if peers > factor => Order::Leave(old),
@@ -136,7 +202,7 @@ impl Operator {
     }
 
     /// Runs on every node, beside its `program`.
-    pub async fn beside(&self, node: &Arc<Coordinator>, program: impl Future) {
+    async fn beside(&self, node: &Arc<Coordinator>, program: impl Future) {
         let mut random = Rng::with_seed(node.env().random.u64());
         let work = async {
             loop {

@@ -14,16 +14,14 @@ use model::Consistency::{All, Quorum, Serial};
 use tokio::time::sleep;
 
 use super::client::Client;
-use super::faults::{CALM, Phase};
+use super::faults::CALM;
 use super::network::now;
-use super::operator::Operator;
-use super::world::{BRIEF, TICK, World, create_schema};
+use super::operator::{Operator, Scope};
+use super::world::{BRIEF, TICK, World};
 use crate::Coordinator;
 
 struct Shared {
-    operator: Operator,
-    phase: Cell<Phase>,
-    ready: Cell<usize>,
+    operator: Rc<Operator>,
     /// Each key is written once, and then deleted. Those that are odd are written on a condition.
     keys: Cell<u64>,
     deleted: RefCell<Vec<u64>>,
@@ -34,14 +32,8 @@ struct Shared {
 }
 
 impl Shared {
-    async fn serve(&self, node: &Arc<Coordinator>, nodes: usize) {
-        if self.phase.get() == Phase::Forming {
-            create_schema(node, nodes, &self.operator.replication(), &[BRIEF]).await;
-            self.ready.update(|count| count + 1);
-        }
-        while self.phase.get() == Phase::Forming {
-            sleep(TICK).await;
-        }
+    async fn serve(&self, node: &Arc<Coordinator>) {
+        self.operator.prepare(node, &[BRIEF], async {}).await;
         let client = &Client::new(node, BRIEF);
         join3(self.write_and_delete(client), self.purge(client), self.look_back(client)).await;
         // The second round makes up for what was still under way during the first.
@@ -63,7 +55,7 @@ impl Shared {
 
     async fn write_and_delete(&self, client: &Client<'_>) {
         let mut random = Rng::with_seed(client.node.env().random.u64());
-        while self.phase.get() == Phase::Storm {
+        while self.operator.is_stormy() {
             sleep(Duration::from_millis(random.u64(..300))).await;
             let key = self.keys.replace(self.keys.get() + 1);
             let written = match key % 2 {
@@ -78,7 +70,7 @@ impl Shared {
     }
 
     async fn purge(&self, client: &Client<'_>) {
-        while self.phase.get() == Phase::Storm {
+        while self.operator.is_stormy() {
             sleep(Duration::from_millis(client.node.env().random.u64() % 500)).await;
             compact(client);
             if client.node.is_leader() && !client.node.metadata().rounds.is_under_way() {
@@ -89,7 +81,7 @@ impl Shared {
 
     async fn look_back(&self, client: &Client<'_>) {
         let mut random = Rng::with_seed(client.node.env().random.u64());
-        while self.phase.get() == Phase::Storm {
+        while self.operator.is_stormy() {
             sleep(Duration::from_millis(random.u64(..300))).await;
             let key = random.choice(self.deleted.borrow().iter().copied());
             if let Some(key) = key {
@@ -120,22 +112,13 @@ fn compact(client: &Client) {
 fn run(seed: u64) -> Result<(), String> {
     let random = &mut Rng::with_seed(seed);
     let (nodes, factor) = [(2, 1), (3, 3), (3, 3), (4, 3)][random.usize(..4)];
-    let (operator, (phase, ready, keys, deleted, risen, verdicts)) =
-        (Operator::new(nodes, &["datacenter1"], factor, true), Default::default());
-    let shared = Rc::new(Shared { operator, phase, ready, keys, deleted, risen, verdicts });
+    let (operator, (keys, deleted, risen, verdicts)) =
+        (Operator::new(nodes, &["datacenter1"], factor, Scope::Losses), Default::default());
+    let shared = Rc::new(Shared { operator, keys, deleted, risen, verdicts });
     let mut world = World::new(seed, Duration::from_millis([2, 20][random.usize(..2)]));
     world.hint_window = Duration::from_millis([0, 2000][random.usize(..2)]);
-    let add = |world: &mut World, center: &str| {
-        let shared = shared.clone();
-        world.add(seed, center, async move |node| shared.operator.beside(&node, shared.serve(&node, nodes)).await);
-    };
-    (0..nodes).for_each(|_| add(&mut world, "datacenter1"));
-    world.run_until("the cluster is formed", CALM, |_| shared.ready.get() == nodes)?;
-    shared.phase.set(Phase::Storm);
-    shared.operator.work(&mut world, random, add)?;
-    shared.phase.set(Phase::Calm);
-    let are_checked = || shared.operator.is_covered_by(&shared.verdicts.borrow().keys().copied().collect());
-    world.run_until("every node has been checked", 4 * CALM, |_| are_checked())?;
+    let own = shared.clone();
+    shared.operator.run((&mut world, random), 4 * CALM, async move |node, _| own.serve(node).await)?;
 
     // A ballot from a clock that is ahead is beyond a round's floor. Only `gc_grace_seconds` covers that.
     let has_skew = world.machines.iter().any(|machine| machine.skew_micros.load(Relaxed) != 0);

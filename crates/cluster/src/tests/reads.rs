@@ -31,7 +31,7 @@ pub fn on_all_nodes(seed: u64, nodes: usize, test: impl AsyncFn(&Arc<Coordinator
     let (mut world, is_done, test) = (World::new(seed, Duration::ZERO), Rc::new(Cell::new(false)), Rc::new(test));
     for at in 0..nodes {
         let (is_done, test, all) = (is_done.clone(), test.clone(), all.clone());
-        world.add(seed, "datacenter1", async move |node| {
+        world.add("datacenter1", async move |node| {
             all.borrow_mut().push(node.clone());
             create_schema(&node, nodes, &Replication::Simple { factor: 3 }, &["t"]).await;
             if at == 0 {
@@ -207,7 +207,7 @@ fn an_increment_outlives_a_deletion_that_its_writer_has_missed() {
 fn a_conditional_write_counts_after_a_restart_with_the_clock_set_back() {
     let (mut world, found) = (World::new(0, Duration::ZERO), Rc::new(RefCell::new(Vec::new())));
     let shared = found.clone();
-    world.add(0, "datacenter1", async move |node| {
+    world.add("datacenter1", async move |node| {
         create_schema(&node, 1, &Replication::Simple { factor: 1 }, &["t"]).await;
         let (client, starts) = (Client::new(&node, "t"), shared.borrow().len() as i64);
         client.swap(0, starts, starts + 1).await.unwrap();

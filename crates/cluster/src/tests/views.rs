@@ -1,6 +1,6 @@
 //! Views that are built and written to during a storm of faults and movements. Afterwards each replica by itself must equal the base.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 use std::ops::Bound::Unbounded;
@@ -20,11 +20,11 @@ use model::{Consistency, CqlResult, CqlType};
 use tokio::time::sleep;
 
 use super::client::{Client, key};
-use super::faults::{CALM, Phase};
+use super::faults::CALM;
 use super::network::now;
-use super::operator::Operator;
+use super::operator::{Operator, Scope};
 use super::reads::{on_a_ring, on_all_nodes};
-use super::world::{TICK, World, create_schema};
+use super::world::World;
 use crate::view::queue_table;
 use crate::write::Shelf;
 use crate::{Conditional, Coordinator, Proposer};
@@ -188,22 +188,14 @@ async fn check(node: &Arc<Coordinator>) -> Result<(), String> {
 }
 
 struct Shared {
-    operator: Operator,
-    phase: Cell<Phase>,
-    ready: Cell<usize>,
+    operator: Rc<Operator>,
     verdicts: RefCell<BTreeMap<IpAddr, Result<(), String>>>,
 }
 
 impl Shared {
-    async fn serve(&self, node: &Arc<Coordinator>, nodes: usize) {
-        if self.phase.get() == Phase::Forming {
-            create_schema(node, nodes, &self.operator.replication(), &[]).await;
-            while !(create(node, TABLES[0]).await && create(node, TABLES[1]).await) {}
-            self.ready.update(|count| count + 1);
-        }
-        while self.phase.get() == Phase::Forming {
-            sleep(TICK).await;
-        }
+    async fn serve(&self, node: &Arc<Coordinator>) {
+        let first_tables = async { while !(create(node, TABLES[0]).await && create(node, TABLES[1]).await) {} };
+        self.operator.prepare(node, &[], first_tables).await;
         futures_util::future::join_all((0..2).map(|_| self.make_requests(node))).await;
         while !(create(node, TABLES[2]).await && create(node, TABLES[3]).await) {}
         // Long enough for the batch log to have been replayed.
@@ -218,7 +210,7 @@ impl Shared {
 
     async fn make_requests(&self, node: &Arc<Coordinator>) {
         let (mut random, base) = (Rng::with_seed(node.env().random.u64()), Client::new(node, "base"));
-        while self.phase.get() == Phase::Storm {
+        while self.operator.is_stormy() {
             sleep(Duration::from_millis(random.u64(..200))).await;
             let (table, level) = (TABLES[random.usize(..TABLES.len())], [Any, One, Quorum][random.usize(..3)]);
             match random.u8(..20) {
@@ -242,20 +234,11 @@ fn run(seed: u64) -> Result<(), String> {
         2 => (4, &["east"], 3),
         _ => (3, &["east"], random.u32(1..3)),
     };
-    let (phase, ready, verdicts) = Default::default();
-    let shared = Rc::new(Shared { operator: Operator::new(nodes, centers, factor, false), phase, ready, verdicts });
+    let operator = Operator::new(nodes, centers, factor, Scope::Moves);
+    let shared = Rc::new(Shared { operator, verdicts: RefCell::default() });
     let mut world = World::new(seed, Duration::from_millis([2, 20, 100][random.usize(..3)]));
-    let add = |world: &mut World, center: &str| {
-        let shared = shared.clone();
-        world.add(seed, center, async move |node| shared.operator.beside(&node, shared.serve(&node, nodes)).await);
-    };
-    (0..nodes).for_each(|at| add(&mut world, shared.operator.center_of(at)));
-    world.run_until("the cluster is formed", CALM, |_| shared.ready.get() == nodes)?;
-    shared.phase.set(Phase::Storm);
-    shared.operator.work(&mut world, random, add)?;
-    shared.phase.set(Phase::Calm);
-    let are_checked = || shared.operator.is_covered_by(&shared.verdicts.borrow().keys().copied().collect());
-    world.run_until("every node has been checked", 4 * CALM, |_| are_checked())?;
+    let own = shared.clone();
+    shared.operator.run((&mut world, random), 4 * CALM, async move |node, _| own.serve(node).await)?;
     shared.verdicts.take().into_values().collect()
 }
 

@@ -23,6 +23,7 @@ pub const TICK: Duration = Duration::from_millis(2);
 pub const BRIEF: &str = "brief";
 
 pub struct World {
+    seed: u64,
     pub net: turmoil::Sim<'static>,
     pub machines: Vec<Machine>,
     /// For the nodes that are added next.
@@ -52,13 +53,13 @@ impl World {
         let mut builder = turmoil::Builder::new();
         builder.rng_seed(seed).tick_duration(TICK).max_message_latency(max_latency).tcp_capacity(1 << 16);
         let net = builder.simulation_duration(Duration::MAX).build();
-        Self { net, machines: Vec::new(), hint_window: Duration::from_hours(3), replace: None }
+        Self { seed, net, machines: Vec::new(), hint_window: Duration::from_hours(3), replace: None }
     }
 
     /// Adds a node that runs `program` each time that it has started.
-    pub fn add(&mut self, seed: u64, data_center: &str, program: impl AsyncFn(Arc<Coordinator>) + 'static) {
+    pub fn add(&mut self, data_center: &str, program: impl AsyncFn(Arc<Coordinator>) + 'static) {
         let (disk, skew_micros, is_stalled, is_out, network) = Default::default();
-        let jobs = Sim::new(seed << 8 | self.machines.len() as u64);
+        let jobs = Sim::new(self.seed << 8 | self.machines.len() as u64);
         let machine =
             Machine { address: address(self.machines.len()), disk, skew_micros, is_stalled, is_out, jobs, network };
         let config = NodeConfig {
