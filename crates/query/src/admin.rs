@@ -24,12 +24,21 @@ pub async fn execute(
     statement: &Admin<'_>,
     sink: &mut dyn ResultSink,
 ) -> CqlResult<Outcome> {
-    let Invocation { verb, style } = match Invocation::from_words(&statement.words) {
+    let Invocation { verb, style } = match parse(statement)? {
         Ok(invocation) => invocation,
-        Err(help) if !help.use_stderr() => return Ok(Report::new(help.to_string(), json!({})).send(false, sink)),
-        Err(error) => return Err(invalid!("{}", error.to_string().trim_start_matches("error: ").trim_end())),
+        Err(help) => return Ok(Report::new(help, json!({})).send(false, sink)),
     };
     Ok(run(database, catalog, &verb, style).await?.send(style.json, sink))
+}
+
+/// The command, or else the help that it asks for.
+pub(crate) fn parse(statement: &Admin) -> CqlResult<Result<Invocation, String>> {
+    match Invocation::from_words(&statement.words) {
+        Err(error) if error.use_stderr() => {
+            Err(invalid!("{}", error.to_string().trim_start_matches("error: ").trim_end()))
+        }
+        parsed => Ok(parsed.map_err(|help| help.to_string())),
+    }
 }
 
 async fn run(database: &Database, catalog: &Catalog<'_>, verb: &Verb, style: Style) -> CqlResult<Report> {

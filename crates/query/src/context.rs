@@ -26,6 +26,8 @@ pub(crate) struct Context<'a> {
     pub arrived: Option<Duration>,
     /// The second at which expiry is judged, and from which a TTL counts.
     pub now: u32,
+    /// Whether reads find nothing, and ask nobody.
+    pub is_rehearsal: bool,
 }
 
 impl<'a> Context<'a> {
@@ -33,7 +35,8 @@ impl<'a> Context<'a> {
     pub(crate) fn new(database: &'a Database, keyspace: &'a Keyspace, guard: &Guard, request: Request<'a>) -> Self {
         let Request { parameters, pace, tag, arrived } = request;
         let now = parameters.now_in_seconds.unwrap_or_else(|| database.clock().seconds());
-        Self { database, keyspace, guardrails: guard.get(database), parameters, pace, tag, arrived, now }
+        let guardrails = guard.get(database);
+        Self { database, keyspace, guardrails, parameters, pace, tag, arrived, now, is_rehearsal: false }
     }
 
     #[inline]
@@ -62,6 +65,9 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) async fn nearest(&self, nearest: &Nearest) -> Result<Vec<Neighbour>, Interrupt> {
+        if self.is_rehearsal {
+            return Ok(Vec::new());
+        }
         self.database.coordinator().nearest(self.keyspace, nearest, self.parameters.consistency, self.pace).await
     }
 
@@ -75,7 +81,9 @@ impl<'a> Context<'a> {
         sink: &mut impl RowSink,
     ) -> Result<ReadStats, Interrupt> {
         let coordinator = self.database.coordinator();
-        if table.is_system() {
+        if self.is_rehearsal {
+            return Ok(ReadStats::default());
+        } else if table.is_system() {
             let rows = match &*table.keyspace {
                 "system_traces" => Box::pin(traces::rows(coordinator, table, command, self.pace)).await?,
                 _ => self.database.system().rows(self.database, table, command, self.pace)?,

@@ -12,6 +12,7 @@ use cql::syntax::ast;
 use env::{Clock, Env};
 use model::CqlResult;
 use model::auth::Auth;
+use model::key::Partitioner;
 use model::schema::Schema;
 
 use crate::auth::{Caller, Door};
@@ -116,10 +117,7 @@ impl Database {
         schema: &Schema,
         keyspace: Option<&str>,
     ) -> CqlResult<Option<Plan>> {
-        let plan = Plan::new(parsed, self.catalog(schema), keyspace, self.coordinator.local().partitioner)?;
-        let written = plan.iter().flat_map(Plan::writes).find(|write| write.table.is_system());
-        written.map_or(Ok(()), |write| Err(system::refuse("Modification", &write.table)))?;
-        Ok(plan)
+        plan(parsed, self.catalog(schema), keyspace, self.coordinator.local().partitioner)
     }
 
     /// The same, but only if the caller may run the statement, and with the masks that it must see.
@@ -145,6 +143,19 @@ impl Database {
         let (node, ..) = self.coordinator.local().host_id.as_fields();
         (u128::from(place) << 64 | u128::from(node) << 32).to_be_bytes()
     }
+}
+
+/// As [`Plan::new`], but it refuses a write to a system table.
+pub(crate) fn plan(
+    parsed: &ast::Parsed,
+    catalog: Catalog,
+    keyspace: Option<&str>,
+    partitioner: Partitioner,
+) -> CqlResult<Option<Plan>> {
+    let plan = Plan::new(parsed, catalog, keyspace, partitioner)?;
+    let written = plan.iter().flat_map(Plan::writes).find(|write| write.table.is_system());
+    written.map_or(Ok(()), |write| Err(system::refuse("Modification", &write.table)))?;
+    Ok(plan)
 }
 
 impl Surroundings for Database {

@@ -4,7 +4,8 @@
 //! its plan among the `prepared`; `bind`s the request's values into it; and then either has the coordinator `read`
 //! rows into the client's sink, or encodes a `write` and hands it over. System tables are read by the same code as
 //! any other. Changes of schema or roles, DESCRIBE and administration have no plan, and run from their syntax trees.
-//! None of it happens before `auth` has found that the session's role may.
+//! None of it happens before `auth` has found that the session's role may. [`Offline`] takes statements
+//! with no node, and a `rehearsal` binds a plan with no rows.
 //!
 //! Nothing here waits unless it is told that it may. At [`Pace::Inline`] a request's future is ready when it is first
 //! polled: work that would wait or run long ends in an [`Interrupt`] having changed nothing, and the caller runs it again
@@ -23,8 +24,10 @@ mod indexed;
 mod inputs;
 pub mod monitor;
 mod nodetool;
+mod offline;
 mod prepared;
 mod read;
+mod rehearsal;
 mod session;
 mod system;
 mod write;
@@ -34,4 +37,6 @@ pub use cql::auth::User;
 pub use database::Database;
 pub use model::read::{Interrupt, Pace};
 pub use nodetool::{printable, verb};
+pub use offline::Offline;
+pub use rehearsal::Warnings;
 pub use session::{Outcome, Request, Session};

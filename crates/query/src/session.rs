@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cluster::{Writer, trace};
+use cql::Catalog;
 use cql::auth::User;
 use cql::plan::{Plan, Work};
 use cql::syntax::{self, ast};
@@ -13,7 +14,7 @@ use env::Env;
 use foldhash::HashMap;
 use model::read::{Interrupt, Pace};
 use model::request::{BatchEntry, BatchKind, ColumnSpec, Parameters, ResultSink, Signature, StatementRef};
-use model::schema::{Keyspace, Schema, SchemaEvent};
+use model::schema::{Keyspace, Schema, SchemaEvent, Table};
 use model::types::Bound;
 use model::{CqlError, CqlResult, invalid};
 use smallvec::SmallVec;
@@ -173,9 +174,7 @@ impl Session {
         trace::note(|| "Parsed the statement".into());
         let named = by_name(plan.as_ref().map_or(&[], |plan| &plan.markers), request.parameters);
         let values = named.as_deref().unwrap_or(request.parameters.values);
-        if values.len() != parsed.marker_count {
-            return Err(invalid!("Invalid amount of bind variables").into());
-        }
+        check_bound(&parsed, values)?;
         match (plan, &parsed.statement) {
             (Some(plan), _) => {
                 let catalog = self.database.catalog(&schema);
@@ -184,10 +183,7 @@ impl Session {
                 self.executor.run(&plan, None, values, (&self.database, keyspace), request, sink).await
             }
             (None, ast::Statement::Use(name)) => {
-                self.database
-                    .catalog(&schema)
-                    .keyspace(name)
-                    .ok_or_else(|| invalid!("Keyspace '{name}' does not exist"))?;
+                check_use(self.database.catalog(&schema), name)?;
                 self.describe_client(|client| client.keyspace = Some(name.to_string()));
                 Ok(Outcome::SetKeyspace(self.keyspace.insert(name.as_ref().into()).clone()))
             }
@@ -353,18 +349,11 @@ async fn run_unplanned(
 ) -> CqlResult<Outcome> {
     let (coordinator, catalog, current) = (database.coordinator(), database.catalog(schema), caller.keyspace);
     match statement {
-        ast::Statement::Truncate(name) => match catalog.table(name, current)? {
-            (_, table) if table.is_system() => Err(system::refuse("Truncation", table)),
-            (_, table) if table.view.is_some() => {
-                Err(invalid!("Cannot TRUNCATE materialized view directly; must truncate base table instead"))
-            }
-            (_, table) => {
-                database
-                    .guardrails_for(caller.user)
-                    .map_or(Ok(()), |it| it.check_removal(&mut |text| sink.warn(text)))?;
-                coordinator.truncate(table).await.map(|()| Outcome::Void)
-            }
-        },
+        ast::Statement::Truncate(name) => {
+            let table = truncated(catalog, name, current)?;
+            database.guardrails_for(caller.user).map_or(Ok(()), |it| it.check_removal(&mut |text| sink.warn(text)))?;
+            coordinator.truncate(table).await.map(|()| Outcome::Void)
+        }
         ast::Statement::Ddl(statement) => {
             let events = ddl::execute(database, statement, caller, sink).await?;
             Ok(events.into_iter().next().map_or(Outcome::Void, Outcome::SchemaChange))
@@ -379,6 +368,30 @@ async fn run_unplanned(
         ast::Statement::Admin(statement) => admin::execute(database, &catalog, statement, sink).await,
         _ => unreachable!("any other statement has a plan, or is USE"),
     }
+}
+
+pub(crate) fn check_use(catalog: Catalog, keyspace: &str) -> CqlResult<()> {
+    catalog.keyspace(keyspace).map(drop).ok_or_else(|| invalid!("Keyspace '{keyspace}' does not exist"))
+}
+
+/// The table that a TRUNCATE names, if it may be emptied.
+pub(crate) fn truncated<'a>(
+    catalog: Catalog<'a>,
+    name: &ast::QualifiedName,
+    current: Option<&str>,
+) -> CqlResult<&'a Arc<Table>> {
+    match catalog.table(name, current)?.1 {
+        table if table.is_system() => Err(system::refuse("Truncation", table)),
+        table if table.view.is_some() => {
+            Err(invalid!("Cannot TRUNCATE materialized view directly; must truncate base table instead"))
+        }
+        table => Ok(table),
+    }
+}
+
+#[inline]
+pub(crate) fn check_bound(parsed: &ast::Parsed, values: &[Bound]) -> CqlResult<()> {
+    if values.len() == parsed.marker_count { Ok(()) } else { Err(invalid!("Invalid amount of bind variables")) }
 }
 
 /// Values that came with names, in the order of `markers`. A marker whose name is missing is left out.

@@ -9,6 +9,7 @@ mod keyword;
 mod lexer;
 mod parser;
 mod redact;
+pub mod script;
 #[cfg(test)]
 mod tests;
 

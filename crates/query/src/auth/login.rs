@@ -13,7 +13,7 @@ use super::passwords::Passwords;
 use super::throttle::Throttle;
 use crate::database::Database;
 
-const FIRST_SUPERUSER: &str = "cassandra";
+pub(crate) const FIRST_SUPERUSER: &str = "cassandra";
 const NO_PASSWORD: &str =
     "there are no roles yet, so set HELENUS_SUPERUSER_PASSWORD to a password for the role cassandra";
 

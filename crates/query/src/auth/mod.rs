@@ -19,7 +19,8 @@ use model::error::ErrorKind;
 use model::request::ResultSink;
 use model::schema::{Schema, SchemaCommand};
 
-pub(crate) use self::login::Door;
+pub(crate) use self::login::{Door, FIRST_SUPERUSER};
+pub(crate) use self::passwords::check_hash;
 use crate::database::Database;
 use crate::session::Outcome;
 
@@ -78,7 +79,7 @@ pub(crate) async fn change(
         return Err(error);
     }
     if let Some(Password::Hashed(hash)) = statement.password() {
-        passwords::check_hash(hash)?;
+        check_hash(hash)?;
     }
     if let RoleChange::Alter { name, options, .. } = statement
         && options.password.is_some()

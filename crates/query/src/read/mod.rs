@@ -192,7 +192,8 @@ async fn answer(
             }
         }
     };
-    Ok((stats, reader.finish()?))
+    // An aggregate of no rows may fail where that of some would not.
+    Ok((stats, if context.is_rehearsal { 0 } else { reader.finish()? }))
 }
 
 /// Runs `command` on each of `keys` that lies in `ring`, until the page is complete.

@@ -164,6 +164,8 @@ impl Cells<'_> {
         // A malformed value is refused before the list is looked at.
         value.map(|value| value.bind(self.bindings)).transpose()?;
         let index = match index {
+            // A rehearsal has read no list, which may be of any length.
+            Integer::Is(0..) if self.present.is_none() => return Ok(()),
             Integer::Is(index) => index,
             Integer::Null => return Err(invalid!("Invalid null value for list index")),
             Integer::Unset if value.is_none() => return Ok(()),

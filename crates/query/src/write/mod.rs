@@ -119,15 +119,7 @@ fn write(
     // Increments and deletions of a counter take effect in the order in which they come, whatever clients' clocks say.
     let timestamp = timestamp.filter(|_| !first.counter).unwrap_or_else(|| coordinator.next_timestamp());
 
-    let mut encoder = Encoder { context, buffers, mutations, known };
-    statements.iter().try_for_each(|&statement| encoder.add(statement, timestamp))?;
-    check_writes(statements.iter().map(|it| it.plan), mutations)?;
-    if let Some(guardrails) = context.guardrails {
-        guardrails.check_values(statements, mutations, &mut |text| sink.warn(text))?;
-    }
-    if let Some(batch) = batch {
-        warnings::check_batch(context.database.policy(), batch.kind, statements, mutations, sink)?;
-    }
+    encode_all(statements, batch, timestamp, Encoder { context, buffers, mutations, known }, sink)?;
     if mutations.is_empty() && !level.is_serial() {
         return Ok(Outcome::Void);
     } else if first.counter {
@@ -143,6 +135,44 @@ fn write(
         writer.write(&*keyspace_of(context, table)?, mutations, level, kind, context.tag)?;
     }
     Ok(Outcome::VoidWhenDone)
+}
+
+/// Fills the encoder's mutations, and checks them as a whole.
+#[inline]
+fn encode_all(
+    statements: &[Statement],
+    batch: Option<Batch>,
+    timestamp: i64,
+    mut encoder: Encoder,
+    sink: &mut impl ResultSink,
+) -> Result<(), Interrupt> {
+    statements.iter().try_for_each(|&statement| encoder.add(statement, timestamp))?;
+    let Encoder { context, mutations, .. } = encoder;
+    check_writes(statements.iter().map(|it| it.plan), mutations)?;
+    if let Some(guardrails) = context.guardrails {
+        guardrails.check_values(statements, mutations, &mut |text| sink.warn(text))?;
+    }
+    if let Some(batch) = batch {
+        warnings::check_batch(context.database.policy(), batch.kind, statements, mutations, sink)?;
+    }
+    Ok(())
+}
+
+/// Makes the checks of [`run`] that need no rows, and writes nothing.
+pub(crate) fn rehearse(
+    statements: &[Statement],
+    batch: Option<Batch>,
+    context: &Context,
+    sink: &mut impl ResultSink,
+) -> Result<(), Interrupt> {
+    let Buffers { mutations, encoder: buffers } = &mut Buffers::default();
+    let is_conditional = statements.iter().any(|statement| statement.plan.precondition.is_some());
+    if is_conditional {
+        Conditions::bind(statements, batch.is_some(), context, buffers)?;
+    }
+    let timestamp = batch.and_then(|batch| batch.timestamp).unwrap_or_default();
+    let encoder = Encoder { context, buffers, mutations, known: Known::Nothing };
+    encode_all(statements, batch.filter(|_| !is_conditional), timestamp, encoder, sink)
 }
 
 /// A batch may span keyspaces.

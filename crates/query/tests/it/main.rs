@@ -7,6 +7,7 @@ mod client;
 mod index_model;
 mod indexes;
 mod limits;
+mod offline;
 mod paging;
 mod prepared;
 mod printed_schemas;

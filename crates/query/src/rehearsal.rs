@@ -1,0 +1,62 @@
+//! Runs a plan up to the point where it would touch rows, for the refusals that come only when values are bound.
+
+use cql::plan::{Plan, Work};
+use cql::term::Bindings;
+use model::CqlResult;
+use model::read::{Interrupt, Pace};
+use model::request::{ColumnSpec, Parameters, ResultSink};
+use model::schema::Keyspace;
+
+use crate::context::Context;
+use crate::database::Database;
+use crate::guardrails::Guard;
+use crate::read;
+use crate::session::Request;
+use crate::write::{self, Batch, Statement};
+
+/// Keeps the warnings of a result, and nothing else.
+#[derive(Default)]
+pub struct Warnings(pub Vec<String>);
+
+impl ResultSink for Warnings {
+    fn begin(&mut self, _columns: &[ColumnSpec], _prepared_id: Option<&[u8; 16]>) {}
+
+    fn cell(&mut self, _value: Option<&[u8]>) {}
+
+    fn finish(&mut self, _rows: u32, _paging_state: Option<&[u8]>) {}
+
+    fn warn(&mut self, warning: String) {
+        self.0.push(warning);
+    }
+}
+
+impl Database {
+    /// Refuses what a session would whatever the rows, and reads and writes none. The plan may be made from any schema,
+    /// and `keyspace` is that of its first table. A conditional write is taken to apply.
+    pub async fn rehearse(
+        &self,
+        plan: &Plan,
+        keyspace: &Keyspace,
+        parameters: &Parameters<'_>,
+        sink: &mut Warnings,
+    ) -> CqlResult<()> {
+        let request = Request { parameters, pace: Pace::Blocking, tag: 0, arrived: None };
+        let context = &Context { is_rehearsal: true, ..Context::new(self, keyspace, &Guard::default(), request) };
+        let bindings = Bindings { values: parameters.values, surroundings: self };
+        let writes = Vec::from_iter(plan.writes().iter().map(|plan| Statement { plan, bindings }));
+        let outcome = match &plan.work {
+            Work::Select(plan) => {
+                read::select(plan, None, context, bindings, &mut Default::default(), sink).await.map(drop)
+            }
+            Work::Write(_) => write::rehearse(&writes, None, context, sink),
+            Work::Batch(plan) => {
+                let timestamp = write::own_timestamp(plan.timestamp.as_ref(), &bindings)?;
+                write::rehearse(&writes, Some(Batch { kind: plan.kind, timestamp }), context, sink)
+            }
+        };
+        outcome.map_err(|interrupt| match interrupt {
+            Interrupt::Failed(error) => error,
+            _ => unreachable!("work that may block does"),
+        })
+    }
+}
