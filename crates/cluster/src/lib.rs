@@ -37,7 +37,7 @@ pub mod trace;
 mod view;
 mod write;
 
-pub use admin::{EndOfService, Estimate, MovementStatus, NodeStatus, RepairStatus, SavedTable, TokenRange};
+pub use admin::{EndOfService, Estimate, MovementStatus, NodeStatus, Reach, RepairStatus, SavedTable, TokenRange};
 pub use config::{LocalNode, NodeConfig, Timeouts, Tokens};
 pub use coordinator::Coordinator;
 pub use failure::OpenError;

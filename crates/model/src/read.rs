@@ -234,6 +234,8 @@ pub struct ReadStats {
     pub live_rows: u64,
     /// Dead rows, range tombstone bounds and partition tombstones.
     pub tombstones: u64,
+    /// How often the rows of an SSTable were opened, on the replicas whose rows were used.
+    pub files: u64,
 }
 
 impl std::ops::AddAssign for ReadStats {
@@ -241,5 +243,6 @@ impl std::ops::AddAssign for ReadStats {
     fn add_assign(&mut self, other: Self) {
         self.live_rows += other.live_rows;
         self.tombstones += other.tombstones;
+        self.files += other.files;
     }
 }

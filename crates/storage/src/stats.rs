@@ -69,6 +69,8 @@ pub struct PartitionStats {
     /// Merged and not compressed, tombstones included.
     pub bytes: u64,
     pub cells: u64,
+    /// Dead ones too.
+    pub rows: u64,
     /// Those whose filters let a read of it in.
     pub sstables: u64,
     /// Whether the budget ran out within it, so that it has more bytes and cells than these.
@@ -154,13 +156,17 @@ impl EntrySink for Surveyor<'_> {
         for part in self.version.sstables.iter().filter(|part| part.covers(token(key))) {
             sstables += u64::from(part.sstable.may_contain(key)?);
         }
-        self.survey.partitions.push(PartitionStats { bytes: 0, cells: 0, sstables, is_cut: false });
+        self.survey.partitions.push(PartitionStats { bytes: 0, cells: 0, rows: 0, sstables, is_cut: false });
         self.token = token(key);
         self.add(key, head)
     }
 
     fn row(&mut self, position: &[u8], row: &Merged, _range: Deletion) -> Result<Flow, ReadError> {
-        if self.cuts() { Ok(Flow::NextPartition) } else { self.add(position, Some(row)) }
+        if self.cuts() {
+            return Ok(Flow::NextPartition);
+        }
+        self.survey.partitions.last_mut().into_iter().for_each(|it| it.rows += 1);
+        self.add(position, Some(row))
     }
 
     fn marker(&mut self, bound: &[u8], _range: Deletion) -> Result<Flow, ReadError> {

@@ -1,6 +1,7 @@
 //! What an operator asks of a node.
 
 mod movement;
+mod reach;
 mod repair;
 mod restore;
 mod snapshot;
@@ -13,6 +14,7 @@ use model::index::IndexId;
 use model::schema::{Table, TableId};
 use model::{CqlResult, invalid};
 pub use movement::{EndOfService, MovementStatus};
+pub use reach::Reach;
 pub use repair::RepairStatus;
 pub use snapshot::SavedTable;
 pub use stats::{Estimate, TokenRange};

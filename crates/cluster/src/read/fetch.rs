@@ -72,7 +72,8 @@ impl Fetch<'_> {
                     _ => Box::pin(self.moved_chunk(&ask, deadline)).await?,
                 },
             };
-            let Excerpt { mutations, cut } = overlaid(&ask.command(), self.table, excerpt, &promised.overlay);
+            feed.stats.files += u64::from(excerpt.files);
+            let Excerpt { mutations, cut, .. } = overlaid(&ask.command(), self.table, excerpt, &promised.overlay);
             let before = feed.stats.live_rows;
             feed.give(&mutations, sink)?;
             let Some(cut) = cut.filter(|_| !feed.has_stopped()) else { break };
@@ -97,7 +98,7 @@ impl Fetch<'_> {
             let found = Fetch { replicas, ..self }.chunk(&ask, deadline).await;
             if self.node.is_current(replicas) {
                 let end = limit.map(|key| Cut { key, position: position::FIRST.into() });
-                return found.map(|Excerpt { mutations, cut }| Excerpt { mutations, cut: cut.or(end) });
+                return found.map(|excerpt| Excerpt { cut: excerpt.cut.or(end), ..excerpt });
             }
         }
     }
@@ -158,7 +159,7 @@ impl Fetch<'_> {
     {
         Box::pin(async move {
             let (command, mut out) = (ask.command(), Vec::new());
-            let Excerpt { mutations: merged, cut } = &reconciled.merged;
+            let Excerpt { mutations: ref merged, ref cut, mut files } = reconciled.merged;
             for (mutation, is_agreed) in mutations(merged).zip(reconciled.agreements()) {
                 if is_agreed {
                     Mutations::from_iter([mutation]).put(&mut out);
@@ -170,15 +171,16 @@ impl Fetch<'_> {
                 let slices = if ask.lookups[0].is_of_partitions { command.slices } else { &Slices::of_rows(rows) };
                 let one = ReadCommand { partitions: Partitions::One(mutation.key), slices, lookups: &[], ..command };
                 let whole = self.chunk(&Ask::new(&one, ask.rows.max(slices.iter().len() as u32)), deadline).await?;
+                files = files.saturating_add(whole.files);
                 clip(&whole.mutations, cut.as_ref(), false).put(&mut out);
                 if let Some(own) = whole
                     .cut
                     .filter(|own| cut.as_ref().is_none_or(|cut| (&own.key, &own.position) < (&cut.key, &cut.position)))
                 {
-                    return Ok(Excerpt { mutations: out, cut: Some(own) });
+                    return Ok(Excerpt { mutations: out, cut: Some(own), files });
                 }
             }
-            Ok(Excerpt { mutations: out, cut: cut.clone() })
+            Ok(Excerpt { mutations: out, cut: cut.clone(), files })
         })
     }
 

@@ -24,7 +24,8 @@ pub fn reconcile(command: &ReadCommand, excerpts: &[Excerpt]) -> Reconciled {
     distinct.sort_by_key(|mutation| mutation.key);
     distinct.dedup();
     let merged = StaticRows::new(distinct.into_iter()).excerpt(command, &[]);
-    Reconciled { merged: Excerpt { cut: cut.cloned(), ..merged }, parts }
+    let files = excerpts.iter().map(|excerpt| excerpt.files).fold(0, u32::saturating_add);
+    Reconciled { merged: Excerpt { cut: cut.cloned(), files, ..merged }, parts }
 }
 
 /// As far as all of some excerpts reach.

@@ -48,7 +48,7 @@ fn measure(coordinator: &Coordinator, table: &Table, ranges: &[TokenRange]) -> C
     });
     for cut in parts.iter_mut().flat_map(|part| &mut part.sample).filter(|it| it.is_cut) {
         let factor = (*mean / cut.bytes as f64).max(1.0);
-        [cut.bytes, cut.cells] = [cut.bytes, cut.cells].map(|read| (read as f64 * factor) as u64);
+        [cut.bytes, cut.cells, cut.rows] = [cut.bytes, cut.cells, cut.rows].map(|read| (read as f64 * factor) as u64);
     }
     Ok(parts)
 }

@@ -71,7 +71,7 @@ pub(crate) async fn select(
     if !answered.as_ref().is_ok_and(|(_, bytes)| *bytes + buffers.spans.size() <= KEPT_BYTES) {
         *buffers = Buffers::default();
     }
-    let stats @ ReadStats { live_rows, tombstones } = answered?.0;
+    let stats @ ReadStats { live_rows, tombstones, .. } = answered?.0;
     if context.pace != Pace::Inline {
         trace::note(|| format!("Read {live_rows} live rows and {tombstones} tombstone cells"));
     }

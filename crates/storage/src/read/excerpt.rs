@@ -28,6 +28,8 @@ pub struct Excerpt {
     pub mutations: Vec<u8>,
     /// Where it stops, if there may be more.
     pub cut: Option<Cut>,
+    /// How many SSTables were opened for it. Replicas that agree may differ in this.
+    pub files: u32,
 }
 
 /// A bound in a partition.
@@ -59,16 +61,32 @@ pub struct Copier<'a> {
     /// The deleted range that the read is in, and where it came in.
     open: Option<(Vec<u8>, Deletion)>,
     scratch: Vec<u8>,
+    files: u32,
 }
 
 impl<'a> Copier<'a> {
     pub fn new(command: &'a ReadCommand, dropped: &'a [(ColumnId, i64)], rows: Option<u32>, pace: Pace) -> Self {
-        let (only, head, entries, out, cut, key, partition, open, scratch) = Default::default();
-        Self { command, dropped, pace, only, head, rows_left: rows, entries, out, cut, key, partition, open, scratch }
+        let (only, head, entries, out, cut, key, partition, open, scratch, files) = Default::default();
+        Self {
+            command,
+            dropped,
+            pace,
+            only,
+            head,
+            rows_left: rows,
+            entries,
+            out,
+            cut,
+            key,
+            partition,
+            open,
+            scratch,
+            files,
+        }
     }
 
     pub fn finish(self) -> Excerpt {
-        Excerpt { mutations: self.out.into_bytes(), cut: self.cut }
+        Excerpt { mutations: self.out.into_bytes(), cut: self.cut, files: self.files }
     }
 
     /// Counts an entry, and says whether the excerpt should end before it.
@@ -186,5 +204,9 @@ impl EntrySink for Copier<'_> {
     fn end_partition(&mut self) -> Result<Flow> {
         self.close(position::end(self.command.reversed));
         Ok(Flow::Next)
+    }
+
+    fn count_files(&mut self, files: u32) {
+        self.files = self.files.saturating_add(files);
     }
 }

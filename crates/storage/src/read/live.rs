@@ -93,4 +93,9 @@ impl<S: RowSink> EntrySink for Live<'_, S> {
     fn end_partition(&mut self) -> Result<Flow> {
         Ok(self.sink.end_partition()?)
     }
+
+    #[inline]
+    fn count_files(&mut self, files: u32) {
+        self.stats.files += u64::from(files);
+    }
 }

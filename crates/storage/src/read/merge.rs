@@ -40,6 +40,9 @@ pub trait EntrySink {
     fn marker(&mut self, bound: &[u8], range: Deletion) -> Result<Flow>;
 
     fn end_partition(&mut self) -> Result<Flow>;
+
+    /// So many more SSTables have been opened for it.
+    fn count_files(&mut self, _files: u32) {}
 }
 
 #[derive(Default)]
@@ -48,6 +51,8 @@ pub struct Merge {
     cursors: Vec<Cursor>,
     /// The files that a scan has not reached, the nearest last.
     later: Vec<(Part, Pace)>,
+    /// How many files have been added.
+    pub(super) files: u32,
     buffers: Buffers,
 }
 
@@ -84,6 +89,7 @@ impl Buffers {
 impl Merge {
     #[inline]
     pub(super) fn add(&mut self, source: Source) {
+        self.files += u32::from(matches!(source, Source::File(_)));
         self.cursors.push(Cursor::new(source));
     }
 
@@ -236,7 +242,7 @@ impl Partition<'_> {
                 if !precedes::<REVERSED>(from, to) {
                     break;
                 }
-                self.open_deferred::<REVERSED>(from)?;
+                self.open_deferred::<REVERSED>(from, sink)?;
                 let pause = self.deferred.first().map(|next| next.from).filter(|at| precedes::<REVERSED>(at, to));
                 self.cursors.iter_mut().try_for_each(|cursor| cursor.seek::<REVERSED>(from))?;
                 let range = self.range();
@@ -264,11 +270,13 @@ impl Partition<'_> {
 
     /// Opens the files that are needed from `position` on.
     #[inline]
-    fn open_deferred<const REVERSED: bool>(&mut self, position: &[u8]) -> Result<()> {
+    fn open_deferred<const REVERSED: bool>(&mut self, position: &[u8], sink: &mut impl EntrySink) -> Result<()> {
         while let [next, rest @ ..] = self.deferred
             && !precedes::<REVERSED>(position, next.from)
         {
-            if let Some(source) = next.open(position)?.filter(|source| !source.is_under(self.deleted)) {
+            let opened = next.open(position)?;
+            sink.count_files(opened.is_some().into());
+            if let Some(source) = opened.filter(|source| !source.is_under(self.deleted)) {
                 self.cursors[self.cursors.len() - self.deferred.len()] = Cursor::new(source);
             }
             self.deferred = rest;

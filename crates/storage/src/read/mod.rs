@@ -150,6 +150,7 @@ pub fn read(
                     .into_iter()
                     .for_each(|it| merge.add(Source::File(it)));
             }
+            sink.count_files(merge.files);
             merge.one(key, &mut deferred, &selection, sink)
         }
         Partitions::Range { start, end } => {
@@ -158,7 +159,8 @@ pub fn read(
                 Bound::Excluded(key) => [key, &[0]].concat(),
                 Bound::Unbounded => Vec::new(),
             };
-            scan(version, &start, &selection, pace)?.scan(end, &selection, sink)
+            let mut merge = scan(version, &start, &selection, pace)?;
+            merge.scan(end, &selection, sink).inspect(|_| sink.count_files(merge.files))
         }
     }
 }
