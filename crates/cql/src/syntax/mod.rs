@@ -6,7 +6,7 @@
 
 pub mod ast;
 mod keyword;
-mod lexer;
+pub mod lexer;
 mod parser;
 mod redact;
 pub mod script;
