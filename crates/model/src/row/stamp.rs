@@ -2,17 +2,19 @@
 
 use std::cmp::Reverse;
 
+use serde::{Deserialize, Serialize};
+
 use crate::varint::take_array;
 
 /// The version of a cell, or of a row's liveness. Times called `at` are seconds since the Unix epoch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
     /// The write timestamp, by convention in microseconds. Never `i64::MIN`.
     pub timestamp: i64,
     pub life: Life,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Life {
     Forever,
     Expires {
@@ -139,7 +141,7 @@ impl Stamp {
 }
 
 /// The tombstone of a row, a range or a partition. Of two, the greater wins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Deletion {
     /// Everything with a write timestamp up to this one is deleted.
     pub timestamp: i64,

@@ -14,7 +14,7 @@ mod display;
 mod duration;
 pub mod number;
 mod validate;
-mod vint;
+pub mod vint;
 
 use std::sync::Arc;
 

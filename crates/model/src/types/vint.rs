@@ -1,4 +1,4 @@
-//! The protocol's variable-length integers, found inside durations and vectors.
+//! The protocol's variable-length integers, found inside durations and vectors, and throughout Cassandra's files.
 //!
 //! The number of leading one bits in the first byte is the number of bytes that follow, big-endian.
 
