@@ -10,7 +10,7 @@ use std::thread;
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::serve::{READY, stop_signal};
+use crate::serve::{READY, consecutive_addresses, stop_signal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,6 +23,9 @@ pub struct Args {
     /// Keep each node's data in a folder inside this one [default: nodes are --ephemeral]
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
+    /// Run this CQL script once all nodes have joined. May be repeated
+    #[arg(long, value_name = "FILE", conflicts_with = "data")]
+    init: Vec<PathBuf>,
     /// Further flags for each `helenus serve` [default: --memory 512MiB]
     #[arg(last = true, value_name = "FLAG")]
     flags: Vec<String>,
@@ -42,15 +45,15 @@ impl Drop for Node {
 pub fn run(args: &Args) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let stop = runtime.block_on(async { stop_signal() })?;
-    let addresses = (0..args.nodes).map(|at| Ipv4Addr::from(u32::from(args.listen).wrapping_add(at.into())));
-    let nodes = addresses.map(|address| start(args, address)).collect::<Result<Vec<_>>>()?;
+    let addresses = consecutive_addresses(args.listen, args.nodes).zip(1..);
+    let nodes = addresses.map(|(ip, number)| start(args, ip, number == args.nodes)).collect::<Result<Vec<_>>>()?;
     eprintln!("{} nodes are ready, the first at {}; Ctrl-C stops them", nodes.len(), args.listen);
     runtime.block_on(stop);
     Ok(())
 }
 
 /// Returns once the node is ready. Its log goes on to this process's.
-fn start(args: &Args, address: Ipv4Addr) -> Result<Node> {
+fn start(args: &Args, address: Ipv4Addr, is_last: bool) -> Result<Node> {
     let mut command = Command::new(std::env::current_exe()?);
     command.args(["serve", "--listen", &address.to_string(), "--seeds", &args.listen.to_string()]).args(&args.flags);
     if !args.flags.iter().any(|flag| flag.starts_with("--memory")) {
@@ -60,6 +63,9 @@ fn start(args: &Args, address: Ipv4Addr) -> Result<Node> {
         Some(folder) => command.arg("--data").arg(folder.join(address.to_string())),
         None => command.arg("--ephemeral"),
     };
+    for script in args.init.iter().filter(|_| is_last) {
+        command.arg("--init").arg(script);
+    }
     let mut node = Node(command.stderr(Stdio::piped()).spawn()?);
     let (log, (ready, is_ready)) =
         (BufReader::new(node.0.stderr.take().context("the node has no log")?), mpsc::channel());

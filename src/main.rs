@@ -4,12 +4,12 @@ mod admin;
 mod certs;
 mod local_cluster;
 mod one_node;
-mod serve;
 
 use std::io::{Write, stdout};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use helenus::serve;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -1,7 +1,11 @@
 //! `helenus serve`: builds the real surroundings of a node, and runs it until a signal stops it.
+//!
+//! The library starts its nodes by the same [`Launch`].
 
 mod config;
+mod init;
 mod invocation;
+mod launch;
 mod monitoring;
 mod ports;
 mod process;
@@ -9,24 +13,26 @@ mod report;
 mod seeds;
 
 use std::collections::BTreeSet;
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::num::NonZeroU64;
 use std::path::PathBuf;
-use std::pin::pin;
+use std::thread;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use bytesize::ByteSize;
-use env::{Durability, Env};
 use model::auth::{Auth, Secret};
 use model::key::Partitioner;
-use query::{Database, EndOfService, NodeConfig, Timeouts, Tokens};
+use query::{NodeConfig, Timeouts, Tokens};
+use tempfile::TempDir;
 
+pub use self::init::Script;
 pub use self::invocation::Invocation;
+pub use self::launch::Launch;
 use self::monitoring::MonitoringArgs;
 use self::ports::{Nodes, Ports, TlsArgs};
-pub use self::process::stop_signal;
-use self::process::{MIN_MEMORY, default_memory, raise_open_file_limit, runtime};
+use self::process::raise_open_file_limit;
+pub use self::process::{runtime, stop_signal};
 pub use self::seeds::is_host_name;
 
 pub const READY: &str = "listening for CQL clients on";
@@ -50,6 +56,9 @@ struct Args {
     /// Keep the data in a temporary folder, never sync it, and remove it on exit
     #[arg(long)]
     ephemeral: bool,
+    /// With --ephemeral: run this CQL script before letting clients in. May be repeated
+    #[arg(long, value_name = "FILE")]
+    init: Vec<PathBuf>,
     /// A folder for the commit log [default: within the data folder]
     #[arg(long, value_name = "DIR")]
     commitlog_directory: Option<PathBuf>,
@@ -199,70 +208,37 @@ fn node_config(args: &Args, ports: &Ports) -> Result<NodeConfig> {
             (true, true) => Auth::Login,
             (true, false) => Auth::Permissions,
         },
-        superuser_password: std::env::var("HELENUS_SUPERUSER_PASSWORD").ok().map(Secret),
+        superuser_password: None,
     })
 }
 
-pub fn run(Invocation { mut args, given }: Invocation) -> Result<()> {
-    let unused = config::apply(&mut args, &given)?;
-    let memory =
-        args.memory.map_or_else(default_memory, Ok).context("cannot tell how much memory there is; pass --memory")?;
-    ensure!(memory >= MIN_MEMORY, "--memory must be at least {MIN_MEMORY}");
-    args.monitoring.start_log();
+pub fn temporary_folder() -> Result<TempDir> {
+    tempfile::Builder::new().prefix("helenus-").tempdir().context("cannot create a temporary folder")
+}
+
+/// The addresses of a cluster on one machine.
+pub fn consecutive_addresses(first: Ipv4Addr, count: u8) -> impl Iterator<Item = Ipv4Addr> {
+    (0..count).map(move |at| Ipv4Addr::from(u32::from(first).wrapping_add(at.into())))
+}
+
+pub fn run(invocation: Invocation) -> Result<()> {
+    invocation.args.monitoring.start_log();
     raise_open_file_limit();
-
-    let mut ports = Ports::new(&args)?;
-    let mut config = node_config(&args, &ports)?;
-    report::log(&config, &unused);
-    if args.check {
-        return Ok(report::print(&args, &config, &ports)?);
+    let mut launch = Launch::new(invocation)?;
+    if launch.args.check {
+        return Ok(report::print(&launch.args, &launch.config, &launch.ports)?);
     }
-    let temporary = args.ephemeral.then(|| tempfile::Builder::new().prefix("helenus-").tempdir());
-    let temporary = temporary.transpose().context("cannot create a temporary folder")?;
-    config.data = temporary.as_ref().map_or(config.data, |folder| folder.path().to_owned());
-    let durability = if args.ephemeral { Durability::Ephemeral } else { Durability::Synced };
-    let mut env = Env::system(durability, usize::try_from(memory.as_u64())?);
-    env.memory.release = || mimalloc::collect(true);
-    env.descriptors.clients = env.descriptors.clients.min(args.max_clients.unwrap_or(usize::MAX));
-    env.network = ports.network.clone();
+    let temporary = launch.args.ephemeral.then(temporary_folder).transpose()?;
+    launch.config.data = temporary.as_ref().map_or(launch.config.data, |folder| folder.path().to_owned());
+    launch.config.superuser_password = std::env::var("HELENUS_SUPERUSER_PASSWORD").ok().map(Secret);
+    launch.env.memory.release = || mimalloc::collect(true);
 
-    let runtime = runtime()?;
-    let outcome = runtime.block_on(async {
-        let mut stop = pin!(stop_signal()?);
-        // The node's tables tell clients its port, which is known only after binding.
-        let listener = ports.listen_for_clients()?;
-        let (address, metrics) = (listener.address()?, args.monitoring.listen(args.listen)?);
-        config.address.set_port(address.port());
-        let database = tokio::select! {
-            database = Database::open(env, config, args.policy) => database?,
-            () = &mut stop => return Ok(()),
-        };
-
-        args.monitoring.watch(&database, metrics);
-        tracing::info!("using up to {memory} of memory");
+    let ready = |_: &_, address| {
         tracing::info!("{READY} {address}");
         report::tell_systemd();
-        let mut end = None;
-        let until = async {
-            tokio::select! {
-                () = &mut stop => {}
-                why = database.coordinator().end_of_service() => end = Some(why),
-            }
-        };
-        server::serve(listener, &database, until).await;
-        database.coordinator().shutdown().await?;
-        match end {
-            None => {}
-            Some(EndOfService::Stopped) => tracing::info!("an operator has asked this node to stop"),
-            Some(EndOfService::Left) => tracing::info!("this node has left its cluster"),
-            Some(EndOfService::Abandoned) => bail!("the cluster has been told that this node is dead"),
-            Some(EndOfService::Drained) => {
-                tracing::info!("drained");
-                stop.await;
-            }
-        }
-        anyhow::Ok(())
-    });
+    };
+    let runtime = runtime(thread::available_parallelism().map_or(1, usize::from))?;
+    let outcome = runtime.block_on(async { launch.run(stop_signal()?, ready).await });
     // A worker that is still busy serves a client that has gone. It is not waited for, and keeps the timers it may use.
     std::mem::forget(runtime);
     outcome?;

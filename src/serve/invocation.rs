@@ -1,6 +1,7 @@
 //! Gives every flag of `serve` an environment variable, and notes which were given one way or the other.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 
 use clap::builder::BoolishValueParser;
 use clap::error::ErrorKind;
@@ -45,6 +46,20 @@ fn prevails(matches: &ArgMatches, flag: &str, rivals: &[&str]) -> Result<bool, E
         _ => format!("--{}", name.replace('_', "-")),
     });
     Err(Error::raw(ErrorKind::ArgumentConflict, format!("{flag} cannot be used with {rival}")))
+}
+
+impl Invocation {
+    /// For a node of the library: no variable counts, and of a flag that is repeated the last does.
+    pub fn embedded(flags: impl Iterator<Item = OsString>) -> anyhow::Result<Self> {
+        let command = <Args as clap::Args>::augment_args(Command::new("helenus serve"));
+        let matches = command.no_binary_name(true).args_override_self(true).try_get_matches_from(flags)?;
+        let invocation = Self::from_arg_matches(&matches)?;
+        for name in ["check", "init", "log_format"] {
+            let flag = name.replace('_', "-");
+            anyhow::ensure!(!invocation.given.contains(name), "--{flag} is not for a node of the library");
+        }
+        Ok(invocation)
+    }
 }
 
 impl clap::Args for Invocation {

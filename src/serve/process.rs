@@ -1,6 +1,6 @@
 //! What the process takes from the operating system: memory, descriptors, threads and signals.
 
-use std::{io, thread};
+use std::io;
 
 use anyhow::Result;
 use bytesize::ByteSize;
@@ -38,12 +38,9 @@ pub fn raise_open_file_limit() {
     }
 }
 
-/// A thread per core. With one core there is no work to share out, and the plain scheduler costs less.
-pub fn runtime() -> io::Result<Runtime> {
-    let mut builder = match thread::available_parallelism().map_or(1, usize::from) {
-        1 => Builder::new_current_thread(),
-        _ => Builder::new_multi_thread(),
-    };
+/// With one core there is no work to share out, and the plain scheduler costs less.
+pub fn runtime(cores: usize) -> io::Result<Runtime> {
+    let mut builder = if cores == 1 { Builder::new_current_thread() } else { Builder::new_multi_thread() };
     builder.max_blocking_threads(server::MAX_THREADS + NODE_THREADS).enable_all().build()
 }
 

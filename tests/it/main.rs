@@ -9,6 +9,7 @@ mod command_line;
 mod config;
 mod connections;
 mod durability;
+mod embedding;
 #[cfg(target_os = "linux")]
 mod exposure;
 mod formats;

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use cluster::{Coordinator, NodeConfig, OpenError};
 use cql::Catalog;
+use cql::auth::User;
 use cql::function::{Surroundings, TimeUuids};
 use cql::masking::Sight;
 use cql::plan::Plan;
@@ -15,7 +16,7 @@ use model::auth::Auth;
 use model::key::Partitioner;
 use model::schema::Schema;
 
-use crate::auth::{Caller, Door};
+use crate::auth::{Caller, Door, FIRST_SUPERUSER};
 use crate::guardrails::Policy;
 use crate::monitor::{Listed, Monitor};
 use crate::prepared::Cache;
@@ -56,6 +57,15 @@ impl Database {
 
     pub fn session(self: &Arc<Self>) -> Session {
         Session::new(self.clone(), None)
+    }
+
+    /// A session of the role `cassandra`, where there is login, that has needed no password.
+    pub fn superuser_session(self: &Arc<Self>) -> Session {
+        let mut session = self.session();
+        if let Some(role) = self.coordinator.roles().get(FIRST_SUPERUSER).filter(|_| self.auth != Auth::Open) {
+            session.set_user(User { name: FIRST_SUPERUSER.into(), id: role.id });
+        }
+        session
     }
 
     /// A session for a client, which is listed until the second value is dropped.

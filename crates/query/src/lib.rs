@@ -39,4 +39,4 @@ pub use model::read::{Interrupt, Pace};
 pub use nodetool::{printable, verb};
 pub use offline::Offline;
 pub use rehearsal::Warnings;
-pub use session::{Outcome, Request, Session};
+pub use session::{Outcome, Request, Session, failure};

@@ -3,7 +3,7 @@
 use cql::plan::{Plan, Work};
 use cql::term::Bindings;
 use model::CqlResult;
-use model::read::{Interrupt, Pace};
+use model::read::Pace;
 use model::request::{ColumnSpec, Parameters, ResultSink};
 use model::schema::Keyspace;
 
@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::database::Database;
 use crate::guardrails::Guard;
 use crate::read;
-use crate::session::Request;
+use crate::session::{Request, failure};
 use crate::write::{self, Batch, Statement};
 
 /// Keeps the warnings of a result, and nothing else.
@@ -54,9 +54,6 @@ impl Database {
                 write::rehearse(&writes, Some(Batch { kind: plan.kind, timestamp }), context, sink)
             }
         };
-        outcome.map_err(|interrupt| match interrupt {
-            Interrupt::Failed(error) => error,
-            _ => unreachable!("work that may block does"),
-        })
+        outcome.map_err(failure)
     }
 }

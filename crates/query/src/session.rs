@@ -338,6 +338,14 @@ impl Request<'_> {
     }
 }
 
+/// The error of a request that was run at [`Pace::Blocking`].
+pub fn failure(interrupt: Interrupt) -> CqlError {
+    match interrupt {
+        Interrupt::Failed(error) => error,
+        _ => unreachable!("work that may block does"),
+    }
+}
+
 /// Runs a statement that has no plan and may take long.
 async fn run_unplanned(
     statement: &ast::Statement<'_>,

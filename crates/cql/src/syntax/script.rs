@@ -4,7 +4,9 @@
 
 use std::ops::Range;
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::UTF_8;
+use model::CqlError;
+use model::error::ErrorKind;
 
 use super::keyword::Keyword;
 use super::lexer::{Kind, token_at};
@@ -20,7 +22,7 @@ pub enum NotText {
 
 /// Reads UTF-8, or what a byte-order mark names. Lines then end in `\n`, within strings too.
 pub fn decode(bytes: &[u8]) -> Result<String, NotText> {
-    let (text, encoding, is_malformed): (_, &Encoding, _) = UTF_8.decode(bytes);
+    let (text, encoding, is_malformed) = UTF_8.decode(bytes);
     // A carriage return by itself may be data, unless it is how this file ends its lines.
     let text = text.replace(if text.contains('\n') { "\r\n" } else { "\r" }, "\n");
     let line_of = |wanted| text.find(wanted).map(|at| Position::of(&text, at).line);
@@ -42,6 +44,22 @@ pub struct Piece<'a> {
     pub range: Range<usize>,
     /// False if the script ends before its semicolon, or within a string, a comment or a batch.
     pub is_finished: bool,
+}
+
+impl Piece<'_> {
+    /// The byte of the script that a refusal of this statement is about, and its text. A syntax error loses the place
+    /// that it starts with, which counts from the start of the statement.
+    pub fn locate<'e>(&self, error: &'e CqlError) -> (usize, &'e str) {
+        let placed = || {
+            let (place, message) = error.message().strip_prefix("line ")?.split_once(' ')?;
+            let (line, column) = place.split_once(':')?;
+            let earlier = self.text.split_inclusive('\n').take(line.parse::<usize>().ok()?.checked_sub(1)?);
+            let start: usize = earlier.map(str::len).sum();
+            let within: usize = self.text[start..].chars().take(column.parse().ok()?).map(char::len_utf8).sum();
+            Some((self.range.start + start + within, message))
+        };
+        placed().filter(|_| *error.kind() == ErrorKind::Syntax).unwrap_or((self.range.start, error.message()))
+    }
 }
 
 /// Cuts one statement at a time, and passes over empty ones. Only the last can be unfinished.
@@ -128,6 +146,16 @@ mod tests {
             assert_eq!(cut(&format!("USE a; {last}")), [("USE a;", true), (last, false)]);
         }
         assert_eq!(cut("USE a -- a;"), [("USE a", false)]);
+    }
+
+    #[test]
+    fn a_syntax_error_is_placed_in_the_script() {
+        let script = "USE a; SELECT 'é'\n  FROM \"é\" WHERE OR;";
+        let piece = statements(script).nth(1).unwrap();
+        let error = crate::syntax::parse(piece.text).unwrap_err();
+        let (byte, message) = piece.locate(&error);
+        assert_eq!((&script[byte..], Position::of(script, byte)), ("OR;", Position { line: 2, column: 18 }));
+        assert!(message.starts_with("no viable alternative"), "{message}");
     }
 
     #[test]
