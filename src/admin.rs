@@ -145,7 +145,7 @@ pub fn run(Command { node, words }: &Command) -> Result<()> {
 /// Prints the answer. A warning with it says why the command has failed.
 async fn send(address: SocketAddr, credentials: &Credentials, statement: String) -> Result<()> {
     let profile = ExecutionProfile::builder().request_timeout(None).retry_policy(Arc::new(FallthroughRetryPolicy));
-    let session = crate::one_node::only(address, credentials.apply(SessionBuilder::new())?)
+    let session = bench::one_node::only(address, credentials.apply(SessionBuilder::new())?)
         .default_execution_profile_handle(profile.build().into_handle())
         .fetch_schema_metadata(false)
         .build()

@@ -3,7 +3,6 @@
 mod admin;
 mod certs;
 mod local_cluster;
-mod one_node;
 
 use std::io::{Write, stdout};
 use std::process::ExitCode;
@@ -19,6 +18,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Command {
     /// Run a node
     Serve(Box<serve::Invocation>),
+    /// Run CQL at a prompt or from a script, as cqlsh does
+    Shell(Box<shell::Args>),
     /// Run several nodes on this machine, for development
     Cluster(local_cluster::Args),
     /// Make or renew the certificates of a cluster
@@ -46,6 +47,7 @@ fn main() -> ExitCode {
     };
     let outcome = match command {
         Command::Serve(args) => serve::run(*args),
+        Command::Shell(args) => return shell::run(&args),
         Command::Cluster(args) => local_cluster::run(&args),
         Command::Certs(args) => certs::run(&args),
         Command::Admin(command) => admin::run(&command),

@@ -77,3 +77,23 @@ def test_cqlsh(server, root, tmp_path):
     for expected in ["app | False |  True", "secret", "v text MASKED WITH system.mask_inner(1, 1)"]:
         assert expected in done.stdout, done.stdout + done.stderr
     assert "password are incorrect" in cqlsh("wrong", "LIST ROLES").stderr
+
+
+def test_our_shell(server, root, tmp_path):
+    def shell(*flags):
+        command = [BINARY, "shell", server.node.ip, str(server.node.port), *(["--ssl"] if server.authority else [])]
+        variables = {"HOME": str(tmp_path), "SSL_CERTFILE": str(server.authority)}
+        return subprocess.run([*command, *flags], capture_output=True, text=True, timeout=120, env=variables)
+
+    assert "wants a login" in shell("-e", "LIST ROLES").stderr
+    wrong = shell("-u", "cassandra", "-p", "wrong", "-e", "LIST ROLES")
+    assert wrong.returncode == 1 and "password are incorrect" in wrong.stderr
+
+    credentials = tmp_path / "credentials"
+    credentials.write_text(f"[PlainTextAuthProvider]\nusername = cassandra\npassword = {PASSWORD}\n")
+    credentials.chmod(0o644)
+    assert "chmod 600" in shell("--credentials", credentials, "-e", "LIST ROLES").stderr
+    credentials.chmod(0o600)
+    script = f"LOGIN app 'wrong'; SELECT v FROM t; LOGIN app $${PASSWORD}$$; SELECT v FROM t"
+    done = shell("--credentials", credentials, "-k", "ks", "-e", script)
+    assert done.stdout.count("secret") == 1 and "User app has no SELECT permission on <table ks.t>" in done.stderr

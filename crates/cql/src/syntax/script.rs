@@ -90,7 +90,8 @@ fn next_statement(script: &str, at: usize) -> Option<Piece<'_>> {
     Some(Piece { text: &script[range.clone()], range, is_finished })
 }
 
-fn tokens(text: &str, mut at: usize) -> impl Iterator<Item = (Kind, Range<usize>)> {
+/// The kind and the bytes of each token from `at` on.
+pub fn tokens(text: &str, mut at: usize) -> impl Iterator<Item = (Kind, Range<usize>)> {
     std::iter::from_fn(move || {
         let token = token_at(text.as_bytes(), at);
         at = token.end;

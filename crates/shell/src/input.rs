@@ -1,0 +1,156 @@
+//! Gathers lines into statements. CQL ends at a semicolon, and most of the shell's commands at the end of a line too.
+
+use std::io::{self, BufRead, Cursor, Read, stdin};
+use std::path::Path;
+
+use anyhow::Result;
+use cql::syntax::lexer::Kind;
+use cql::syntax::script::{self, NotText};
+
+use crate::command::ends_with_line;
+
+pub fn read_text(path: &Path) -> Result<String> {
+    Ok(script::decode(&std::fs::read(path)?)?)
+}
+
+/// The finished statements of `text`, and what is left if it ends within another.
+pub fn split(mut text: &str) -> (Vec<&str>, Option<&str>) {
+    let mut finished = Vec::new();
+    while let Some(piece) = script::statements(text).next() {
+        let Some(len) = command_len(piece.text).or(piece.is_finished.then_some(piece.text.len())) else {
+            return (finished, Some(&text[piece.range.start..]));
+        };
+        finished.push(&piece.text[..len]);
+        text = &text[piece.range.start + len..];
+    }
+    (finished, None)
+}
+
+/// How much of `text` is one of the commands that need no semicolon, if it starts with one.
+fn command_len(text: &str) -> Option<usize> {
+    let mut tokens = script::tokens(text, 0);
+    let mut end = tokens.next().filter(|(_, first)| ends_with_line(&text[first.clone()]))?.1.end;
+    for (kind, token) in tokens {
+        if text[end..token.start].contains('\n') {
+            break;
+        }
+        end = (kind != Kind::Unterminated).then_some(token.end)?;
+    }
+    Some(end)
+}
+
+/// Statements that are read as they are needed, a line at a time.
+pub struct Script {
+    name: String,
+    pub reader: CountsLines,
+    /// The text that has been read but not run.
+    pending: String,
+    is_decoded: bool,
+}
+
+impl Script {
+    fn new(name: &str, reader: impl BufRead + 'static, is_decoded: bool) -> Self {
+        let reader = CountsLines { inner: Box::new(reader), lines: 0, is_within_line: false };
+        Self { name: name.into(), reader, pending: String::new(), is_decoded }
+    }
+
+    pub fn of_stdin() -> Self {
+        Self::new("<stdin>", stdin().lock(), false)
+    }
+
+    /// Decodes it first, so that no half of a damaged file is run.
+    pub fn of_file(path: &Path) -> Result<Self> {
+        Ok(Self::new(&path.to_string_lossy(), Cursor::new(read_text(path)?), true))
+    }
+
+    /// The text of `-e`, whose last statement needs no semicolon.
+    pub fn of_argument(text: &str) -> Self {
+        let closed = ["", ";", "\n;"].map(|end| format!("{text}{end}")).into_iter().find(|it| split(it).1.is_none());
+        Self { pending: closed.unwrap_or_else(|| text.into()), ..Self::new("<stdin>", io::empty(), true) }
+    }
+
+    /// What stands before an error. As in cqlsh, the line is the one after the statement.
+    pub fn place(&self) -> String {
+        format!("{}:{}:", self.name, self.reader.lines + 1)
+    }
+
+    /// Reads until no statement is left open, or to the end. `prompt` is told before each line whether one is open.
+    pub fn next_text(&mut self, mut prompt: impl FnMut(bool) -> Result<()>) -> Result<Option<String>> {
+        let mut may_be_whole = !self.pending.is_empty();
+        while !may_be_whole || split(&self.pending).1.is_some() {
+            prompt(!self.pending.is_empty())?;
+            let Some(line) = self.next_line()? else { break };
+            may_be_whole = self.pending.is_empty() || line.contains([';', '\'', '"', '$', '/']);
+            self.pending += &line;
+        }
+        Ok(Some(std::mem::take(&mut self.pending)).filter(|text| !text.is_empty()))
+    }
+
+    pub fn next_line(&mut self) -> Result<Option<String>> {
+        let mut bytes = Vec::new();
+        if self.reader.read_until(b'\n', &mut bytes)? == 0 {
+            return Ok(None);
+        }
+        if self.is_decoded {
+            return Ok(Some(String::from_utf8(bytes)?));
+        }
+        Ok(Some(script::decode(&bytes).map_err(|mut error| {
+            let (NotText::Malformed { line, .. } | NotText::ZeroByte { line }) = &mut error;
+            *line += self.reader.lines - 1;
+            error
+        })?))
+    }
+}
+
+/// COPY FROM STDIN takes lines from it too.
+pub struct CountsLines {
+    inner: Box<dyn BufRead>,
+    /// How many have been begun.
+    lines: usize,
+    is_within_line: bool,
+}
+
+impl BufRead for CountsLines {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        self.inner.fill_buf()
+    }
+
+    fn consume(&mut self, len: usize) {
+        if len > 0
+            && let Ok(buffered) = self.inner.fill_buf()
+        {
+            for &byte in &buffered[..len] {
+                self.lines += usize::from(!self.is_within_line);
+                self.is_within_line = byte != b'\n';
+            }
+        }
+        self.inner.consume(len);
+    }
+}
+
+impl Read for CountsLines {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        self.fill_buf()?.read(out).inspect(|&len| self.consume(len))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_ends_with_its_line_and_cql_does_not() {
+        let text = "expand on -- it's wide\nSELECT *\nFROM t; DESC t; source 'a\nb'\nPAGING\nSELECT 1";
+        let finished = vec!["expand on", "SELECT *\nFROM t;", "DESC t;", "source 'a\nb'", "PAGING"];
+        assert_eq!(split(text), (finished, Some("SELECT 1")));
+        assert_eq!(split("SOURCE 'a\n"), (vec![], Some("SOURCE 'a\n")));
+        assert_eq!(split("SELECT c FROM t ORDER BY c\nDESC\n").0, [""; 0]);
+    }
+
+    #[test]
+    fn an_argument_needs_no_last_semicolon() {
+        for (text, expected) in [("USE a", "USE a;"), ("USE a -- b", "USE a -- b\n;"), ("USE 'a", "USE 'a")] {
+            assert_eq!(Script::of_argument(text).next_text(|_| Ok(())).unwrap().unwrap(), expected);
+        }
+    }
+}
