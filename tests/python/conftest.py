@@ -1,4 +1,4 @@
-"""One server for all tests that need no ring.
+"""One server for all tests that need no ring, and one node and then three for those of other people's clients.
 
 With CQL_SERVER=IP:PORT the tests use that server instead, which is how they are checked against Cassandra.
 """
@@ -8,13 +8,17 @@ import uuid
 
 import pytest
 from cassandra.cluster import Cluster
-from nodes import Node
+from nodes import Node, Ring, wait_until_they_see_only_each_other
+from servers import Servers
+
+OTHER_SERVER = os.environ.get("CQL_SERVER")
+RING_IPS = [f"127.0.0.{last}" for last in (71, 72, 73)]
 
 
 @pytest.fixture(scope="session")
 def address(tmp_path_factory):
-    if other := os.environ.get("CQL_SERVER"):
-        host, port = other.split(":")
+    if OTHER_SERVER:
+        host, port = OTHER_SERVER.split(":")
         yield host, int(port)
         return
 
@@ -41,3 +45,15 @@ def keyspace(admin):
     admin.execute(f"CREATE KEYSPACE {name} WITH replication = {{'class': 'SimpleStrategy', 'replication_factor': 1}}")
     yield name
     admin.execute(f"DROP KEYSPACE IF EXISTS {name}")
+
+
+@pytest.fixture(scope="module", params=[0] if OTHER_SERVER else [1, 3])
+def servers(request, tmp_path_factory):
+    with Ring(tmp_path_factory.mktemp("ring"), RING_IPS) as ring:
+        nodes = [ring.add(ip, durable=True) for ip in RING_IPS[: request.param]]
+        wait_until_they_see_only_each_other(nodes)
+        host, port = OTHER_SERVER.split(":") if OTHER_SERVER else (RING_IPS[0], str(ring.port))
+        with Cluster([host], port=int(port), schema_metadata_enabled=False) as cluster:
+            session = cluster.connect(wait_for_all_pools=True)
+            session.default_timeout = 60
+            yield Servers(host, port, session, nodes)

@@ -1,0 +1,8 @@
+module helenus/check
+
+go 1.27
+
+require (
+	github.com/apache/cassandra-gocql-driver/v2 v2.2.0
+	gopkg.in/inf.v0 v0.9.1
+)
