@@ -65,6 +65,6 @@ fn code(ty: &CqlType, version: Version) -> u16 {
         CqlType::Set { .. } => 0x22,
         CqlType::User { .. } => 0x30,
         CqlType::Tuple(_) => 0x31,
-        CqlType::Vector { .. } => CUSTOM,
+        CqlType::Vector { .. } | CqlType::LexicalUuid => CUSTOM,
     }
 }

@@ -26,7 +26,7 @@ fn default_value(ty: &CqlType) -> Computed<Vec<u8>> {
         T::Int | T::Float | T::Inet | T::List { .. } | T::Set { .. } | T::Map { .. } => vec![0; 4],
         T::Decimal => vec![0; 5],
         T::BigInt | T::Counter | T::Double | T::Time | T::Timestamp => vec![0; 8],
-        T::Uuid => vec![0; 16],
+        T::Uuid | T::LexicalUuid => vec![0; 16],
         T::Date => calendar::encode_date(0).unwrap_or_default().into(),
         T::Duration => Duration::default().encode(),
         T::TimeUuid => time::first_time_uuid(0)?,

@@ -47,7 +47,7 @@ pub fn preferred_type(constant: &Constant) -> CqlType {
 
 fn takes(ty: &CqlType, kind: ConstantKind) -> bool {
     use CqlType::*;
-    matches!(ty, Tuple(_))
+    matches!(ty, Tuple(_) | LexicalUuid)
         || match kind {
             ConstantKind::String => matches!(ty, Ascii | Text | Inet | Date | Time | Timestamp),
             ConstantKind::Integer => ty.is_number() || matches!(ty, Date | Time | Timestamp | Duration),

@@ -36,6 +36,7 @@ pub fn parse(ty: &CqlType, text: &str) -> CqlResult<Vec<u8>> {
         Duration => duration::parse(text).map(|duration| duration.encode()),
         Inet => made(parse_inet(text), "Unable to make inet address"),
         Uuid => made(parse_uuid(text), "Unable to make UUID"),
+        LexicalUuid => made(parse_uuid(text), "unable to make UUID"),
         TimeUuid => match parse_uuid(text) {
             None => Err(invalid!("Unknown timeuuid representation: {text}")),
             Some(uuid) if uuid[6] >> 4 != 1 => Err(invalid!("TimeUUID supports only version 1 UUIDs")),

@@ -35,7 +35,7 @@ impl Display for Text<'_> {
             T::Date => show(f, calendar::decode_date(bytes).map(Date::from_days)),
             T::Time => show(f, number::integer(bytes).map(temporal::time_text)),
             T::Duration => show(f, Duration::decode(bytes).ok().map(DurationText)),
-            T::Uuid | T::TimeUuid => show(f, Uuid::from_slice(bytes).ok()),
+            T::Uuid | T::TimeUuid | T::LexicalUuid => show(f, Uuid::from_slice(bytes).ok()),
             T::Inet => show(f, inet_text(bytes)),
             _ => f.write_str(&hex::encode(bytes)),
         }

@@ -195,6 +195,7 @@ fn encode_fixed(ty: &CqlType, value: &[u8], out: &mut Vec<u8>) {
     match ty {
         Float | Double if value[0] >= 0x80 => invert(&mut out[start..]),
         Boolean | Date | Time => {}
+        LexicalUuid => out[start..].iter_mut().step_by(8).for_each(|sign| *sign ^= 0x80),
         _ => out[start] ^= 0x80,
     }
 }
@@ -218,6 +219,7 @@ fn decode_fixed(ty: &CqlType, body: &[u8], mask: u8, out: &mut Vec<u8>) -> Optio
     match ty {
         Float | Double if out[start] < 0x80 => invert(&mut out[start..]),
         Boolean | Date | Time => {}
+        LexicalUuid => out[start..].iter_mut().step_by(8).for_each(|sign| *sign ^= 0x80),
         _ => out[start] ^= 0x80,
     }
     Some(())

@@ -8,7 +8,7 @@ use super::{CqlType, UserType, composite};
 
 pub fn ty(rng: &mut Rng, depth: usize) -> CqlType {
     if depth == 0 || rng.bool() {
-        return CqlType::NATIVE[rng.usize(..CqlType::NATIVE.len())].clone();
+        return CqlType::NATIVE.get(rng.usize(..=CqlType::NATIVE.len())).cloned().unwrap_or(CqlType::LexicalUuid);
     }
     let (first, second) = (ty(rng, depth - 1), ty(rng, depth - 1));
     match rng.u8(..6) {
@@ -48,7 +48,7 @@ fn filled(rng: &mut Rng, ty: &CqlType) -> Vec<u8> {
         Int | Float | Date => bytes(rng, 4),
         BigInt | Counter | Double | Time | Timestamp => bytes(rng, 8),
         Inet => bytes(rng, [4, 16][few % 2]),
-        Uuid | TimeUuid => {
+        Uuid | TimeUuid | LexicalUuid => {
             let mut uuid = vec![0; 16];
             uuid[rng.usize(..16)] = rng.u8(..);
             uuid[6] = uuid[6] & 0x0F | if *ty == TimeUuid { 0x10 } else { [0x00, 0x10, 0x40, 0xF0][few] };

@@ -32,7 +32,7 @@ impl CqlType {
                 Self::VarInt.compare_structured(&left[4..], &right[4..])
             }
             Self::Decimal => number::decimal(left).cmp(&number::decimal(right)),
-            Self::Uuid | Self::TimeUuid => match (left.try_into(), right.try_into()) {
+            Self::Uuid | Self::TimeUuid | Self::LexicalUuid => match (left.try_into(), right.try_into()) {
                 (Ok(left), Ok(right)) => self.compare_uuids(left, right),
                 _ => left.cmp(right),
             },
@@ -43,6 +43,9 @@ impl CqlType {
     /// By version, then by time for version 1. What is left compares as signed bytes in a `timeuuid`.
     fn compare_uuids(&self, left: [u8; 16], right: [u8; 16]) -> Ordering {
         let key = |uuid: [u8; 16]| {
+            if matches!(self, Self::LexicalUuid) {
+                return (0, (u128::from_be_bytes(uuid) ^ (1 << 127 | 1 << 63)).to_be_bytes());
+            }
             let version = uuid[6] >> 4;
             let mut bytes = if version == 1 { time_first(uuid) } else { uuid };
             if matches!(self, Self::TimeUuid) {

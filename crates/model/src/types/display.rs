@@ -63,6 +63,7 @@ impl CqlType {
             Self::Float => ("float", "FloatType"),
             Self::Inet => ("inet", "InetAddressType"),
             Self::Int => ("int", "Int32Type"),
+            Self::LexicalUuid => ("'org.apache.cassandra.db.marshal.LexicalUUIDType'", "LexicalUUIDType"),
             Self::SmallInt => ("smallint", "ShortType"),
             Self::Text => ("text", "UTF8Type"),
             Self::Time => ("time", "TimeType"),

@@ -55,12 +55,30 @@ pub enum CqlType {
     TinyInt,
     Uuid,
     VarInt,
-    List { element: Arc<CqlType>, frozen: bool },
-    Set { element: Arc<CqlType>, frozen: bool },
-    Map { key: Arc<CqlType>, value: Arc<CqlType>, frozen: bool },
+    List {
+        element: Arc<CqlType>,
+        frozen: bool,
+    },
+    Set {
+        element: Arc<CqlType>,
+        frozen: bool,
+    },
+    Map {
+        key: Arc<CqlType>,
+        value: Arc<CqlType>,
+        frozen: bool,
+    },
     Tuple(Arc<[CqlType]>),
-    User { definition: Arc<UserType>, frozen: bool },
-    Vector { element: Arc<CqlType>, dimension: u32 },
+    User {
+        definition: Arc<UserType>,
+        frozen: bool,
+    },
+    Vector {
+        element: Arc<CqlType>,
+        dimension: u32,
+    },
+    /// A UUID that sorts as two signed numbers. Only its Java class names it.
+    LexicalUuid,
 }
 
 /// A user-defined type. Fields are only ever added or renamed, so a field's position identifies it.
@@ -79,7 +97,7 @@ impl UserType {
 }
 
 impl CqlType {
-    /// The types that have no parameters.
+    /// The types that have a keyword and no parameters.
     pub const NATIVE: [Self; 20] = [
         Self::Ascii,
         Self::BigInt,
@@ -203,7 +221,7 @@ impl CqlType {
             Self::Boolean => Some(1),
             Self::Int | Self::Float => Some(4),
             Self::BigInt | Self::Double | Self::Timestamp => Some(8),
-            Self::Uuid | Self::TimeUuid => Some(16),
+            Self::Uuid | Self::TimeUuid | Self::LexicalUuid => Some(16),
             Self::Vector { element, dimension } => Some(element.vector_stride()?.saturating_mul(*dimension as usize)),
             _ => None,
         }

@@ -100,7 +100,7 @@ impl CqlType {
             Self::TimeUuid if size == 16 && value[6] >> 4 != 1 => {
                 Err(invalid!("Invalid version for TimeUUID type: 0x{:x}", value[0] >> 4))
             }
-            Self::Uuid | Self::TimeUuid => sized(&[0, 16], "UUID should be 16 or 0 bytes"),
+            Self::Uuid | Self::TimeUuid | Self::LexicalUuid => sized(&[0, 16], "UUID should be 16 or 0 bytes"),
             Self::Inet if !matches!(size, 0 | 4 | 16) => {
                 Err(invalid!("Expected 4 or 16 byte inetaddress; got {}", hex::encode(value)))
             }

@@ -57,8 +57,8 @@ pub fn define(index: &Custom, warnings: &mut Vec<String>) -> CqlResult<(IndexKin
 
     let types = term_types(target);
     let (analyzer, similarity) = (analyzer(index, target, &types)?, similarity(index, &types)?);
-    if types.contains(&&CqlType::Blob) {
-        return Err(invalid!("Unsupported type: blob"));
+    if let Some(ty) = types.iter().find(|ty| matches!(ty, CqlType::Blob | CqlType::LexicalUuid)) {
+        return Err(invalid!("Unsupported type: {ty}"));
     }
     let [CqlType::Vector { element, dimension }] = types[..] else { return Ok((IndexKind::Sai, analyzer)) };
     if **element != CqlType::Float {

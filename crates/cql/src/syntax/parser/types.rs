@@ -166,6 +166,7 @@ fn class_type(class: &str) -> CqlResult<CqlType> {
         "InetAddressType" => CqlType::Inet,
         "Int32Type" => CqlType::Int,
         "IntegerType" => CqlType::VarInt,
+        "LexicalUUIDType" => CqlType::LexicalUuid,
         "LongType" => CqlType::BigInt,
         "ShortType" => CqlType::SmallInt,
         "SimpleDateType" => CqlType::Date,

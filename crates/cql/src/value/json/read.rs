@@ -174,6 +174,7 @@ fn mismatch(ty: &CqlType, node: &Node) -> CqlError {
         Timestamp => "a long or a datestring representation of a timestamp value",
         Date | Time => &format!("a string representation of a {ty} value"),
         Inet => "a string representation of an inet value",
+        LexicalUuid => "a string representation of a uuid",
         Duration | Uuid | TimeUuid => &format!("a string representation of a {ty}"),
         List { .. } | Vector { .. } => "a list",
         Set { .. } => "a list (representing a set)",

@@ -28,7 +28,9 @@ pub fn write(ty: &CqlType, value: &[u8], out: &mut Vec<u8>) -> CqlResult<()> {
             let millis = number::integer(value).unwrap_or_default();
             append(format_args!("\"{}\"", temporal::timestamp_text(millis, ' ')), out);
         }
-        T::Date | T::Time | T::Duration | T::Inet | T::Uuid | T::TimeUuid => append(format_args!("\"{text}\""), out),
+        T::Date | T::Time | T::Duration | T::Inet | T::Uuid | T::TimeUuid | T::LexicalUuid => {
+            append(format_args!("\"{text}\""), out)
+        }
         _ => append(format_args!("{text}"), out),
     }
     Ok(())
