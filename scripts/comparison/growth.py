@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 
 from .cluster import ALL, select, wait_until
-from .main import TARGET
+from .main import add_binary, whole_machine
 from .meter import Meter
 from .method import KEYSPACE, TIMED_PASSES, log
 from .servers import CASSANDRA_SCRIPT, Cassandra, Helenus, Machine, Server
@@ -127,14 +127,12 @@ class Growth:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("--helenus", type=Path, default=TARGET / "release" / "helenus", help="server and client")
+    add_binary(parser)
     parser.add_argument("--only", choices=["Cassandra", "Helenus"], type=str.title, help="measure one server")
     parser.add_argument("--rows", type=int, default=1_000_000, help="of about 200 bytes")
     parser.add_argument("--memory", type=int, default=1024, metavar="MIB", help="for each node")
     options = parser.parse_args()
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    cores = sorted(os.sched_getaffinity(0))
-    machine = Machine(HOSTS, TARGET, server_core=cores[-1], client_core=cores[0])
+    machine = whole_machine(HOSTS)
 
     results = {}
     for name in [options.only] if options.only else SETTINGS:

@@ -31,6 +31,19 @@ CLUSTER_DEFAULTS = {
 }
 
 
+def add_binary(parser: argparse.ArgumentParser) -> None:
+    binary = TARGET / "release" / "helenus"
+    parser.add_argument("--helenus", type=Path, default=binary, help="the binary: server and client")
+
+
+def whole_machine(hosts: list[str], scratch: Path = TARGET) -> Machine:
+    """From now on a signal is an exception, which stops the servers and removes their folders on the way out."""
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    cores = sorted(os.sched_getaffinity(0))
+    return Machine(hosts, scratch, server_core=cores[-1], client_core=cores[0])
+
+
 def parse_arguments() -> argparse.Namespace:
     # The number of nodes is read first, because it decides the other defaults, also those that --help shows.
     topology = argparse.ArgumentParser(add_help=False)
@@ -50,9 +63,8 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("workloads", nargs="*", help="names from `helenus bench --list`, `all` or `none`")
-    add("--helenus", type=Path, default=TARGET / "release" / "helenus", help="the binary: server and client")
+    add_binary(parser)
     add("--only", choices=["cassandra", "helenus"], help="measure one server")
-    add("--auth", action="store_true", help="with --only helenus: log in, as a role that is no superuser")
     add("--sizes", type=sizes, help="values of `helenus bench --rows`, separated by commas")
     add("--memory", type=int, default=1024, metavar="MIB", help="Cassandra's heap, and Helenus's --memory, per node")
     add("--pass-length", type=float, default=1.0, help="scales the operations in each pass")
@@ -68,8 +80,6 @@ def parse_arguments() -> argparse.Namespace:
     if not addresses[-1].is_loopback:
         parser.error(f"there are not {options.nodes} loopback addresses from {options.host} on")
     options.hosts = [str(address) for address in addresses]
-    if options.auth and options.only != "helenus":
-        parser.error("--auth needs --only helenus")
     if not options.helenus.is_file():
         parser.error(f"{options.helenus} does not exist: run `cargo build --release`, or pass --helenus")
     if len(os.sched_getaffinity(0)) < 2:
@@ -96,13 +106,9 @@ def loopback(text: str) -> str:
 
 def main() -> int:
     options = parse_arguments()
-    # As an exception, the signal stops the server and removes its folder on the way out.
-    for stop in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, lambda number, _: sys.exit(128 + number))
     for directory in (options.scratch, options.json.parent):
         directory.mkdir(parents=True, exist_ok=True)
-    cores = sorted(os.sched_getaffinity(0))
-    machine = Machine(options.hosts, options.scratch, server_core=cores[-1], client_core=cores[0])
+    machine = whole_machine(options.hosts, options.scratch)
     plan = Plan(
         options.helenus,
         machine,
@@ -120,7 +126,7 @@ def main() -> int:
         if options.only != "helenus":
             measure(Cassandra(), plan, cassandra, rates)
         if options.only != "cassandra":
-            measure(Helenus(options.helenus, options.auth), plan, helenus, rates)
+            measure(Helenus(options.helenus), plan, helenus, rates)
     finally:
         report = {"plan": asdict(plan), "cassandra": asdict(cassandra), "helenus": asdict(helenus)}
         options.json.write_text(json.dumps(report, indent=1, default=str))
