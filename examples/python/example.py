@@ -6,7 +6,9 @@ from cassandra.cluster import Cluster
 
 with Cluster([sys.argv[1]], port=int(sys.argv[2])) as cluster:
     session = cluster.connect()
-    session.execute("CREATE KEYSPACE IF NOT EXISTS hello WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}")
+    session.execute(
+        "CREATE KEYSPACE IF NOT EXISTS hello WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}"
+    )
     session.execute("CREATE TABLE IF NOT EXISTS hello.greetings (sender text PRIMARY KEY, words text)")
     insert = session.prepare("INSERT INTO hello.greetings (sender, words) VALUES (?, ?)")
     select = session.prepare("SELECT words FROM hello.greetings WHERE sender = ?")

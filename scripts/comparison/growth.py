@@ -26,6 +26,7 @@ SETTINGS = {
     "Cassandra": [
         "auto_bootstrap: true",
         "skip_paxos_repair_on_topology_change: true",  # It would wait for a quorum of nodes that have yet to join.
+        "cas_contention_timeout: 1s",  # Its default. A repair idles for this long.
         "hinted_handoff_enabled: false",
         "stream_throughput_outbound: 0MiB/s",
         "entire_sstable_stream_throughput_outbound: 0MiB/s",

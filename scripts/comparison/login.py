@@ -1,7 +1,7 @@
 """Reads from two nodes at once, one with login and one without.
 
-They share a core, so that whatever slows the machine slows both. One after the other, passes differ by far more than login
-costs.
+They share a core, so that whatever slows the machine slows both. One after the other, passes differ by far more
+than login costs.
 """
 
 import argparse
@@ -36,7 +36,9 @@ def main() -> int:
         with (
             machine.folder() as folder,
             Helenus(options.helenus).running(replace(machine, hosts=HOSTS[:1]), folder, MEMORY_MIB) as open_node,
-            Helenus(options.helenus, auth=True).running(replace(machine, hosts=HOSTS[1:]), folder, MEMORY_MIB) as guarded,
+            Helenus(options.helenus, auth=True).running(
+                replace(machine, hosts=HOSTS[1:]), folder, MEMORY_MIB
+            ) as guarded,
             ThreadPoolExecutor() as threads,
         ):
             # The first pass loads the rows.

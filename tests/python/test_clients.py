@@ -44,7 +44,7 @@ def command(driver, kind):
             build("go", "build", "-o", BUILT / f"go-{kind}")
             return [BUILT / f"go-{kind}"]
         case "node":
-            build("npm", "ci", "--omit=dev", "--silent")
+            build("npm", "ci", "--silent")
             return ["node", folder / {"example": "example.ts", "check": "check.js"}[kind]]
         case "rust":
             return [BUILT / f"rust-{kind}"]
@@ -81,7 +81,9 @@ def stored(servers, key):
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_the_driver_does_all_that_applications_need(servers, driver):
     line = [*command(driver, "check"), servers.host, servers.port, str(servers.size)]
-    with subprocess.Popen(["timeout", "120", *line], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as program:
+    with subprocess.Popen(
+        ["timeout", "120", *line], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as program:
         assert program.stdout.readline() == "ready\n"
         with servers.without_contact_point():
             assert program.communicate("go\n")[0] == "done\n"

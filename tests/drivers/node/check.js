@@ -34,7 +34,8 @@ async function everyType() {
     ...[types.Integer.fromString("18446744073709551616"), new types.Vector(Float32Array.of(1, 0.5, -2), "float")],
   ];
   const row = (await client.execute("SELECT * FROM types WHERE k = ?", ["literal"])).first();
-  const shown = (value) => (value.constructor === Object ? JSON.stringify(value) : String(value?.toJSON?.()?.data ?? value));
+  const shown = (value) =>
+    value.constructor === Object ? JSON.stringify(value) : String(value?.toJSON?.()?.data ?? value);
   assert.deepEqual(row.values().slice(1).map(shown), values.map(shown));
   await client.execute(`INSERT INTO types (${row.keys()}) VALUES (${row.keys().map(() => "?")})`, ["node", ...values]);
 }
@@ -44,9 +45,14 @@ async function batchesAndPages() {
   const inserts = Array.from({ length: 250 }, (_, at) => ({ query, params: [at] }));
   await client.batch(inserts.slice(0, 125), { logged: true });
   await client.batch(inserts.slice(125), { logged: false });
-  const found = await client.execute("SELECT at FROM events WHERE source = ? AND day = 1", ["node"], { fetchSize: 100 });
+  const found = await client.execute("SELECT at FROM events WHERE source = ? AND day = 1", ["node"], {
+    fetchSize: 100,
+  });
   assert.equal(found.rows.length, 100);
-  assert.deepEqual(await Array.fromAsync(found, (row) => row.at), inserts.map((_, at) => 249 - at));
+  assert.deepEqual(
+    await Array.fromAsync(found, (row) => row.at),
+    inserts.map((_, at) => 249 - at),
+  );
   const add = (n) => ({ query: "UPDATE counts SET n = n + ? WHERE k = 'node'", params: [n] });
   await client.batch([add(2), add(3)], { counter: true });
   assert.equal((await client.execute("SELECT n FROM counts WHERE k = 'node'")).first().n.toNumber(), 5);

@@ -32,7 +32,13 @@ def pushed_down(frame):
 
 
 def write():
-    columns = ["int(id % 100) sensor", "int(id / 100) % 50 day", "int(id / 5000) at", "id value", "sha(string(id)) note"]
+    columns = [
+        "int(id % 100) sensor",
+        "int(id / 100) % 50 day",
+        "int(id / 5000) at",
+        "id value",
+        "sha(string(id)) note",
+    ]
     append(spark.range(ROWS).selectExpr(*columns), "readings")
     append(spark.range(100).selectExpr("int(id) sensor", "concat('site ', id % 4) site"), "sensors")
 

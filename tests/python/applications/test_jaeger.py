@@ -38,7 +38,8 @@ def spans(number):
     trace, now = f"{number + 1:016x}", time.time_ns() // 1000
     common = {"traceId": trace, "timestamp": now, "duration": 1000 * (number + 1)}
     return [
-        common | {"id": trace, "name": "buy", "localEndpoint": {"serviceName": "shop"}, "tags": {"odd": str(number % 2)}},
+        common
+        | {"id": trace, "name": "buy", "localEndpoint": {"serviceName": "shop"}, "tags": {"odd": str(number % 2)}},
         common | {"id": "f" * 16, "parentId": trace, "name": "pay", "localEndpoint": {"serviceName": "bank"}},
     ]
 

@@ -20,9 +20,8 @@ def run_job(servers, step, folder):
 def test_spark_writes_scans_filters_and_joins(servers, tmp_path):
     servers.renew_keyspace("spark")
     servers.run("CREATE TABLE spark.sensors (sensor int PRIMARY KEY, site text)")
-    servers.run(
-        "CREATE TABLE spark.readings (sensor int, day int, at int, value bigint, note text, PRIMARY KEY ((sensor, day), at))"
-    )
+    columns = "sensor int, day int, at int, value bigint, note text"
+    servers.run(f"CREATE TABLE spark.readings ({columns}, PRIMARY KEY ((sensor, day), at))")
     run_job(servers, "write", tmp_path)
     for verb in ["flush", "refreshsizeestimates"]:
         servers.on_every_node(verb)
