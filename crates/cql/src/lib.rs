@@ -3,6 +3,7 @@
 //! [`syntax`] parses a statement, and a [`Catalog`] resolves its names. One that reads or writes rows then becomes a
 //! [`plan`], by way of [`select`] or [`write`](mod@write). Both leave the WHERE clause to [`restriction`], which
 //! holds the key rules, and values to [`term`] and [`selector`], which check types and choose each [`function`].
+//! [`explain`] says what a plan would do, or why there is none and what would help.
 //!
 //! One that changes the schema becomes a command through [`ddl`], and [`describe`] prints the schema back as CQL.
 //! [`auth`] says whether a role may run a statement, and does for roles what `ddl` does for the schema.
@@ -13,6 +14,7 @@ pub mod auth;
 mod catalog;
 pub mod ddl;
 pub mod describe;
+pub mod explain;
 pub mod function;
 pub mod masking;
 pub mod plan;

@@ -94,37 +94,10 @@ impl Plan {
         partitioner: Partitioner,
         sight: Sight,
     ) -> PlanResult<Option<Self>> {
-        let count = parsed.marker_count;
-        if count > MAX_MARKERS {
-            return Err(
-                invalid!("Too many markers(?). {count} markers exceed the allowed maximum of {MAX_MARKERS}").into()
-            );
-        }
-        let mut markers = Markers::new(count);
-        let table = |name| CqlResult::Ok(catalog.table(name, keyspace)?.1);
-        let work = match &parsed.statement {
-            Statement::Select(select) => {
-                let mut planner = Planner::new(table(&select.table)?, catalog, partitioner, &mut markers);
-                Work::Select(select::plan(&mut planner, select, sight)?)
-            }
-            Statement::Write(write) => {
-                let mut planner = Planner::new(table(&write.table)?, catalog, partitioner, &mut markers);
-                Work::Write(write::plan(&mut planner, write, sight)?)
-            }
-            Statement::Batch(batch) => {
-                let writes = batch.writes.iter().map(|write| {
-                    write::plan(
-                        &mut Planner::new(table(&write.table)?, catalog, partitioner, &mut markers),
-                        write,
-                        sight,
-                    )
-                });
-                let writes = writes.collect::<PlanResult<_>>()?;
-                Work::Batch(BatchPlan::new(batch, writes, catalog, partitioner, &mut markers)?)
-            }
-            _ => return Ok(None),
-        };
-        Ok(Some(Self { work, markers: markers.into_specs() }))
+        check_marker_count(parsed.marker_count)?;
+        let mut markers = Markers::new(parsed.marker_count);
+        let work = work(&parsed.statement, catalog, keyspace, partitioner, sight, &mut markers)?;
+        Ok(work.map(|work| Self { work, markers: markers.into_specs() }))
     }
 
     /// The definitions that this plan was made from.
@@ -163,6 +136,45 @@ impl Plan {
         }
         markers.into_iter().collect::<Option<_>>().filter(|_| in_one_table).unwrap_or_default()
     }
+}
+
+#[inline]
+pub fn check_marker_count(count: usize) -> CqlResult<()> {
+    if count > MAX_MARKERS {
+        return Err(invalid!("Too many markers(?). {count} markers exceed the allowed maximum of {MAX_MARKERS}"));
+    }
+    Ok(())
+}
+
+/// Declares the statement's `markers` as it comes to them.
+#[inline]
+pub(crate) fn work(
+    statement: &Statement,
+    catalog: Catalog,
+    keyspace: Option<&str>,
+    partitioner: Partitioner,
+    sight: Sight,
+    markers: &mut Markers,
+) -> PlanResult<Option<Work>> {
+    let table = |name| CqlResult::Ok(catalog.table(name, keyspace)?.1);
+    Ok(Some(match statement {
+        Statement::Select(select) => {
+            let mut planner = Planner::new(table(&select.table)?, catalog, partitioner, markers);
+            Work::Select(select::plan(&mut planner, select, sight)?)
+        }
+        Statement::Write(write) => {
+            let mut planner = Planner::new(table(&write.table)?, catalog, partitioner, markers);
+            Work::Write(write::plan(&mut planner, write, sight)?)
+        }
+        Statement::Batch(batch) => {
+            let writes = batch.writes.iter().map(|write| {
+                write::plan(&mut Planner::new(table(&write.table)?, catalog, partitioner, markers), write, sight)
+            });
+            let writes = writes.collect::<PlanResult<_>>()?;
+            Work::Batch(BatchPlan::new(batch, writes, catalog, partitioner, markers)?)
+        }
+        _ => return Ok(None),
+    }))
 }
 
 /// What the parts of one statement are planned against.

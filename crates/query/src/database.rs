@@ -163,9 +163,13 @@ pub(crate) fn plan(
     partitioner: Partitioner,
 ) -> CqlResult<Option<Plan>> {
     let plan = Plan::new(parsed, catalog, keyspace, partitioner)?;
-    let written = plan.iter().flat_map(Plan::writes).find(|write| write.table.is_system());
-    written.map_or(Ok(()), |write| Err(system::refuse("Modification", &write.table)))?;
+    plan.iter().try_for_each(check_writable)?;
     Ok(plan)
+}
+
+pub(crate) fn check_writable(plan: &Plan) -> CqlResult<()> {
+    let written = plan.writes().iter().find(|write| write.table.is_system());
+    written.map_or(Ok(()), |write| Err(system::refuse("Modification", &write.table)))
 }
 
 impl Surroundings for Database {

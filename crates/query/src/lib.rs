@@ -5,7 +5,7 @@
 //! rows into the client's sink, or encodes a `write` and hands it over. System tables are read by the same code as
 //! any other. Changes of schema or roles, DESCRIBE and administration have no plan, and run from their syntax trees.
 //! None of it happens before `auth` has found that the session's role may. [`Offline`] takes statements
-//! with no node, and a `rehearsal` binds a plan with no rows.
+//! with no node, and a `rehearsal` binds a plan with no rows, as `explain` does.
 //!
 //! Nothing here waits unless it is told that it may. At [`Pace::Inline`] a request's future is ready when it is first
 //! polled: work that would wait or run long ends in an [`Interrupt`] having changed nothing, and the caller runs it again
@@ -19,6 +19,7 @@ mod context;
 mod database;
 mod ddl;
 mod describe;
+mod explain;
 pub mod guardrails;
 mod indexed;
 mod inputs;

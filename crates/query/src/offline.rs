@@ -70,10 +70,10 @@ impl Offline {
         let (catalog, current) = (self.catalog(), self.keyspace());
         let plan = database::plan(parsed, catalog, current, self.partitioner)?;
         if plan.is_none() {
-            session::check_bound(parsed, &[])?;
+            session::check_bound(parsed.marker_count, &[])?;
         }
         match &parsed.statement {
-            Statement::Select(_) | Statement::Write(_) | Statement::Batch(_) => {}
+            Statement::Select(_) | Statement::Write(_) | Statement::Batch(_) | Statement::Explain(_) => {}
             Statement::Use(name) => {
                 session::check_use(catalog, name)?;
                 self.keyspace = Some(name.to_string());

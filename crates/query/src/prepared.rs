@@ -13,7 +13,7 @@ use std::sync::Arc;
 use cql::Catalog;
 use cql::auth::User;
 use cql::masking::Sight;
-use cql::plan::{Plan, Work};
+use cql::plan::{Plan, Work, check_marker_count};
 use cql::syntax::ast::Statement;
 use env::Memory;
 use foldhash::HashMap;
@@ -26,6 +26,7 @@ use quick_cache::Weighter;
 
 use crate::auth::Caller;
 use crate::database::Database;
+use crate::explain;
 
 /// The node's cache may hold a quarter as much as its memory for requests, and no less than Cassandra's smallest.
 const MIN_CACHE_BYTES: u64 = 10 << 20;
@@ -69,6 +70,20 @@ impl Prepared {
         let items = commas.max(signature.columns.len() + signature.markers.len());
         let bytes = (2 * size_of::<Self>() + text.len() + 200 * items) as u64;
         Self { signature: Arc::new(signature), text: text.into(), keyspace: keyspace.map(Into::into), plan, bytes }
+    }
+
+    /// It keeps no plan, and so explains its statement by the schema of the moment.
+    pub(crate) fn of_explain(
+        text: &str,
+        keyspace: Option<&str>,
+        statement: &Statement,
+        markers: Vec<ColumnSpec>,
+    ) -> CqlResult<Self> {
+        check_marker_count(markers.len())?;
+        let (plain, columns) = (Self::new(text, keyspace, statement, None), explain::columns());
+        let (id, result_metadata_id, bytes) = (plain.signature.id, digest(&columns), 200 * markers.len() as u64);
+        let signature = Signature { id, markers, partition_key_markers: Vec::new(), result_metadata_id, columns };
+        Ok(Self { signature: Arc::new(signature), bytes: plain.bytes + bytes, ..plain })
     }
 
     fn tables(&self) -> impl Iterator<Item = &Arc<Table>> {

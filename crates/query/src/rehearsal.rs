@@ -40,8 +40,20 @@ impl Database {
         parameters: &Parameters<'_>,
         sink: &mut Warnings,
     ) -> CqlResult<()> {
+        self.rehearse_under(&Guard::default(), plan, keyspace, parameters, sink).await
+    }
+
+    /// The same, with the guardrails that hold for a session.
+    pub(crate) async fn rehearse_under(
+        &self,
+        guard: &Guard,
+        plan: &Plan,
+        keyspace: &Keyspace,
+        parameters: &Parameters<'_>,
+        sink: &mut Warnings,
+    ) -> CqlResult<()> {
         let request = Request { parameters, pace: Pace::Blocking, tag: 0, arrived: None };
-        let context = &Context { is_rehearsal: true, ..Context::new(self, keyspace, &Guard::default(), request) };
+        let context = &Context { is_rehearsal: true, ..Context::new(self, keyspace, guard, request) };
         let bindings = Bindings { values: parameters.values, surroundings: self };
         let writes = Vec::from_iter(plan.writes().iter().map(|plan| Statement { plan, bindings }));
         let outcome = match &plan.work {

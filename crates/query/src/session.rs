@@ -26,7 +26,7 @@ use crate::guardrails::Guard;
 use crate::monitor::{About, Client, Kind, Meter};
 use crate::prepared::{Prepared, Recent};
 use crate::write::{self, Batch, Statement};
-use crate::{admin, ddl, describe, read, system};
+use crate::{admin, ddl, describe, explain, read, system};
 
 /// A longer statement is parsed on a worker thread.
 const INLINE_TEXT_BYTES: usize = 64 << 10;
@@ -154,8 +154,14 @@ impl Session {
             // The node would keep its text, and the id is a quick hash of that.
             return Err(invalid!("A statement that has a password in it cannot be prepared"));
         }
-        let plan = self.database.plan(&parsed, &self.database.coordinator().schema(), keyspace)?;
-        self.database.prepared().insert(Prepared::new(text, keyspace, &parsed.statement, plan))
+        let schema = self.database.coordinator().schema();
+        self.database.prepared().insert(match &parsed.statement {
+            ast::Statement::Explain(explain) => {
+                let markers = self.database.explainer(&schema, keyspace).markers(explain.statement);
+                Prepared::of_explain(text, keyspace, &parsed.statement, markers)?
+            }
+            statement => Prepared::new(text, keyspace, statement, self.database.plan(&parsed, &schema, keyspace)?),
+        })
     }
 
     pub async fn query(
@@ -170,11 +176,17 @@ impl Session {
         let (parsed, schema) = (syntax::parse(text)?, self.database.coordinator().schema());
         let current = request.parameters.keyspace.or(self.keyspace.as_deref());
         let caller = Caller { user: self.user.as_deref(), keyspace: current };
+        if let ast::Statement::Explain(statement) = &parsed.statement {
+            request.may_block()?;
+            self.executor.guard.refresh(&self.database, caller.user);
+            Box::pin(explain::execute(&self.database, statement, (caller, &self.executor.guard), request, sink)).await?;
+            return Ok(Outcome::Rows);
+        }
         let plan = self.database.plan_for(caller, &parsed, &schema)?;
         trace::note(|| "Parsed the statement".into());
         let named = by_name(plan.as_ref().map_or(&[], |plan| &plan.markers), request.parameters);
         let values = named.as_deref().unwrap_or(request.parameters.values);
-        check_bound(&parsed, values)?;
+        check_bound(parsed.marker_count, values)?;
         match (plan, &parsed.statement) {
             (Some(plan), _) => {
                 let catalog = self.database.catalog(&schema);
@@ -398,13 +410,13 @@ pub(crate) fn truncated<'a>(
 }
 
 #[inline]
-pub(crate) fn check_bound(parsed: &ast::Parsed, values: &[Bound]) -> CqlResult<()> {
-    if values.len() == parsed.marker_count { Ok(()) } else { Err(invalid!("Invalid amount of bind variables")) }
+pub(crate) fn check_bound(markers: usize, values: &[Bound]) -> CqlResult<()> {
+    if values.len() == markers { Ok(()) } else { Err(invalid!("Invalid amount of bind variables")) }
 }
 
 /// Values that came with names, in the order of `markers`. A marker whose name is missing is left out.
 #[inline]
-fn by_name<'a>(markers: &[ColumnSpec], parameters: &Parameters<'a>) -> Option<Vec<Bound<'a>>> {
+pub(crate) fn by_name<'a>(markers: &[ColumnSpec], parameters: &Parameters<'a>) -> Option<Vec<Bound<'a>>> {
     if parameters.names.is_empty() {
         return None;
     }

@@ -56,6 +56,8 @@ impl Rights<'_> {
             Statement::Admin(admin) => self.check_admin(admin),
             // Drivers read the whole schema, so it is no secret.
             Statement::Use(_) | Statement::Describe(_) => Ok(()),
+            // It needs what its statement does, which is checked once that has been planned.
+            Statement::Explain(_) => Ok(()),
             // What these need depends on the roles that they name, and is checked along with those.
             Statement::Roles(_) | Statement::List(_) => Ok(()),
             Statement::Select(_) | Statement::Write(_) | Statement::Batch(_) => unreachable!("these have plans"),
@@ -73,11 +75,18 @@ impl Rights<'_> {
         self.require(needed, &Resource::AllMBeans)
     }
 
-    fn check_select(&self, SelectPlan { table, tests_masked, .. }: &SelectPlan) -> CqlResult<()> {
-        if !is_public(table) {
-            let read = table.view.as_ref().map_or(&table.name, |view| &view.base);
-            self.require(Select, &Resource::table(&table.keyspace, read))?;
+    /// Checks the least that any statement needs which `reads` the table, or else writes it.
+    pub fn check_table(&self, table: &Table, reads: bool) -> CqlResult<()> {
+        match &table.view {
+            _ if !reads => self.require(Modify, &resource(table)),
+            _ if is_public(table) => Ok(()),
+            Some(view) => self.require(Select, &Resource::table(&table.keyspace, &view.base)),
+            None => self.require(Select, &resource(table)),
         }
+    }
+
+    fn check_select(&self, SelectPlan { table, tests_masked, .. }: &SelectPlan) -> CqlResult<()> {
+        self.check_table(table, true)?;
         // A filter would let a role find a masked value by guessing.
         let may_test = || [Unmask, SelectMasked].into_iter().any(|permission| self.has(permission, &resource(table)));
         ensure(tests_masked.is_empty() || may_test(), || {
@@ -90,7 +99,7 @@ impl Rights<'_> {
     }
 
     fn check_write(&self, WritePlan { table, precondition, .. }: &WritePlan, catalog: Catalog) -> CqlResult<()> {
-        self.require(Modify, &resource(table))?;
+        self.check_table(table, false)?;
         let keyspace = catalog.keyspace(&table.keyspace);
         let mut views = keyspace.into_iter().flat_map(|keyspace| keyspace.views_of(&table.name)).peekable();
         if precondition.is_some() || views.peek().is_some() {

@@ -25,6 +25,7 @@ use model::{CqlError, CqlResult, invalid};
 use uuid::Uuid;
 
 pub use create_table::built_in_table;
+pub(crate) use index::SASI_CLASS;
 
 use crate::Catalog;
 use crate::syntax::ast::Ddl;

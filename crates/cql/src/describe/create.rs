@@ -104,7 +104,7 @@ fn definitions(table: &Table, dropped: &[DroppedColumn]) -> Vec<String> {
     lines
 }
 
-fn primary_key(table: &Table) -> String {
+pub fn primary_key(table: &Table) -> String {
     match (table.partition_key(), table.clustering()) {
         ([_], _) => format!("PRIMARY KEY ({})", names(table.primary_key())),
         (key, []) => format!("PRIMARY KEY (({}))", names(key)),
@@ -120,7 +120,7 @@ fn definition(column: &Column) -> String {
     format!("{} {}{}", Quoted(&column.name), column.ty, if column.is_static() { " static" } else { "" })
 }
 
-fn mask(table: &Table, column: &Column) -> String {
+pub fn mask(table: &Table, column: &Column) -> String {
     Masker::of(table, column).map(|masker| format!(" MASKED WITH {masker}")).unwrap_or_default()
 }
 

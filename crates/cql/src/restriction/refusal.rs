@@ -28,7 +28,13 @@ pub enum Refusal {
     ContainsOnClustering { column: String },
 
     #[error("LIKE restriction is only supported on properly indexed columns. {relation} is not valid.")]
-    LikeWithoutIndex { relation: String },
+    LikeWithoutIndex { relation: String, column: String },
+
+    #[error("Unsupported \"!=\" relation: {relation}")]
+    NotEqual { relation: String, column: String },
+
+    #[error("Unsupported restriction: {relation}")]
+    NotNull { relation: String, column: String },
 
     #[error("Select on indexed columns and with IN clause for the PRIMARY KEY are not supported")]
     IndexOfManyKeys { column: String },

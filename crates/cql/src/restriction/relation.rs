@@ -5,9 +5,9 @@ use std::ops::Range;
 use model::schema::{Column, ColumnKind};
 use model::{CqlError, CqlResult, CqlType, invalid};
 
-use super::{Comparison, End, Interval, Operand, Operands, Part, Predicate, Restriction, Test, Tokens};
+use super::{Comparison, End, Interval, Operand, Operands, Part, Predicate, Refusal, Restriction, Test, Tokens};
 use super::{collection_types, duration_holder};
-use crate::plan::Planner;
+use crate::plan::{PlanResult, Planner};
 use crate::syntax::ast::{self, Joined, Name, Operator, Relation};
 
 pub(super) enum Checked {
@@ -17,7 +17,7 @@ pub(super) enum Checked {
     Expression,
 }
 
-pub(super) fn check(planner: &mut Planner, relation: &Relation) -> CqlResult<Checked> {
+pub(super) fn check(planner: &mut Planner, relation: &Relation) -> PlanResult<Checked> {
     let operator = match relation {
         Relation::Column { test, .. } | Relation::Tuple { test, .. } => match test {
             ast::Test::Compare(operator, _) => Some(*operator),
@@ -26,9 +26,10 @@ pub(super) fn check(planner: &mut Planner, relation: &Relation) -> CqlResult<Che
         Relation::Element { operator, .. } | Relation::Token { operator, .. } => Some(*operator),
         Relation::Expression { .. } => None,
     };
+    let column = || relation.columns()[0].to_string();
     match operator {
-        Some(Operator::NotEq) => return Err(invalid!("Unsupported \"!=\" relation: {relation}")),
-        Some(Operator::IsNot) => return Err(invalid!("Unsupported restriction: {relation}")),
+        Some(Operator::NotEq) => return Err(Refusal::NotEqual { relation: relation.to_string(), column: column() }.into()),
+        Some(Operator::IsNot) => return Err(Refusal::NotNull { relation: relation.to_string(), column: column() }.into()),
         _ => {}
     }
     match relation {

@@ -5,7 +5,7 @@
 //! time linear in the text. Statements of features that Helenus lacks are refused here, by name.
 
 pub mod ast;
-mod keyword;
+pub(crate) mod keyword;
 pub mod lexer;
 mod parser;
 mod redact;
@@ -14,7 +14,7 @@ pub mod script;
 mod tests;
 
 pub use parser::parse;
-pub(crate) use parser::parse_relations;
+pub(crate) use parser::{parse_name, parse_relations};
 pub use redact::redact;
 
 /// The greatest height of a term, selector or type. Every operator of a chain counts as a level, so code that

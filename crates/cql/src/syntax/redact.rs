@@ -1,5 +1,6 @@
 //! A statement as it may stand in a log or a trace.
 
+use super::ast::Statement;
 use super::lexer::{Kind, token_at};
 use super::parse;
 
@@ -10,7 +11,7 @@ const SHOWN_BYTES: usize = 2 << 10;
 /// `text` with a `?` for each constant, and without its comments. Of text that does not parse nothing is given, since
 /// a stray quote would make a password look like a name.
 pub fn redact(text: &str) -> String {
-    if text.len() > MAX_BYTES || parse(text).is_err() {
+    if text.len() > MAX_BYTES || !parses(text) {
         return format!("({} bytes of text)", text.len());
     }
     let (mut out, mut at) = (String::new(), 0);
@@ -33,6 +34,10 @@ pub fn redact(text: &str) -> String {
     out
 }
 
+fn parses(text: &str) -> bool {
+    parse(text).is_ok_and(|parsed| !matches!(parsed.statement, Statement::Explain(it) if !parses(it.statement)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::redact;
@@ -49,6 +54,8 @@ mod tests {
                 "UPDATE t SET m = {?: [?, ?, ?, ?]} WHERE k = :k",
             ),
             ("INSERT INTO t (k) VALUES ('a'secret')", "(37 bytes of text)"),
+            ("EXPLAIN INSERT INTO t (k) VALUES ('a'secret')", "(45 bytes of text)"),
+            ("EXPLAIN DELETE FROM t WHERE k = 1", "EXPLAIN DELETE FROM t WHERE k = ?"),
         ] {
             assert_eq!(redact(text), expected);
         }

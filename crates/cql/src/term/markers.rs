@@ -38,6 +38,10 @@ impl Markers {
         self.declared
     }
 
+    pub(crate) fn into_declared(self) -> Vec<Option<ColumnSpec>> {
+        self.specs
+    }
+
     /// The markers in order. One that nothing uses, such as the first value of a repeated field, takes any bytes.
     pub fn into_specs(self) -> Vec<ColumnSpec> {
         let (keyspace, table) = self.names.unwrap_or_default();

@@ -74,6 +74,12 @@ pub struct RangeEstimate {
     pub mean_bytes: u64,
 }
 
+/// A table in the whole cluster.
+pub struct Census {
+    pub partitions: f64,
+    pub rows_per_partition: f64,
+}
+
 #[derive(Default)]
 pub struct Estimator {
     /// Held while a table is measured.
@@ -99,6 +105,14 @@ impl Estimator {
         let parts = measure(coordinator, table, &held_ranges(coordinator, table))?;
         let partitions = parts.iter().map(|part| part.partitions).sum();
         Ok(Estimate { partitions, sample: parts.into_iter().flat_map(|part| part.sample).collect() })
+    }
+
+    /// It takes the other ranges to be like those of this node. `None` if that has none.
+    pub fn of_cluster(&self, coordinator: &Coordinator, table: &Table) -> CqlResult<Option<Census>> {
+        let Estimate { partitions, sample } = self.of_table(coordinator, table)?;
+        let share = width(&held_ranges(coordinator, table)) / width(&[(None, None)]);
+        let rows_per_partition = sample.iter().map(|it| it.rows).sum::<u64>() as f64 / sample.len().max(1) as f64;
+        Ok((share > 0.0).then(|| Census { partitions: partitions as f64 / share, rows_per_partition }))
     }
 
     /// Of its primary ranges, as they were within [`KEPT_FOR`].

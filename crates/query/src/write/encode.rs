@@ -62,7 +62,7 @@ impl Buffers {
 
 /// Calls `run` with the values of the statement's key and changes: the client's, or those in its JSON document.
 #[inline]
-pub(super) fn with_values<T, E: From<CqlError>>(
+pub(crate) fn with_values<T, E: From<CqlError>>(
     Statement { plan, bindings }: Statement,
     run: impl FnOnce(&Bindings) -> Result<T, E>,
 ) -> Result<T, E> {

@@ -26,6 +26,7 @@ use model::schema::{Keyspace, Table};
 use model::{Consistency, CqlError, CqlResult, invalid};
 
 use self::conditional::Conditions;
+pub(crate) use self::encode::with_values;
 use self::encode::{Encoder, Fetched, Known};
 use self::snapshot::{Sample, Snapshot};
 use crate::bind::Integer;

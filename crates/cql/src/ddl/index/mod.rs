@@ -9,6 +9,7 @@ use model::index::Analyzer;
 use model::schema::{Column, Index, IndexKind, IndexTarget, Keyspace, OptionMap, Order, Quoted, SchemaCommand, Table};
 use model::{CqlResult, CqlType, invalid};
 
+pub(crate) use self::sasi::CLASS as SASI_CLASS;
 use super::options::Reader;
 use super::{Context, Planned, config, is_word, unless};
 use crate::syntax::ast::{CreateIndex, Indexed, Joined};

@@ -136,7 +136,15 @@ pub enum Relation<'a> {
     },
 }
 
-impl Relation<'_> {
+impl<'a> Relation<'a> {
+    pub fn columns(&self) -> &[Name<'a>] {
+        match self {
+            Self::Column { column, .. } | Self::Element { column, .. } => std::slice::from_ref(column),
+            Self::Tuple { columns, .. } | Self::Token { columns, .. } => columns,
+            Self::Expression { .. } => &[],
+        }
+    }
+
     pub fn is_expression(&self) -> bool {
         matches!(self, Self::Expression { .. })
     }

@@ -40,6 +40,7 @@ pub enum Statement<'a> {
     Select(Select<'a>),
     Write(Write<'a>),
     Batch(Batch<'a>),
+    Explain(Explain<'a>),
     Use(Name<'a>),
     Truncate(QualifiedName<'a>),
     Ddl(Ddl<'a>),
@@ -47,6 +48,14 @@ pub enum Statement<'a> {
     List(List<'a>),
     Describe(Describe<'a>),
     Admin(Admin<'a>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Explain<'a> {
+    pub analyzes: bool,
+    /// The rest of the text. It starts as a SELECT, a write or a batch does, but need not parse, so its markers are not
+    /// in the [count](Parsed::marker_count).
+    pub statement: &'a str,
 }
 
 /// `ADMIN` and the words of a nodetool command, which `query` makes sense of.

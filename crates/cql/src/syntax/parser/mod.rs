@@ -36,6 +36,12 @@ pub(crate) fn parse_relations(text: &str) -> CqlResult<Vec<Relation<'_>>> {
     parser.expect(Kind::End).map(|()| relations)
 }
 
+/// `text` as the schema would spell it, if it starts with a name.
+pub(crate) fn parse_name(text: &str) -> Option<Name<'_>> {
+    let mut parser = Parser::new(text);
+    parser.token.kind.is_name().then(|| parser.take_name())
+}
+
 struct Parser<'a> {
     text: &'a str,
     /// The first token that has not been consumed.
@@ -63,7 +69,7 @@ impl From<u8> for Kind {
 
 impl Kind {
     /// Whether this can name a column, field, table or keyspace.
-    fn is_name(self) -> bool {
+    pub(crate) fn is_name(self) -> bool {
         match self {
             Self::Identifier | Self::QuotedName => true,
             Self::Keyword(keyword) => keyword.class() != Class::Reserved,

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use model::{CqlError, CqlResult};
 
 use super::{Keyword as K, Kind, Parser};
-use crate::syntax::ast::{Admin, Describe, DescribeTarget, Statement};
+use crate::syntax::ast::{Admin, Describe, DescribeTarget, Explain, Statement};
+use crate::syntax::lexer::token_at;
 
 impl<'a> Parser<'a> {
     pub(super) fn statement(&mut self) -> CqlResult<Statement<'a>> {
@@ -33,9 +34,23 @@ impl<'a> Parser<'a> {
             }
             Kind::Keyword(K::Grant | K::Revoke) => self.grant_or_revoke().map(Statement::Roles),
             Kind::Keyword(K::List) => self.list().map(Statement::List),
+            _ if self.eat_word("explain") => self.explain().map(Statement::Explain),
             _ if self.eat_word("admin") => self.admin().map(Statement::Admin),
             _ => Err(self.expected("a statement")),
         }
+    }
+
+    fn explain(&mut self) -> CqlResult<Explain<'a>> {
+        let analyzes = self.eat_word("analyze");
+        match self.token.kind {
+            Kind::Keyword(K::Select) => {}
+            _ if analyzes => return Err(self.expected("SELECT, since EXPLAIN ANALYZE runs its statement")),
+            Kind::Keyword(K::Insert | K::Update | K::Delete | K::Begin) => {}
+            _ => return Err(self.expected("SELECT, INSERT, UPDATE, DELETE or BEGIN BATCH")),
+        }
+        let statement = &self.text[self.token.start..];
+        self.token = token_at(self.text.as_bytes(), self.text.len());
+        Ok(Explain { analyzes, statement })
     }
 
     /// Commas between the words mean nothing.

@@ -1,0 +1,269 @@
+//! Finds the ways to get what a refused statement asks for.
+//!
+//! First `rewrite` and `join` put SQL's habits into CQL, which may take several statements. For those that are still
+//! refused, each kind of remedy makes a proposal: `restrict` edits the statement, `index` adds indexes, and `keyed`
+//! designs a view or a table, whose `difference` from the first it must own up to. The planner then judges the whole.
+
+mod difference;
+mod index;
+mod join;
+mod keyed;
+mod restrict;
+mod rewrite;
+
+use std::ops::Range;
+
+use model::schema::Table;
+use model::{CqlError, CqlResult};
+
+use super::draft::{Draft, Outline};
+use super::words::{spell, words};
+use super::{Explainer, Facts, Path, habits};
+use crate::plan::{PlanError, Verb, Work};
+use crate::syntax::ast::{Relation, Select, Statement};
+use crate::syntax::{parse, parse_relations};
+
+/// A remedy plans its statement dozens of times, so one that is larger than these gets none.
+const MAX_BYTES: usize = 64 << 10;
+const MAX_RELATIONS: usize = 32;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Remedy {
+    pub kind: RemedyKind,
+    /// Such as "Index total".
+    pub summary: String,
+    /// Statements to run once, without semicolons.
+    pub setup: Vec<String>,
+    /// What to run in place of the refused statement, without semicolons. Most remedies have one.
+    pub queries: Vec<String>,
+    pub cost: String,
+    /// How the answer may differ from the one that was asked for. `None` if it has the same rows.
+    pub difference: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RemedyKind {
+    /// The same question in other words, such as IN for OR.
+    Rewrite,
+    /// A restriction to add, with a marker for each value.
+    Restriction,
+    Index,
+    View,
+    Table,
+    Filtering,
+    /// The application does a part of the work.
+    Client,
+}
+
+impl RemedyKind {
+    /// In lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Rewrite => "rewrite",
+            Self::Restriction => "restriction",
+            Self::Index => "index",
+            Self::View => "view",
+            Self::Table => "table",
+            Self::Filtering => "filtering",
+            Self::Client => "client",
+        }
+    }
+}
+
+/// A remedy, or a part of one, that is yet to be judged.
+#[derive(Clone, Default)]
+struct Proposal {
+    /// Phrases in lower case, such as "index total".
+    steps: Vec<String>,
+    setup: Vec<String>,
+    queries: Vec<Draft>,
+    /// Sentences, as are the `differences`. The cost of the queries themselves is added later.
+    costs: Vec<String>,
+    differences: Vec<String>,
+}
+
+impl Proposal {
+    fn new(step: impl Into<String>, queries: impl IntoIterator<Item = Draft>) -> Self {
+        Self { steps: vec![step.into()], queries: queries.into_iter().collect(), ..Self::default() }
+    }
+
+    fn costing(mut self, cost: impl Into<String>) -> Self {
+        self.costs.push(cost.into());
+        self
+    }
+
+    fn differing(mut self, difference: impl Into<String>) -> Self {
+        self.differences.push(difference.into());
+        self
+    }
+
+    /// Takes what `other` has and this has not.
+    fn absorb(&mut self, other: Self) {
+        fn merge<T: PartialEq>(ours: &mut Vec<T>, theirs: Vec<T>) {
+            for item in theirs {
+                if !ours.contains(&item) {
+                    ours.push(item);
+                }
+            }
+        }
+        merge(&mut self.steps, other.steps);
+        merge(&mut self.setup, other.setup);
+        merge(&mut self.costs, other.costs);
+        merge(&mut self.differences, other.differences);
+        self.queries.extend(other.queries);
+    }
+}
+
+/// A statement that parses, and is refused.
+struct Case<'a> {
+    explainer: &'a Explainer<'a>,
+    draft: &'a Draft,
+    table: &'a Table,
+    /// One for each of the draft's.
+    relations: Vec<Relation<'a>>,
+    select: Option<&'a Select<'a>>,
+}
+
+type Propose = fn(&Case) -> Option<Proposal>;
+
+impl Case<'_> {
+    fn accepts(&self, setup: &[String], query: &Draft) -> bool {
+        self.explainer.attempt(setup, query).is_ok()
+    }
+
+    /// Whether anything but a token is asked of the column.
+    fn restricts(&self, column: &str) -> bool {
+        let by_value = self.relations.iter().filter(|it| !matches!(it, Relation::Token { .. }));
+        by_value.flat_map(Relation::columns).any(|name| name == column)
+    }
+}
+
+/// Whether an index matches the column's text in a way that no comparison does.
+fn is_analyzed(table: &Table, column: &str) -> bool {
+    let id = table.column(column).map(|column| column.id);
+    table.indexes.iter().any(|index| Some(index.column) == id && !index.analyzer.is_plain())
+}
+
+impl Explainer<'_> {
+    /// Fails if none will do because the statement has a second fault.
+    pub(super) fn remedies(&self, draft: &Draft) -> CqlResult<Vec<Remedy>> {
+        use RemedyKind::*;
+        if draft.to_string().len() > MAX_BYTES || draft.relations.len() > MAX_RELATIONS {
+            return Ok(Vec::new());
+        }
+        let (mut remedies, mut fault) = (Vec::new(), None);
+        remedies.extend(join::table(self, draft).and_then(|proposal| self.judge(Table, proposal)));
+        if let Some((kind, rewritten)) = rewrite::rewrite(self, draft) {
+            let kinds: [(_, Propose); _] = [
+                (Rewrite, restrict::condition),
+                (Restriction, restrict::restriction),
+                (Index, index::indexes),
+                (View, keyed::view),
+                (Table, keyed::table),
+                (Filtering, restrict::filtering),
+                (Client, restrict::one_key_at_a_time),
+                (Client, restrict::read_then_write),
+            ];
+            match self.judge(kind, rewritten.clone()) {
+                Some(remedy) => remedies.push(remedy),
+                None => {
+                    fault = rewritten.queries.iter().find_map(|query| self.second_fault(query));
+                    // To narrow one of several statements answers nothing that was asked.
+                    let kinds = kinds.into_iter().filter(|it| it.0 != Restriction || rewritten.queries.len() == 1);
+                    let mend = |(kind, propose)| self.judge(kind, self.mend(&rewritten, propose)?);
+                    remedies.extend(kinds.filter_map(mend));
+                }
+            }
+        }
+        // A remedy with markers of its own cannot be rehearsed, so it does not show that there is no such fault.
+        if let Some(fault) = fault.filter(|_| remedies.iter().all(|it| matches!(it.kind, Restriction | Client))) {
+            return Err(fault);
+        }
+        if !remedies.iter().any(|it| matches!(it.kind, Rewrite | Filtering | Client)) {
+            remedies.extend(restrict::leave_to_client(self, draft).and_then(|proposal| self.judge(Client, proposal)));
+        }
+        Ok(remedies)
+    }
+
+    /// What refuses a statement even if it may filter, and need not be in any order.
+    fn second_fault(&self, query: &Draft) -> Option<CqlError> {
+        if Outline::of(&words(&query.to_string())).is_some_and(|outline| habits::find(&outline).is_some()) {
+            return None;
+        }
+        let mut lenient = query.filtering(query.is_select());
+        lenient.order_by.clear();
+        if !std::mem::take(&mut lenient.group_by).is_empty() {
+            lenient.head = Draft::select("*", "").head;
+        }
+        if let Err(PlanError::Other(error)) = self.attempt(&[], lenient) { Some(error) } else { None }
+    }
+
+    /// `rewritten`, with a proposal in place of each of its queries that is refused.
+    fn mend(&self, rewritten: &Proposal, propose: Propose) -> Option<Proposal> {
+        let mut whole = Proposal { queries: Vec::new(), ..rewritten.clone() };
+        for query in &rewritten.queries {
+            match self.attempt(&[], query) {
+                Ok(_) => whole.queries.push(query.clone()),
+                Err(_) => whole.absorb(self.propose(query, self.table(&words(&query.table))?, propose)?),
+            }
+        }
+        Some(whole)
+    }
+
+    fn propose(&self, draft: &Draft, table: &Table, propose: Propose) -> Option<Proposal> {
+        let text = draft.to_string();
+        let parsed = parse(&text).ok()?;
+        let select = if let Statement::Select(select) = &parsed.statement { Some(select) } else { None };
+        let relations = draft.relations.iter().map(|it| parse_relations(it).ok()?.pop()).collect::<Option<_>>()?;
+        propose(&Case { explainer: self, draft, table, relations, select })
+    }
+
+    /// `None` unless all of it is accepted.
+    fn judge(&self, kind: RemedyKind, proposal: Proposal) -> Option<Remedy> {
+        let Proposal { steps, setup, queries, mut costs, mut differences } = proposal;
+        let (mut reads, mut is_folded, mut is_sorted) = (Vec::new(), false, false);
+        for query in &queries {
+            let plan = self.attempt(&setup, query).ok()?;
+            reads.extend(self.facts(&query.to_string(), &plan).iter().map(effort));
+            if let Work::Select(plan) = &plan.work {
+                let is_limited = plan.limit.is_some() || plan.per_partition_limit.is_some();
+                is_folded |= is_limited || plan.distinct || plan.grouping.is_some() || !query.order_by.is_empty();
+                is_sorted |= plan.sort_len.is_some();
+            }
+        }
+        costs.push(match &reads[..] {
+            [only] => format!("The {} {only}.", if queries[0].is_select() { "query" } else { "statement" }),
+            [first, rest @ ..] if rest.iter().all(|it| it == first) => format!("Each statement {first}."),
+            all => format!("The first statement {}.", all.join(", and the next ")),
+        });
+        costs.extend(is_sorted.then(|| "Paging must be off.".into()));
+        if is_folded && queries.len() > 1 {
+            differences.push("Each query is ordered, limited and aggregated on its own.".into());
+        }
+        let mut summary = steps.join(", and ");
+        summary.get_mut(..1)?.make_ascii_uppercase();
+        let (queries, cost) = (queries.iter().map(Draft::to_string).collect(), costs.join(" "));
+        let difference = (!differences.is_empty()).then(|| differences.join(" "));
+        Some(Remedy { kind, summary, setup, queries, cost, difference })
+    }
+
+    /// Puts a remedy for the write at `place` into its batch, if it can stand there.
+    pub(super) fn within_batch(&self, remedy: Remedy, batch: &str, place: &Range<usize>) -> Option<Remedy> {
+        let [before, after] = [&batch[..place.start], &batch[place.end..]].map(|part| spell(&words(part)));
+        let query = format!("{before} {}; {}", remedy.queries.join("; "), after.trim_start_matches([';', ' ']));
+        self.attempt(&remedy.setup, &query).ok().map(|_| Remedy { queries: vec![query], ..remedy })
+    }
+}
+
+/// What a statement does each time that it runs.
+fn effort(facts: &Facts) -> String {
+    let path = facts.path;
+    let reach = match path {
+        _ if facts.verb != Verb::Select => return format!("writes to {path}"),
+        Path::OnePartition | Path::Partitions(_) => format!("reads {path}"),
+        Path::TokenRange => "scans a range of tokens".into(),
+        Path::Index | Path::VectorSearch => "asks the index on nodes all round the ring".into(),
+        Path::FullScan => "scans the whole table".into(),
+    };
+    if facts.filters.is_empty() { reach } else { format!("{reach} and filters the rows") }
+}
