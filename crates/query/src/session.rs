@@ -179,7 +179,8 @@ impl Session {
         if let ast::Statement::Explain(statement) = &parsed.statement {
             request.may_block()?;
             self.executor.guard.refresh(&self.database, caller.user);
-            Box::pin(explain::execute(&self.database, statement, (caller, &self.executor.guard), request, sink)).await?;
+            Box::pin(explain::execute(&self.database, statement, (caller, &self.executor.guard), request, sink))
+                .await?;
             return Ok(Outcome::Rows);
         }
         let plan = self.database.plan_for(caller, &parsed, &schema)?;

@@ -50,7 +50,8 @@ impl<'w, 'a> Outline<'w, 'a> {
         };
         let (head, rest) = words.split_at_checked(head_len)?;
         let (table, rest) = rest.split_at_checked(name_len(rest))?;
-        let starts_clause = |&at: &usize| rest[at].depth == head[0].depth && opens_clause(rest[..at].last(), &rest[at..]);
+        let starts_clause =
+            |&at: &usize| rest[at].depth == head[0].depth && opens_clause(rest[..at].last(), &rest[at..]);
         let starts = Vec::from_iter((0..rest.len()).filter(starts_clause).chain([rest.len()]));
         let (mut outline, mut filter) = (Self { head, table, body: &rest[..starts[0]], ..Self::default() }, &[][..]);
         for clause in starts.array_windows().map(|&[start, end]| &rest[start..end]) {
@@ -77,7 +78,19 @@ impl<'w, 'a> Outline<'w, 'a> {
             self.tail().map(|words| spell(words));
         let [head, table, body] = [self.head, self.table, self.body].map(spell);
         let relations = self.relations.iter().map(|words| spell(words)).collect();
-        Draft { head, table, body, relations, group_by, order_by, per_partition_limit, limit, offset, allow_filtering, condition }
+        Draft {
+            head,
+            table,
+            body,
+            relations,
+            group_by,
+            order_by,
+            per_partition_limit,
+            limit,
+            offset,
+            allow_filtering,
+            condition,
+        }
     }
 }
 

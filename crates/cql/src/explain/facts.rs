@@ -95,7 +95,20 @@ impl Facts {
     fn new(verb: Verb, table: &Table, path: Path) -> Self {
         let (partitions, slices, indexes, filters, notes) = Default::default();
         let (keyspace, table) = (table.keyspace.clone(), table.name.clone());
-        Self { verb, keyspace, table, path, partitions, slices, indexes, filters, notes, order: None, is_conditional: false, batch: None }
+        Self {
+            verb,
+            keyspace,
+            table,
+            path,
+            partitions,
+            slices,
+            indexes,
+            filters,
+            notes,
+            order: None,
+            is_conditional: false,
+            batch: None,
+        }
     }
 }
 
@@ -180,7 +193,10 @@ impl Explainer<'_> {
             (plan.target == Target::DeleteRanges, "It leaves one tombstone for each range of rows."),
             (plan.target == Target::DeleteRows, "It leaves one tombstone for each row."),
             (facts.is_conditional, "Its IF takes Paxos: two round trips to a quorum before the write."),
-            (table.counter && plan.verb == Verb::Update, "One replica reads the counter first. A retry may count twice."),
+            (
+                table.counter && plan.verb == Verb::Update,
+                "One replica reads the counter first. A retry may count twice.",
+            ),
             (plan.reads && !table.counter, "It reads the rows first."),
             (!views.is_empty(), &of_views),
         ];

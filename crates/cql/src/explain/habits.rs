@@ -9,12 +9,14 @@ use crate::syntax::lexer::Kind;
 /// A rule's name and text.
 type Habit = (&'static str, &'static str);
 
-const OR: Habit = ("no-or", "CQL has no OR. IN lists the values of one column, and anything else takes several queries.");
+const OR: Habit =
+    ("no-or", "CQL has no OR. IN lists the values of one column, and anything else takes several queries.");
 pub(super) const NOT_EQUAL: Habit =
     ("no-not-equal", "WHERE has no != or NOT, since no key or index finds all rows but some.");
 pub(super) const NULL_TEST: Habit = ("no-null-test", "WHERE cannot test for null, which is not stored.");
 const BETWEEN: Habit = ("no-between", "CQL has no BETWEEN. A range is written with >= and <=.");
-const OFFSET: Habit = ("no-offset", "CQL has no OFFSET, which would read all that it skips. Drivers page through results.");
+const OFFSET: Habit =
+    ("no-offset", "CQL has no OFFSET, which would read all that it skips. Drivers page through results.");
 const JOIN: Habit = ("no-join", "CQL has no joins, since the rows of two tables lie on different nodes.");
 const SUBQUERY: Habit = ("no-subquery", "CQL has no subqueries. A statement reads one table, once.");
 

@@ -50,7 +50,9 @@ impl Explainer<'_> {
             let mut relations = Vec::from_iter(outline.relations.iter().map(|&words| (words, nesting)));
             while let Some((relation, nesting)) = relations.pop() {
                 let (from, relation) = match relation {
-                    [alias, dot, rest @ ..] if dot.is(b'.') && find(rest, |it| it.is(K::Or) || it.is(K::And)).is_none() => {
+                    [alias, dot, rest @ ..]
+                        if dot.is(b'.') && find(rest, |it| it.is(K::Or) || it.is(K::And)).is_none() =>
+                    {
                         ((from.0, aliased(sources, alias).unwrap_or(from.1)), rest)
                     }
                     _ => (from, relation),
@@ -60,11 +62,14 @@ impl Explainer<'_> {
                     _ => inside(relation).map_or_else(|| conjuncts(relation), |inner| vec![inner]),
                 };
                 let subquery = relation.iter().position(|word| word.is(K::Select)).filter(|&at| at > 0);
-                let is_negation = |word: &Word| matches!(word.kind, Kind::NotEq | Kind::SqlNotEq | Kind::Keyword(K::Not));
+                let is_negation =
+                    |word: &Word| matches!(word.kind, Kind::NotEq | Kind::SqlNotEq | Kind::Keyword(K::Not));
                 match relation.iter().position(|word| is_negation(word) || word.is(K::Like) || word.says("between")) {
                     _ if nesting > MAX_NESTING => {}
                     _ if parts[0].len() < relation.len() => relations.extend(parts.iter().map(|&it| (it, nesting + 1))),
-                    _ if let Some(at) = subquery => pending.extend(inside(&relation[at - 1..]).map(|it| (it, nesting + 1))),
+                    _ if let Some(at) = subquery => {
+                        pending.extend(inside(&relation[at - 1..]).map(|it| (it, nesting + 1)))
+                    }
                     Some(at) => {
                         for value in split(&relation[at + 1..], |word| word.is(K::And)) {
                             let operator = if relation[at].is(K::Not) { "" } else { "=" };

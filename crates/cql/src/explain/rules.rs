@@ -25,27 +25,39 @@ pub(super) fn breach(refusal: &Refusal, table: &Table, outline: &Outline) -> Bre
 fn word<'a>(refusal: &'a Refusal, table: &Table) -> (&'static str, Option<&'a str>, String) {
     use Refusal::*;
     let key = primary_key(table);
-    let about = |name, column: &'a str, predicate: &str| (name, Some(column), format!("{} {predicate}", Quoted(column)));
+    let about =
+        |name, column: &'a str, predicate: &str| (name, Some(column), format!("{} {predicate}", Quoted(column)));
     let first = |columns: &'a [String]| columns.first().map_or("", String::as_str);
     match refusal {
-        NeedsFiltering { cause, column } => about("filtering", column, &match cause {
-            FilteringCause::OpenPartitionKey => {
-                format!("has no = or IN, and only the whole partition key of {key} finds a partition.")
-            }
-            FilteringCause::ClusteringOfScan => {
-                format!("orders rows only within a partition of {key}, and none is named.")
-            }
-            FilteringCause::OutsideKey => format!("is not in {key}, and no index answers it."),
-            FilteringCause::BesideIndex => {
-                "is not answered by the index that the query uses. Only SAI indexes work together.".into()
-            }
-        }),
-        SkippedClustering { column, skipped } => about("clustering-prefix", column, &format!(
-            "comes after {} in {key}, which is not restricted, so the rows do not lie together.", Quoted(skipped)
-        )),
-        PastRange { column, range, .. } => about("clustering-prefix", column, &format!(
-            "comes after {} in {key}, which has a range, so the rows do not lie together.", Quoted(range)
-        )),
+        NeedsFiltering { cause, column } => about(
+            "filtering",
+            column,
+            &match cause {
+                FilteringCause::OpenPartitionKey => {
+                    format!("has no = or IN, and only the whole partition key of {key} finds a partition.")
+                }
+                FilteringCause::ClusteringOfScan => {
+                    format!("orders rows only within a partition of {key}, and none is named.")
+                }
+                FilteringCause::OutsideKey => format!("is not in {key}, and no index answers it."),
+                FilteringCause::BesideIndex => {
+                    "is not answered by the index that the query uses. Only SAI indexes work together.".into()
+                }
+            },
+        ),
+        SkippedClustering { column, skipped } => about(
+            "clustering-prefix",
+            column,
+            &format!(
+                "comes after {} in {key}, which is not restricted, so the rows do not lie together.",
+                Quoted(skipped)
+            ),
+        ),
+        PastRange { column, range, .. } => about(
+            "clustering-prefix",
+            column,
+            &format!("comes after {} in {key}, which has a range, so the rows do not lie together.", Quoted(range)),
+        ),
         ContainsOnClustering { column } => {
             about("filtering", column, "is sorted as a whole, so rows with one element do not lie together.")
         }
@@ -63,24 +75,36 @@ fn word<'a>(refusal: &'a Refusal, table: &Table) -> (&'static str, Option<&'a st
         RankWithFiltering { column } => {
             about("vector-filter", column, "has no index, and a vector search cannot filter without one.")
         }
-        FilterByTupleRange { first_column } | FilterByTupleIn { first_column } => about("tuple-filter", first_column,
+        FilterByTupleRange { first_column } | FilterByTupleIn { first_column } => about(
+            "tuple-filter",
+            first_column,
             &format!("starts a tuple, which can seek in the order of {key} but cannot filter."),
         ),
-        ClusteringOfStaticRead { column } | ClusteringOfStaticWrite { column, .. } => about("static-only", column,
+        ClusteringOfStaticRead { column } | ClusteringOfStaticWrite { column, .. } => about(
+            "static-only",
+            column,
             "chooses rows, but the statement has only static columns, which belong to the whole partition.",
         ),
         MissingPartitionKey { columns } | MissingClustering { columns } => {
             about("write-by-key", first(columns), &format!("is missing. A write names its rows by {key}."))
         }
         WriteByToken { .. } => ("write-by-key", None, format!("A write names its rows by {key}, not by token.")),
-        WriteByPartitionRange { column, .. } | WriteByClusteringRange { column, .. } | WriteByContains { column, .. } => {
+        WriteByPartitionRange { column, .. }
+        | WriteByClusteringRange { column, .. }
+        | WriteByContains { column, .. } => {
             about("write-by-key", column, "needs = or IN, since a write does not search for its rows.")
         }
-        WriteByValue { columns } => {
-            about("write-by-key", first(columns), &format!("is not in {key}, and a write does not search for its rows."))
+        WriteByValue { columns } => about(
+            "write-by-key",
+            first(columns),
+            &format!("is not in {key}, and a write does not search for its rows."),
+        ),
+        DeleteColumnOfRange { column } => {
+            about("write-by-key", column, "can be deleted only from rows that are named.")
         }
-        DeleteColumnOfRange { column } => about("write-by-key", column, "can be deleted only from rows that are named."),
-        SetKey { column } | DeleteKey { column } => about("key-is-fixed", column,
+        SetKey { column } | DeleteKey { column } => about(
+            "key-is-fixed",
+            column,
             &format!("is in {key}, which says where a row is. Delete the row, and insert another."),
         ),
         OrderAcrossScan => {
@@ -90,16 +114,22 @@ fn word<'a>(refusal: &'a Refusal, table: &Table) -> (&'static str, Option<&'a st
         OrderByValue { column } => {
             about("order-by", column, &format!("is no clustering column of {key}, and only those sort rows."))
         }
-        OrderOutOfSequence { column } => about("order-by", column,
+        OrderOutOfSequence { column } => about(
+            "order-by",
+            column,
             &format!("sorts rows only after the columns before it in {key}, which must be fixed by = or come first."),
         ),
-        OrderInMixedDirections { column } => {
-            about("order-by", column, "goes against the others. Rows are read in their stored order or its exact reverse.")
-        }
+        OrderInMixedDirections { column } => about(
+            "order-by",
+            column,
+            "goes against the others. Rows are read in their stored order or its exact reverse.",
+        ),
         GroupByValue { column } => {
             about("group-by", column, &format!("is not in {key}, so the rows of a group do not lie together."))
         }
-        GroupOutOfSequence { column } => about("group-by", column,
+        GroupOutOfSequence { column } => about(
+            "group-by",
+            column,
             &format!("groups rows only after the columns before it in {key}, which must be fixed by = or come first."),
         ),
         GroupByPartOfKey { missing } => {

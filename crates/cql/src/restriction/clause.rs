@@ -48,7 +48,11 @@ impl<'a> Clause<'a> {
             }
             match relation::check(planner, relation)? {
                 Checked::Columns(like @ Restriction { test: Test::Like(_), .. }) if !clause.is_indexed(&like) => {
-                    return Err(Refusal::LikeWithoutIndex { relation: relation.to_string(), column: clause.name(&like) }.into());
+                    return Err(Refusal::LikeWithoutIndex {
+                        relation: relation.to_string(),
+                        column: clause.name(&like),
+                    }
+                    .into());
                 }
                 Checked::Columns(restriction) => clause.add(restriction)?,
                 Checked::Expression => {}

@@ -28,8 +28,12 @@ pub(super) fn check(planner: &mut Planner, relation: &Relation) -> PlanResult<Ch
     };
     let column = || relation.columns()[0].to_string();
     match operator {
-        Some(Operator::NotEq) => return Err(Refusal::NotEqual { relation: relation.to_string(), column: column() }.into()),
-        Some(Operator::IsNot) => return Err(Refusal::NotNull { relation: relation.to_string(), column: column() }.into()),
+        Some(Operator::NotEq) => {
+            return Err(Refusal::NotEqual { relation: relation.to_string(), column: column() }.into());
+        }
+        Some(Operator::IsNot) => {
+            return Err(Refusal::NotNull { relation: relation.to_string(), column: column() }.into());
+        }
         _ => {}
     }
     match relation {

@@ -35,7 +35,11 @@ impl ResultSink for Counter {
 }
 
 /// It begins no page after half the time that a scan may take, so that the client is still waiting for the answer.
-pub(super) async fn run(plan: &SelectPlan, context: &Context<'_>, bindings: Bindings<'_>) -> Result<Vec<Row>, Interrupt> {
+pub(super) async fn run(
+    plan: &SelectPlan,
+    context: &Context<'_>,
+    bindings: Bindings<'_>,
+) -> Result<Vec<Row>, Interrupt> {
     let (clock, patience) = (context.database.clock(), context.database.coordinator().timeouts.range / 2);
     let (started, mut stats, mut counter) = (clock.uptime(), ReadStats::default(), Counter::default());
     let buffers = &mut read::Buffers::default();

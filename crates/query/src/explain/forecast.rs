@@ -45,7 +45,9 @@ impl Forecast<'_> {
     }
 
     pub fn of_write(&self, plan: &WritePlan) -> CqlResult<Vec<Row>> {
-        let reach = |bindings: Option<&Bindings>| self.reach(&plan.table, Some(plan.partition_key()), plan.tokens.as_ref(), bindings);
+        let reach = |bindings: Option<&Bindings>| {
+            self.reach(&plan.table, Some(plan.partition_key()), plan.tokens.as_ref(), bindings)
+        };
         let reach = match self.bindings {
             Some(bindings) => with_values(Statement { plan, bindings }, |bindings| reach(Some(bindings)))?,
             None => reach(None)?,

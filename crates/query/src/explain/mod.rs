@@ -25,7 +25,12 @@ use crate::rehearsal::Warnings;
 use crate::session::{Request, by_name, check_bound};
 
 pub(crate) fn columns() -> Vec<ColumnSpec> {
-    let column = |name: &str| ColumnSpec { keyspace: "system".into(), table: "explain".into(), name: name.into(), ty: CqlType::Text };
+    let column = |name: &str| ColumnSpec {
+        keyspace: "system".into(),
+        table: "explain".into(),
+        name: name.into(),
+        ty: CqlType::Text,
+    };
     vec![column("item"), column("detail")]
 }
 
@@ -58,7 +63,8 @@ pub(crate) async fn execute(
     let explanation = {
         let rehearse = |plan: &Plan, keyspace: &Keyspace| {
             check_writable(plan)?;
-            let has_same_markers = plan.markers.iter().map(|it| (&it.name, &it.ty)).eq(markers.iter().map(|it| (&it.name, &it.ty)));
+            let has_same_markers =
+                plan.markers.iter().map(|it| (&it.name, &it.ty)).eq(markers.iter().map(|it| (&it.name, &it.ty)));
             if !plan.markers.is_empty() && (values.is_empty() || !has_same_markers) {
                 return Ok(());
             }

@@ -47,8 +47,9 @@ fn propose(case: &Case, all: &[Wanted], is_sai: bool, query: Draft) -> Option<Pr
         }
     }
     let step = format!("index {}", Joined(chosen.iter().map(|(wanted, _)| Quoted(&wanted.column.name))));
-    (!chosen.is_empty() && case.accepts(&setup(&chosen), &query))
-        .then(|| Proposal { setup: setup(&chosen), ..Proposal::new(step, [query]) }.costing("Each write also updates the index."))
+    (!chosen.is_empty() && case.accepts(&setup(&chosen), &query)).then(|| {
+        Proposal { setup: setup(&chosen), ..Proposal::new(step, [query]) }.costing("Each write also updates the index.")
+    })
 }
 
 fn whole<'a>(case: &Case<'a>, column: &str) -> Option<Wanted<'a>> {

@@ -74,7 +74,10 @@ impl<'a> Join<'a> {
         let mut sources = self.sources.iter().enumerate();
         match words {
             [_, next, ..] if next.is(b'(') => None,
-            [_, dot, name, ..] if dot.is(b'.') && let Some((at, it)) = sources.clone().find(|it| it.1.alias == first) => {
+            [_, dot, name, ..]
+                if dot.is(b'.')
+                    && let Some((at, it)) = sources.clone().find(|it| it.1.alias == first) =>
+            {
                 Some(((at, it.table.column(&name.name()?)?), 3))
             }
             _ => sources.find_map(|(at, source)| Some(((at, source.table.column(&first)?), 1))),
@@ -117,7 +120,8 @@ impl<'a> Join<'a> {
             // One row of this table at most goes with each of the earlier ones, if the links give all of its key.
             let adds_rows = at == 0 || table.primary_key().iter().any(|it| self.origin((at, it)).0 == at);
             for column in &table.columns {
-                let (name, position) = (self.joined_name((at, column)), columns.iter().filter(|it| it.0.is_primary_key()).count());
+                let (name, position) =
+                    (self.joined_name((at, column)), columns.iter().filter(|it| it.0.is_primary_key()).count());
                 let kind = match position.checked_sub(1) {
                     _ if !column.is_primary_key() || !adds_rows => ColumnKind::Regular,
                     None => ColumnKind::PartitionKey { position },
@@ -131,8 +135,16 @@ impl<'a> Join<'a> {
         }
         let first = self.sources[0].table;
         let name = Vec::from_iter(self.sources.iter().map(|source| &*source.table.name)).join("_");
-        let mut table = Table::new(first.id, first.uuid, first.keyspace.clone(), name, columns.iter().map(|it| it.0.clone()).collect());
-        let masked = columns.iter().filter_map(|(it, mask)| Some(Mask { column: table.column(&it.name)?.id, ..(*mask)?.clone() }));
+        let mut table = Table::new(
+            first.id,
+            first.uuid,
+            first.keyspace.clone(),
+            name,
+            columns.iter().map(|it| it.0.clone()).collect(),
+        );
+        let masked = columns
+            .iter()
+            .filter_map(|(it, mask)| Some(Mask { column: table.column(&it.name)?.id, ..(*mask)?.clone() }));
         table.masks = masked.collect();
         table.masks.sort_by_key(|mask| mask.column);
         table

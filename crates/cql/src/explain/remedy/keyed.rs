@@ -51,7 +51,9 @@ impl<'a> Key<'a> {
         for relation in &case.relations {
             let (Relation::Column { test, .. } | Relation::Tuple { test, .. }) = relation else { continue };
             let list = match test {
-                Test::Compare(operator, _) if Comparison::of(*operator).is_some_and(Comparison::is_range) => &mut ranged,
+                Test::Compare(operator, _) if Comparison::of(*operator).is_some_and(Comparison::is_range) => {
+                    &mut ranged
+                }
                 Test::Compare(operator, _) if *operator != Operator::Eq => continue,
                 _ if matches!(relation, Relation::Tuple { .. }) => &mut tupled,
                 Test::Compare(..) => &mut equal,
@@ -77,7 +79,8 @@ impl<'a> Key<'a> {
         };
         let order = |column: &Column| select.order_by.iter().rfind(|it| it.column == column.name).map(|it| it.order);
         let clustering = columns.drain(len..).map(|it| (it, order(it).unwrap_or(it.order()))).collect::<Vec<_>>();
-        let was_named = table.partition_key().iter().all(|it| equal.contains(&&*it.name) || listed.contains(&&*it.name));
+        let was_named =
+            table.partition_key().iter().all(|it| equal.contains(&&*it.name) || listed.contains(&&*it.name));
         let is_new = !columns.iter().copied().eq(table.partition_key())
             || !clustering.iter().copied().eq(table.clustering().iter().map(|it| (it, it.order())));
         let helps_filtering = !grouped.is_empty() || !ordered.is_empty() || (len > 0 && !was_named);
@@ -126,7 +129,8 @@ impl<'a> Key<'a> {
         let by = if self.partition.is_empty() { "sorted by" } else { "keyed by" };
         let step = format!("create a {noun} {by} {}", Joined(self.purpose().into_iter().map(Quoted)));
         let mut attempts = [false].into_iter().chain(self.helps_filtering.then_some(true));
-        let proposal = attempts.find_map(|filters| answer(case, &step, vec![create.clone()], query.filtering(filters)))?;
+        let proposal =
+            attempts.find_map(|filters| answer(case, &step, vec![create.clone()], query.filtering(filters)))?;
         Some(match self.partition.iter().all(|column| column.ty == CqlType::Boolean) {
             true => proposal.costing("It has so few partitions that it suits only a small table."),
             false => proposal,
@@ -156,7 +160,8 @@ fn new_view(case: &Case) -> Option<Proposal> {
     };
     let relations = key.columns().map(|column| format!("{} IS NOT NULL", Quoted(&column.name))).collect();
     let select = Draft { relations, ..Draft::select(columns, &case.draft.table) };
-    let create = format!("CREATE MATERIALIZED VIEW {name} AS {select} {}{}", key.primary_key(""), with(key.clustering_order()));
+    let create =
+        format!("CREATE MATERIALIZED VIEW {name} AS {select} {}{}", key.primary_key(""), with(key.clustering_order()));
     let proposal = key.propose(case, "view", create, &Draft { table: name, ..case.draft.clone() })?;
     Some(proposal.costing("The rows are stored twice, and each write reads first."))
 }

@@ -24,7 +24,8 @@ pub(super) fn restriction(case: &Case) -> Option<Proposal> {
     let may_filter = case.select.is_some() && !table.partition_key().iter().all(is_given);
     let attempts = lengths.map(|len| (len, false)).into_iter().chain(may_filter.then_some((lengths[0], true)));
     attempts.into_iter().find_map(|(len, filters)| {
-        let missing = Vec::from_iter(key[..len].iter().filter(|it| !is_given(it) && !is_sorted(it)).map(|it| &*it.name));
+        let missing =
+            Vec::from_iter(key[..len].iter().filter(|it| !is_given(it) && !is_sorted(it)).map(|it| &*it.name));
         let query = draft.fixing(missing.iter().copied()).filtering(filters);
         let names = Joined(missing.iter().map(|name| Quoted(name)));
         (!missing.is_empty() && case.accepts(&[], &query)).then(|| {

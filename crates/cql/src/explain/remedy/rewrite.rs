@@ -23,7 +23,8 @@ pub(super) fn rewrite(explainer: &Explainer, draft: &Draft) -> Option<(RemedyKin
             draft.relations.iter().enumerate().find_map(|(at, relation)| step(&draft, at, &words(relation)))
         };
         let by_client = || join::queries(explainer, &draft).or_else(|| offset(&draft)).or_else(|| each(subquery));
-        let in_cql = || each(flatten).or_else(|| or(explainer, &draft)).or_else(|| each(between)).or_else(|| each(not_equal));
+        let in_cql =
+            || each(flatten).or_else(|| or(explainer, &draft)).or_else(|| each(between)).or_else(|| each(not_equal));
         match by_client().inspect(|_| kind = RemedyKind::Client).or_else(in_cql) {
             Some(mut step) => {
                 pending.extend(step.queries.drain(..).rev());
@@ -41,7 +42,10 @@ pub(super) fn rewrite(explainer: &Explainer, draft: &Draft) -> Option<(RemedyKin
 /// Takes away parentheses around several relations.
 fn flatten(draft: &Draft, at: usize, relation: &[Word]) -> Option<Proposal> {
     let inner = inside(relation).filter(|inner| inner.iter().any(|word| word.is(K::And) || word.is(K::Or)))?;
-    Some(Proposal { queries: vec![draft.replacing(at, conjuncts(inner).into_iter().map(spell))], ..Proposal::default() })
+    Some(Proposal {
+        queries: vec![draft.replacing(at, conjuncts(inner).into_iter().map(spell))],
+        ..Proposal::default()
+    })
 }
 
 fn or(explainer: &Explainer, draft: &Draft) -> Option<Proposal> {
@@ -89,7 +93,9 @@ fn not_equal(draft: &Draft, at: usize, relation: &[Word]) -> Option<Proposal> {
         [only] if only.is(Kind::Constant(ConstantKind::Boolean)) => {
             Proposal::new("ask for the other boolean", [with("=", if only.says("true") { "false" } else { "true" })])
         }
-        _ => Proposal::new("run one statement for each side of the value", ["<", ">"].map(|it| with(it, &spell(value)))),
+        _ => {
+            Proposal::new("run one statement for each side of the value", ["<", ">"].map(|it| with(it, &spell(value))))
+        }
     })
 }
 
