@@ -85,6 +85,14 @@ def test_lists_every_keyspace_and_a_trace_as_cqlsh_does(run):
     assert cells(OURS) == cells(CQLSH)
 
 
+def test_explains_a_refusal_on_standard_error(run):
+    status, out, errors = run("-e", "CREATE TABLE t (k int PRIMARY KEY, v int); SELECT * FROM t WHERE v = 1")
+    refusal, explanation = errors.split("\n", 1)
+    assert (status, out) == (2, "") and refusal.startswith("<stdin>:1:InvalidRequest: Error from server: code=2200")
+    remedy = re.search(r"CREATE (CUSTOM )?INDEX .*;", explanation)[0]
+    assert run("-e", remedy)[0] == 0
+
+
 def test_source_and_capture(run, tmp_path):
     (tmp_path / "inner.cql").write_text(
         "\ufeffSELECT k FROM t;\r\nUSE system;\r\nEXPAND ON\r\nSELEKT;\r\nEXIT\r\nSELEKT;"
@@ -107,7 +115,9 @@ def test_copy_reads_rows_from_the_script_and_fails_it_if_one_is_rejected(run):
     script = "CREATE TABLE t (k int PRIMARY KEY, v text);\nCOPY t FROM STDIN;\n1,one\n\\.\nCOPY t TO STDOUT;\n"
     status, out, _ = run(stdin=script.encode())
     assert status == 0 and "1,one" in out.splitlines()
-    assert run(stdin=b"COPY t FROM STDIN;\nx,y\n\\.\n")[0] == 2
+    assert run("-e", "COPY t FROM STDIN; COPY t TO STDOUT", stdin=b"2,two\n")[1].count("2,two") == 1
+    status, _, errors = run(stdin=b"COPY t FROM STDIN;\nx,y\n\\.\n")
+    assert status == 2 and "<stdin>:4:" in errors
 
 
 def test_says_why_it_cannot_start(run, tmp_path):

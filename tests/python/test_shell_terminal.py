@@ -90,6 +90,14 @@ def test_ctrl_c_drops_what_is_typed_and_gives_up_on_a_node_that_hangs(shell, nod
     shell.expect(f"SELECT * FROM orders;{ENTER}", f"(3 rows)\n{PROMPT}")
 
 
+def test_takes_the_rows_of_a_copy_until_their_end_or_ctrl_c(shell):
+    shell.expect(f"COPY order_lines FROM STDIN;{ENTER}", "[copy]")
+    shell.expect(f"5{ENTER}6{ENTER}\\.{ENTER}", f"skipped).\n{PROMPT}")
+    shell.expect(f"COPY order_lines FROM STDIN;{ENTER}", "[copy]")
+    shell.expect(f"7{CTRL_C}", f"\n{PROMPT}")
+    shell.expect(f"SELECT * FROM order_lines;{ENTER}", f"(2 rows)\n{PROMPT}")
+
+
 def test_history_outlasts_the_shell_and_has_no_password(shell, start, tmp_path):
     shell.expect(f"SELECT number{ENTER}FROM orders;{ENTER}", f"(3 rows)\n{PROMPT}")
     shell.expect(f"LOGIN ann 'sesame'{ENTER}", f"\nann@{PROMPT}")

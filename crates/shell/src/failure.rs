@@ -1,5 +1,6 @@
 //! Errors in the words of cqlsh, which are those of the Python driver's exceptions. Scripts search for them.
 
+use std::io::ErrorKind;
 use std::net::SocketAddr;
 
 use anyhow::{Error, anyhow};
@@ -66,6 +67,7 @@ pub fn of_connecting(address: SocketAddr, error: &NewSessionError) -> Error {
                 }
                 other => other.to_string(),
             },
+            ConnectionError::IoError(error) if error.kind() == ErrorKind::InvalidData => format!("TLS failed: {error}"),
             other => other.to_string(),
         },
         other => other.to_string(),
@@ -138,4 +140,30 @@ fn info(kind: &DbError) -> Option<String> {
 /// As Python shows a string that holds a double quote.
 fn python_string(text: &str) -> String {
     format!("'{}'", text.replace('\\', "\\\\").replace('\'', "\\'"))
+}
+
+#[cfg(test)]
+mod tests {
+    use scylla::statement::Consistency;
+
+    use super::*;
+
+    /// The expected texts are those of the Python driver 3.30.
+    #[test]
+    fn words_the_failures_of_replicas_as_cqlsh_does() {
+        let (consistency, received, required) = (Consistency::Quorum, 1, 2);
+        let write = DbError::WriteTimeout { consistency, received, required, write_type: WriteType::UnloggedBatch };
+        assert_eq!(
+            of_server(&write, "m"),
+            "WriteTimeout: Error from server: code=1100 [Coordinator node timed out waiting for replica nodes' \
+             responses] message=\"m\" info={'consistency': 'QUORUM', 'required_responses': 2, \
+             'received_responses': 1, 'write_type': 'UNLOGGED_BATCH'}"
+        );
+        let read = DbError::ReadFailure { consistency, received, required, numfailures: 3, data_present: true };
+        assert_eq!(
+            of_server(&read, "m"),
+            "ReadFailure: Error from server: code=1300 [Replica(s) failed to execute read] message=\"m\" \
+             info={'consistency': 'QUORUM', 'required_responses': 2, 'received_responses': 1, 'failures': 3}"
+        );
+    }
 }

@@ -46,12 +46,14 @@ pub struct Script {
     /// The text that has been read but not run.
     pending: String,
     is_decoded: bool,
+    /// Whether no statements follow those that are pending. The reader is then only for COPY.
+    is_last: bool,
 }
 
 impl Script {
     fn new(name: &str, reader: impl BufRead + 'static, is_decoded: bool) -> Self {
         let reader = CountsLines { inner: Box::new(reader), lines: 0, is_within_line: false };
-        Self { name: name.into(), reader, pending: String::new(), is_decoded }
+        Self { name: name.into(), reader, pending: String::new(), is_decoded, is_last: false }
     }
 
     pub fn of_stdin() -> Self {
@@ -66,7 +68,7 @@ impl Script {
     /// The text of `-e`, whose last statement needs no semicolon.
     pub fn of_argument(text: &str) -> Self {
         let closed = ["", ";", "\n;"].map(|end| format!("{text}{end}")).into_iter().find(|it| split(it).1.is_none());
-        Self { pending: closed.unwrap_or_else(|| text.into()), ..Self::new("<stdin>", io::empty(), true) }
+        Self { pending: closed.unwrap_or_else(|| text.into()), is_last: true, ..Self::of_stdin() }
     }
 
     /// What stands before an error. As in cqlsh, the line is the one after the statement.
@@ -77,7 +79,7 @@ impl Script {
     /// Reads until no statement is left open, or to the end. `prompt` is told before each line whether one is open.
     pub fn next_text(&mut self, mut prompt: impl FnMut(bool) -> Result<()>) -> Result<Option<String>> {
         let mut may_be_whole = !self.pending.is_empty();
-        while !may_be_whole || split(&self.pending).1.is_some() {
+        while !self.is_last && (!may_be_whole || split(&self.pending).1.is_some()) {
             prompt(!self.pending.is_empty())?;
             let Some(line) = self.next_line()? else { break };
             may_be_whole = self.pending.is_empty() || line.contains([';', '\'', '"', '$', '/']);

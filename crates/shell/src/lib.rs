@@ -19,6 +19,7 @@ mod connection;
 mod console;
 mod describe;
 mod editor;
+mod explanation;
 mod failure;
 mod help;
 mod input;

@@ -1,6 +1,6 @@
 //! Runs statements and commands, and keeps what they change.
 
-use std::io::{BufRead, stdin};
+use std::io::BufRead;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -9,7 +9,9 @@ use tokio::signal::unix::Signal;
 
 use crate::command::{Command, level_name};
 use crate::connection::{Connection, Login, Target};
-use crate::console::{Console, Stop};
+use crate::console::{Console, Stop, note};
+use crate::editor::TypedRows;
+use crate::explanation::Explainer;
 use crate::input::{Script, split};
 use crate::settings::Settings;
 use crate::{failure, help};
@@ -30,6 +32,7 @@ pub struct Shell {
     pub interrupts: Option<Signal>,
     pub has_failed: bool,
     pub has_exited: bool,
+    explainer: Explainer,
     history_shown: usize,
     source_depth: usize,
 }
@@ -71,6 +74,7 @@ impl Shell {
             interrupts: None,
             has_failed: false,
             has_exited: false,
+            explainer: Explainer::default(),
             history_shown: 50,
             source_depth: 0,
         }
@@ -100,7 +104,14 @@ impl Shell {
         let (statements, unfinished) = split(text);
         for statement in statements {
             if let Err(error) = self.run_until_interrupted(statement).await.and_then(|()| self.console.flush()) {
+                let refusal = failure::refusal(&error).map(|(kind, message)| (kind.clone(), message.to_owned()));
                 self.report(error)?;
+                if let Some((kind, message)) = refusal
+                    && let Some(explanation) =
+                        self.explainer.explain(&self.connection, statement, &kind, &message).await
+                {
+                    note(&explanation);
+                }
             }
             if self.has_exited {
                 return Ok(());
@@ -195,7 +206,7 @@ impl Shell {
     async fn copy(&mut self, text: &str) -> Result<()> {
         let interactive = self.is_interactive();
         let input: &mut dyn BufRead = match &mut self.input {
-            Input::Editor => &mut stdin().lock(),
+            Input::Editor => &mut TypedRows::default(),
             Input::Prompted(lines) | Input::Script(lines) => &mut lines.reader,
         };
         let context = copy::Context {

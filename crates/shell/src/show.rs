@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use model::key::Partitioner;
 use scylla::cluster::metadata::Strategy;
 use scylla::frame::response::result::TableSpec;
@@ -51,6 +51,6 @@ fn strategy(mut replication: HashMap<String, String>) -> Result<Strategy> {
             Strategy::NetworkTopologyStrategy { datacenter_repfactors: factors }
         }
         Some(&replication_factor) => Strategy::SimpleStrategy { replication_factor },
-        None => Strategy::Other { name, data: replication },
+        None => bail!("{name} places no data by token."),
     })
 }

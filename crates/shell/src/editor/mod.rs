@@ -4,6 +4,7 @@ mod complete;
 mod grammar;
 mod highlight;
 mod history;
+mod rows;
 
 use std::borrow::Cow;
 use std::io::{IsTerminal, stderr, stdin, stdout};
@@ -26,6 +27,7 @@ use crate::input::{Script, split};
 use crate::settings::is_dumb_terminal;
 use crate::shell::{Input, Shell};
 use complete::{Completer, Schema};
+pub use rows::TypedRows;
 
 const MENU: &str = "completions";
 
