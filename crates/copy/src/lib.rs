@@ -22,8 +22,8 @@ use scylla::client::session::Session;
 use scylla::statement::Consistency;
 
 use command::{Command, Direction};
-pub use options::OPTIONS;
 use options::Options;
+pub use options::{OPTIONS, expand_home};
 use table::Table;
 
 /// What a COPY takes from the shell that runs it.

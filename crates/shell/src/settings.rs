@@ -1,6 +1,6 @@
 //! Settles each setting from the command line, the environment and cqlsh's own files, in that order.
 
-use std::env::{home_dir, var};
+use std::env::var;
 use std::fmt::Display;
 use std::io::{ErrorKind, IsTerminal, stdin, stdout};
 use std::os::unix::fs::MetadataExt;
@@ -9,6 +9,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+pub use copy::expand_home;
 use copy::format::{Style, TimeFormat};
 use ini::{Ini, ParseOption};
 use jiff::tz::TimeZone;
@@ -56,11 +57,6 @@ impl Settings {
 
 pub fn is_dumb_terminal() -> bool {
     matches!(&*var("TERM").unwrap_or_default(), "" | "dumb")
-}
-
-pub fn expand_home(path: impl AsRef<Path>) -> PathBuf {
-    let path = path.as_ref();
-    path.strip_prefix("~").ok().zip(home_dir()).map_or_else(|| path.into(), |(rest, home)| home.join(rest))
 }
 
 fn style(rc: &IniFile) -> Result<Style> {

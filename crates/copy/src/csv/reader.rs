@@ -4,7 +4,7 @@ use std::io::{self, BufRead};
 
 use anyhow::{Result, ensure};
 
-use super::{BYTE_ORDER_MARK, Dialect, END_OF_INPUT};
+use super::{BYTE_ORDER_MARK, Dialect, END_MARKS};
 
 /// A quote that is never closed must not bring the rest of a file into memory.
 const MAX_RECORD_BYTES: usize = 64 << 20;
@@ -65,7 +65,7 @@ pub struct Reader<R> {
     input: R,
     dialect: Dialect,
     lines: u64,
-    /// Whether a line `\.` ends the input. Nothing after it is taken.
+    /// Whether one of the [`END_MARKS`] ends the input. Nothing after it is taken.
     has_end_mark: bool,
     has_ended: bool,
 }
@@ -122,7 +122,7 @@ impl<R: BufRead> Reader<R> {
             out.drain(..BYTE_ORDER_MARK.len());
         }
         self.lines += 1;
-        self.has_ended = line_break.is_none() || self.has_end_mark && &out[start..] == END_OF_INPUT.as_bytes();
+        self.has_ended = line_break.is_none() || self.has_end_mark && END_MARKS.contains(&&out[start..]);
         if self.has_ended {
             out.truncate(start);
         }
@@ -131,7 +131,7 @@ impl<R: BufRead> Reader<R> {
 
     /// Adds the line that starts at `start` in the record's raw bytes to its fields.
     fn split(&self, record: &mut Record, start: usize, mut state: State) -> State {
-        let Dialect { delimiter, quote, escape } = self.dialect;
+        let Dialect { delimiter, quote, .. } = self.dialect;
         let Record { raw, text, ends, fault, .. } = record;
         let mut rest = &raw[start..];
         while let [byte, after @ ..] = rest {
@@ -151,17 +151,7 @@ impl<R: BufRead> Reader<R> {
                     (state, taken) = (State::Bare, 0);
                 }
                 _ => {
-                    // Before any other character an escape is itself, as in `C:\data`.
-                    let is_special =
-                        |next| next == quote || next == byte || next == delimiter && state != State::Quoted;
-                    if Some(byte) == escape && next.is_some_and(is_special) || state == State::Quoted && byte == quote {
-                        text.extend(next);
-                        taken = 2;
-                    } else {
-                        taken +=
-                            memchr::memchr3(delimiter, quote, escape.unwrap_or(quote), after).unwrap_or(after.len());
-                        text.extend_from_slice(&rest[..taken]);
-                    }
+                    taken = self.unescape(rest, state == State::Quoted, text);
                     if state == State::Start {
                         state = State::Bare;
                     }
@@ -170,6 +160,28 @@ impl<R: BufRead> Reader<R> {
             rest = &rest[taken..];
         }
         state
+    }
+
+    /// Appends the text that `rest` starts with, up to anything that may be special, and gives how much it took.
+    fn unescape(&self, rest: &[u8], is_quoted: bool, text: &mut Vec<u8>) -> usize {
+        let Dialect { delimiter, quote, escape } = self.dialect;
+        let (byte, taken) = match (rest, escape) {
+            (&[a, b, c, b'n', ..], Some(escape)) if [a, b, c] == [escape; 3] => (b'\n', 4),
+            (&[a, b, c, b'r', ..], Some(escape)) if [a, b, c] == [escape; 3] => (b'\r', 4),
+            (&[a, b, ..], _) if is_quoted && [a, b] == [quote; 2] => (quote, 2),
+            // Before any other character an escape is itself, as in `C:\data`.
+            (&[a, b, ..], Some(escape)) if a == escape && (b == quote || b == a || b == delimiter && !is_quoted) => {
+                (b, 2)
+            }
+            _ => {
+                let plain = memchr::memchr3(delimiter, quote, escape.unwrap_or(quote), &rest[1..]);
+                let length = plain.map_or(rest.len(), |plain| plain + 1);
+                text.extend_from_slice(&rest[..length]);
+                return length;
+            }
+        };
+        text.push(byte);
+        taken
     }
 }
 
@@ -200,7 +212,7 @@ fn read_line(input: &mut (impl BufRead + ?Sized), out: &mut Vec<u8>) -> io::Resu
 /// Passes over the rest of the rows on standard input.
 pub fn skip_input(input: &mut dyn BufRead) -> io::Result<()> {
     let mut line = Vec::new();
-    while read_line(input, &mut line)?.is_some() && line != END_OF_INPUT.as_bytes() {
+    while read_line(input, &mut line)?.is_some() && !END_MARKS.contains(&&*line) {
         line.clear();
     }
     Ok(())

@@ -33,16 +33,16 @@ fn a_fault_spoils_only_its_record() {
 
 #[test]
 fn any_short_text_comes_back() {
-    let alphabet = ["", "a", ".", ",", "\"", "\\", "\r", "\n", " ", BYTE_ORDER_MARK];
+    let alphabet = ["", "n", ".", ",", "\"", "\\", "\r", "\n", " ", BYTE_ORDER_MARK];
     for dialect in [USUAL, Dialect { escape: None, ..USUAL }] {
         for number in 0..1000 {
             let text = [number / 100, number / 10 % 10, number % 10].map(|digit| alphabet[digit]).concat();
             let mut file = String::new();
-            dialect.write_value(&text, "a", &mut file);
+            dialect.write_value(&text, "n", &mut file);
             let mut record = Record::default();
             assert!(Reader::new(file.as_bytes(), dialect, true).read(&mut record).unwrap(), "{file:?}");
             let [field] = record.fields().unwrap().collect::<Vec<_>>()[..] else { panic!("{file:?}") };
-            assert!(field.text == text && !record.is_blank() && (field.is_quoted || text != "a"), "{file:?}");
+            assert!(field.text == text && !record.is_blank() && (field.is_quoted || text != "n"), "{file:?}");
         }
     }
 }

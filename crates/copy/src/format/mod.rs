@@ -18,7 +18,7 @@ use model::CqlType;
 use model::types::composite;
 
 pub use time::TimeFormat;
-pub(crate) use time::is_plain_date;
+pub(crate) use time::{MILLIS_PER_DAY, is_plain_date};
 pub use types::cql_type;
 
 /// How values are spelled. Start from [`Style::table`] or [`Style::csv`].

@@ -14,7 +14,7 @@ use super::{Medium, Style};
 
 /// The first and last day of Python's calendar, counted from 1970.
 const PLAIN_DAYS: RangeInclusive<i64> = -719_162..=2_932_896;
-const MILLIS_PER_DAY: i64 = 86_400_000;
+pub const MILLIS_PER_DAY: i64 = 86_400_000;
 const DEFAULT_FORMAT: &str = "%Y-%m-%d %H:%M:%S.%f%z";
 
 /// A pattern for `strftime`, as Python reads it.

@@ -89,6 +89,9 @@ impl<'a> Columns<'a> {
                 bail!("a title stands above the header in line {line}. Use HEADER = true AND SKIPROWS = {skip}");
             }
         }
+        if first.width() > 1 && first.fields().is_ok_and(|fields| fields.skip(1).all(|it| it.text.starts_with(' '))) {
+            eprintln!("Warning: a space follows each delimiter in line {}. Text keeps such spaces.", first.line);
+        }
         if let Some(header) = &header {
             return self.by_header(header);
         }
@@ -136,6 +139,9 @@ impl<'a> Columns<'a> {
         if let Some(at) = (0..self.width).find(|&at| places[at].is_some_and(|place| place != at)) {
             let (name, number) = (names[at], at + 1);
             bail!("the header in line {line} has {name} as field {number}, but the columns are ({expected}). {remedy}");
+        }
+        if let Some((name, _)) = unknown.filter(|_| !self.is_listed) {
+            eprintln!("Warning: {} has no column {name:?}, so the fields are taken as ({expected}).", self.table);
         }
         let mut slots = self.by_position();
         slots.resize(names.len(), Slot::Unnamed);

@@ -1,7 +1,7 @@
 //! The ERRFILE. It is CSV in the dialect of the import: a row's place, the reason, and then the row as it was.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
@@ -13,8 +13,8 @@ use crate::progress::counted;
 
 pub struct Rejects<'a> {
     options: &'a Options,
-    /// Made for the first rejected row.
-    file: Option<BufWriter<File>>,
+    /// Made for the first rejected row. It has no buffer, so a shell that is killed has lost none.
+    file: Option<File>,
     first: Option<String>,
     unreadable: u64,
     unwritten: u64,
@@ -26,13 +26,11 @@ impl<'a> Rejects<'a> {
     }
 
     pub fn unreadable(&mut self, source: &str, record: &Record, reason: &str) -> Result<()> {
-        self.unreadable += 1;
-        self.add(source, record.line, &record.raw, reason)
+        self.add(source, record.line, &record.raw, reason).map(|()| self.unreadable += 1)
     }
 
     pub fn unwritten(&mut self, source: &str, row: &Failed) -> Result<()> {
-        self.unwritten += 1;
-        self.add(source, row.line, &row.raw, &row.reason)
+        self.add(source, row.line, &row.raw, &row.reason).map(|()| self.unwritten += 1)
     }
 
     /// The option that says to stop, if one does.
@@ -48,30 +46,27 @@ impl<'a> Rejects<'a> {
     /// Fails if any row was rejected.
     pub fn finish(self) -> Result<()> {
         let Some(first) = self.first else { return Ok(()) };
-        let rejected = format!("Failed to import {}", counted(self.unreadable + self.unwritten, "row"));
-        let path = self.options.import.error_file.display();
-        match self.file.map(|mut file| file.flush()) {
-            Some(Ok(())) => bail!("{rejected}, which {path} lists. The first is {first}"),
-            _ => bail!("{rejected}, and to write them to {path}. The first is {first}"),
-        }
+        let (rows, path) = (counted(self.unreadable + self.unwritten, "row"), self.options.import.error_file.display());
+        bail!("Failed to import {rows}, which {path} lists. The first is {first}")
     }
 
     fn add(&mut self, source: &str, line: u64, raw: &[u8], reason: &str) -> Result<()> {
         // A reason may quote a value of any length.
         let (place, reason) = (format!("{source}:{line}"), format!("{reason:.500}"));
-        self.first.get_or_insert_with(|| format!("{place}: {reason}"));
         let (dialect, path) = (self.options.dialect, &self.options.import.error_file);
         let mut prefix = String::new();
-        for field in [place, reason] {
-            dialect.write_value(&field, "", &mut prefix);
+        for field in [&place, &reason] {
+            dialect.write_value(field, "", &mut prefix);
             prefix.push(dialect.delimiter.into());
         }
-        let failure = || format!("Can't write the ERRFILE {}", path.display());
+        let failure = || format!("Rejected {place}: {reason}, but can't write the ERRFILE {}", path.display());
         let file = match &mut self.file {
             Some(file) => file,
-            None => self.file.insert(BufWriter::new(create(path).with_context(failure)?)),
+            None => self.file.insert(create(path).with_context(failure)?),
         };
-        file.write_all(&[prefix.as_bytes(), raw, END_OF_RECORD.as_bytes()].concat()).with_context(failure)
+        file.write_all(&[prefix.as_bytes(), raw, END_OF_RECORD.as_bytes()].concat()).with_context(failure)?;
+        self.first.get_or_insert_with(|| format!("{place}: {reason}"));
+        Ok(())
     }
 }
 

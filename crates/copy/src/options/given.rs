@@ -81,6 +81,8 @@ fn label(name: &str, place: Option<String>) -> String {
     place.map_or_else(|| name.into(), |place| format!("{name} {place}"))
 }
 
-pub fn expand_home(path: &str) -> PathBuf {
-    Path::new(path).strip_prefix("~").ok().zip(home_dir()).map_or_else(|| path.into(), |(rest, home)| home.join(rest))
+/// Reads a leading `~` as a shell does.
+pub fn expand_home(path: impl AsRef<Path>) -> PathBuf {
+    let path = path.as_ref();
+    path.strip_prefix("~").ok().zip(home_dir()).map_or_else(|| path.into(), |(rest, home)| home.join(rest))
 }

@@ -83,7 +83,7 @@ impl Options {
         given.finish(command.direction)?;
         // In quotes it would be text.
         let null = &options.style.null;
-        ensure!(!options.dialect.needs_quotes(null), "NULL cannot hold the delimiter, the quote or a line break");
+        ensure!(!options.dialect.needs_quotes(null), "NULL cannot be text that needs quotes, such as the DELIMITER");
         Ok(options)
     }
 }
@@ -92,10 +92,10 @@ fn dialect(given: &mut Given) -> Result<Dialect> {
     let mut character = |name, default| {
         let parse = |text: &str| match text.as_bytes() {
             b"\\t" => Some(b'\t'),
-            &[byte] if !matches!(byte, b'\r' | b'\n') => Some(byte),
+            &[byte] if !matches!(byte, b'\r' | b'\n') && !byte.is_ascii_alphanumeric() => Some(byte),
             _ => None,
         };
-        anyhow::Ok(given.take(name, "one ASCII character", parse)?.unwrap_or(default))
+        anyhow::Ok(given.take(name, "one ASCII character that is no letter or digit", parse)?.unwrap_or(default))
     };
     let (delimiter, quote, escape) =
         (character("DELIMITER", b',')?, character("QUOTE", b'"')?, character("ESCAPE", b'\\')?);
@@ -184,7 +184,7 @@ impl Given {
     }
 
     fn path(&mut self, name: &str) -> Result<Option<PathBuf>> {
-        Ok(self.text(name)?.filter(|path| !path.is_empty()).map(|path| expand_home(&path)))
+        Ok(self.text(name)?.filter(|path| !path.is_empty()).map(expand_home))
     }
 
     fn count(&mut self, name: &str) -> Result<Option<u32>> {

@@ -14,9 +14,7 @@ use model::CqlType;
 use model::types::number;
 
 use crate::csv::Field;
-use crate::format::{Style, is_plain_date};
-
-const MILLIS_PER_DAY: i64 = 86_400_000;
+use crate::format::{MILLIS_PER_DAY, Style, is_plain_date};
 
 /// The value, or null, or why it is neither.
 pub fn field<'a>(ty: &CqlType, field: Field<'a>, style: &Style) -> Result<Option<Cow<'a, [u8]>>, String> {
