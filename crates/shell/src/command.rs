@@ -59,7 +59,8 @@ pub fn level_name(level: Consistency) -> &'static str {
 
 /// The first word of each command.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    "capture clear cls consistency copy desc describe exit expand help history login paging quit serial show source tracing"
+    "capture clear cls consistency copy desc describe exit expand help history login paging quit serial show \
+     source tracing"
         .split(' ')
 }
 

@@ -19,8 +19,8 @@ use crate::settings::expand_home;
 
 /// Keys are not heeded while the node is asked.
 const MAX_WAIT: Duration = Duration::from_secs(2);
-const NATIVE_TYPES: &str = "ascii bigint blob boolean counter date decimal double duration float frozen< inet int list< \
-                            map< set< smallint text time timestamp timeuuid tinyint tuple< uuid varint vector<";
+const NATIVE_TYPES: &str = "ascii bigint blob boolean counter date decimal double duration float frozen< inet int \
+                            list< map< set< smallint text time timestamp timeuuid tinyint tuple< uuid varint vector<";
 
 /// The names that have been asked for at this prompt. None is fetched before Tab needs it.
 pub struct Schema {
