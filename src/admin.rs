@@ -14,6 +14,7 @@ use clap::parser::ValueSource;
 use clap::{ArgAction, ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use query::verb::{Style, Verb, respell};
 use scylla::client::execution_profile::ExecutionProfile;
+use scylla::client::session::Session;
 use scylla::client::session_builder::SessionBuilder;
 use scylla::errors::{ExecutionError, RequestAttemptError};
 use scylla::policies::retry::FallthroughRetryPolicy;
@@ -34,7 +35,7 @@ pub struct Command {
 
 #[derive(Args)]
 #[command(disable_help_flag = true, next_help_heading = "Connection")]
-struct Node {
+pub struct Node {
     /// The node's address or host name
     #[arg(short, long, default_value = "127.0.0.1")]
     host: String,
@@ -132,29 +133,36 @@ fn is_switch(option: &str) -> bool {
     switches.any(|it| it.get_long() == Some(name) || it.get_all_aliases().is_some_and(|all| all.contains(&name)))
 }
 
+impl Node {
+    /// A session with this node alone, which neither retries nor times out.
+    pub async fn connect(&self) -> Result<Session> {
+        let addresses =
+            (&*self.host, self.port).to_socket_addrs().with_context(|| format!("cannot find {}", self.host))?;
+        // A node listens on one address, and `localhost` may name two.
+        let address =
+            addresses.min_by_key(SocketAddr::is_ipv6).with_context(|| format!("{} has no address", self.host))?;
+        let profile = ExecutionProfile::builder().request_timeout(None).retry_policy(Arc::new(FallthroughRetryPolicy));
+        let session = bench::one_node::only(address, self.credentials.apply(SessionBuilder::new())?)
+            .default_execution_profile_handle(profile.build().into_handle())
+            .fetch_schema_metadata(false);
+        session.build().await.with_context(|| format!("cannot connect to a node at {address}"))
+    }
+}
+
 /// Returns once the node has done the work, however long that takes.
 pub fn run(Command { node, words }: &Command) -> Result<()> {
-    let addresses = (&*node.host, node.port).to_socket_addrs().with_context(|| format!("cannot find {}", node.host))?;
-    // A node listens on one address, and `localhost` may name two.
-    let address = addresses.min_by_key(SocketAddr::is_ipv6).with_context(|| format!("{} has no address", node.host))?;
     let quoted = String::from_iter(words.iter().map(|word| format!(" '{}'", word.replace('\'', "''"))));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    runtime.block_on(send(address, &node.credentials, format!("ADMIN{quoted}")))
+    runtime.block_on(send(node, format!("ADMIN{quoted}")))
 }
 
 /// Prints the answer. A warning with it says why the command has failed.
-async fn send(address: SocketAddr, credentials: &Credentials, statement: String) -> Result<()> {
-    let profile = ExecutionProfile::builder().request_timeout(None).retry_policy(Arc::new(FallthroughRetryPolicy));
-    let session = bench::one_node::only(address, credentials.apply(SessionBuilder::new())?)
-        .default_execution_profile_handle(profile.build().into_handle())
-        .fetch_schema_metadata(false)
-        .build()
-        .await
-        .with_context(|| format!("cannot connect to a node at {address}"))?;
+async fn send(node: &Node, statement: String) -> Result<()> {
+    let session = node.connect().await?;
     let answer = match session.query_unpaged(statement, ()).await {
         Ok(answer) => answer,
         Err(ExecutionError::LastAttemptError(RequestAttemptError::DbError(_, message))) => bail!(message),
-        Err(error) => return Err(error).with_context(|| format!("no answer from {address}")),
+        Err(error) => return Err(error).with_context(|| format!("no answer from {}:{}", node.host, node.port)),
     };
     let failure = answer.warnings().next().map(String::from);
     if answer.is_rows() {

@@ -26,6 +26,14 @@ enum Command {
     Certs(certs::Args),
     #[command(flatten)]
     Admin(admin::Command),
+    /// Load a snapshot of Cassandra 4 or 5.0, with its schema
+    #[command(disable_help_flag = true)]
+    Import {
+        #[command(flatten)]
+        options: import::Options,
+        #[command(flatten)]
+        node: admin::Node,
+    },
     /// Put load on any CQL server, and check its answers
     Bench(bench::Args),
     /// Print a script that completes these commands in a shell
@@ -51,6 +59,7 @@ fn main() -> ExitCode {
         Command::Cluster(args) => local_cluster::run(&args),
         Command::Certs(args) => certs::run(&args),
         Command::Admin(command) => admin::run(&command),
+        Command::Import { options, node } => import::run(&options, node.connect()),
         Command::Bench(args) => bench::run(args),
         Command::Completions { shell } => completions(shell),
     };

@@ -13,6 +13,9 @@ mod embedding;
 #[cfg(target_os = "linux")]
 mod exposure;
 mod formats;
+mod import;
+mod import_faults;
+mod import_statement;
 mod login;
 #[cfg(target_os = "linux")]
 mod monitoring;

@@ -16,6 +16,7 @@ pub mod ddl;
 pub mod describe;
 pub mod explain;
 pub mod function;
+pub mod import;
 pub mod masking;
 pub mod plan;
 pub mod restriction;

@@ -149,7 +149,7 @@ impl Database {
     /// earlier than the timestamp `after`.
     pub(crate) fn list_path(&self, at_front: bool, after: i64) -> [u8; 16] {
         let time = self.coordinator.timestamp_after(after);
-        let place = (if at_front { -time } else { time } ^ i64::MIN).cast_unsigned();
+        let place = list_place(if at_front { -time } else { time });
         let (node, ..) = self.coordinator.local().host_id.as_fields();
         (u128::from(place) << 64 | u128::from(node) << 32).to_be_bytes()
     }
@@ -170,6 +170,11 @@ pub(crate) fn plan(
 pub(crate) fn check_writable(plan: &Plan) -> CqlResult<()> {
     let written = plan.writes().iter().find(|write| write.table.is_system());
     written.map_or(Ok(()), |write| Err(system::refuse("Modification", &write.table)))
+}
+
+/// What the path of a list's cell starts with: a time in microseconds, as a number whose bytes sort.
+pub(crate) fn list_place(time: i64) -> u64 {
+    (time ^ i64::MIN).cast_unsigned()
 }
 
 impl Surroundings for Database {

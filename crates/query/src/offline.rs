@@ -79,6 +79,7 @@ impl Offline {
                 self.keyspace = Some(name.to_string());
             }
             Statement::Truncate(name) => _ = session::truncated(catalog, name, current)?,
+            Statement::Import(import) => drop(catalog.table(&import.table, current)?),
             Statement::Ddl(statement) => self.alter_schema(statement, warnings)?,
             Statement::Roles(statement) => self.alter_roles(statement, warnings)?,
             Statement::List(statement) => drop(cql::auth::list(statement, &self.rights()?, catalog, current)?),

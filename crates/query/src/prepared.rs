@@ -26,7 +26,7 @@ use quick_cache::Weighter;
 
 use crate::auth::Caller;
 use crate::database::Database;
-use crate::explain;
+use crate::{explain, write};
 
 /// The node's cache may hold a quarter as much as its memory for requests, and no less than Cassandra's smallest.
 const MIN_CACHE_BYTES: u64 = 10 << 20;
@@ -58,9 +58,14 @@ impl Prepared {
             Some(Plan { work: Work::Select(select), .. }) => select.columns.clone(),
             _ => Vec::new(),
         };
+        let markers = match (&plan, statement) {
+            (Some(plan), _) => plan.markers.clone(),
+            (None, Statement::Import(import)) => vec![write::import::marker(&import.table, keyspace)],
+            (None, _) => Vec::new(),
+        };
         let signature = Signature {
             id: id.finalize().into(),
-            markers: plan.as_ref().map(|plan| plan.markers.clone()).unwrap_or_default(),
+            markers,
             partition_key_markers: plan.as_ref().map(Plan::partition_key_markers).unwrap_or_default(),
             result_metadata_id: digest(&columns),
             columns,

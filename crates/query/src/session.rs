@@ -195,6 +195,13 @@ impl Session {
                 self.executor.guard.refresh(&self.database, caller.user);
                 self.executor.run(&plan, None, values, (&self.database, keyspace), request, sink).await
             }
+            (None, ast::Statement::Import(import)) => {
+                request.may_block()?;
+                let (keyspace, table) = self.database.catalog(&schema).table(&import.table, current)?;
+                let Executor { guard, writer, meter, .. } = &mut self.executor;
+                let context = Context::new(&self.database, keyspace, guard, request);
+                Box::pin(write::import::run(table, &import.columns, values[0], &context, (writer, meter))).await
+            }
             (None, ast::Statement::Use(name)) => {
                 check_use(self.database.catalog(&schema), name)?;
                 self.describe_client(|client| client.keyspace = Some(name.to_string()));

@@ -11,7 +11,6 @@ use crate::masking::Sight;
 use crate::plan::{Plan, Work};
 use crate::select::SelectPlan;
 use crate::syntax::ast::{Admin, Ddl, Joined, QualifiedName, Statement};
-use crate::write::WritePlan;
 
 /// The ADMIN verbs that change nothing and show no user's data, for which SELECT on ALL MBEANS is enough. Any other
 /// needs EXECUTE, so one that is missing here is safe.
@@ -41,7 +40,9 @@ impl Rights<'_> {
         let is_masked = match &plan.work {
             Work::Select(select) => self.check_select(select).map(|()| self.sees_masks(&select.table))?,
             Work::Write(_) | Work::Batch(_) => {
-                plan.writes().iter().try_for_each(|write| self.check_write(write, catalog))?;
+                plan.writes()
+                    .iter()
+                    .try_for_each(|it| self.check_write(&it.table, it.precondition.is_some(), catalog))?;
                 plan.writes().iter().any(|write| write.precondition.is_some() && self.sees_masks(&write.table))
             }
         };
@@ -52,6 +53,11 @@ impl Rights<'_> {
     pub fn check(&self, statement: &Statement, catalog: Catalog, current: Option<&str>) -> CqlResult<()> {
         match statement {
             Statement::Truncate(name) => self.require(Modify, &named(name, current)?),
+            // It passes by the guardrails and can purge data at once, so it is for operators, as `nodetool import` is.
+            Statement::Import(import) => {
+                self.check_write(catalog.table(&import.table, current)?.1, false, catalog)?;
+                self.check_operator(false)
+            }
             Statement::Ddl(ddl) => self.check_ddl(ddl, catalog, current),
             Statement::Admin(admin) => self.check_admin(admin),
             // Drivers read the whole schema, so it is no secret.
@@ -65,7 +71,10 @@ impl Rights<'_> {
     }
 
     fn check_admin(&self, admin: &Admin) -> CqlResult<()> {
-        let is_report = admin.words.first().is_some_and(|verb| REPORTS.contains(&&**verb));
+        self.check_operator(admin.words.first().is_some_and(|verb| REPORTS.contains(&&**verb)))
+    }
+
+    fn check_operator(&self, is_report: bool) -> CqlResult<()> {
         // With no permissions to grant, a mere login must not be enough to stop a node or take it out of its cluster.
         ensure(
             is_report || self.is_superuser || self.auth == Auth::Permissions,
@@ -98,11 +107,11 @@ impl Rights<'_> {
         })
     }
 
-    fn check_write(&self, WritePlan { table, precondition, .. }: &WritePlan, catalog: Catalog) -> CqlResult<()> {
+    fn check_write(&self, table: &Table, is_conditional: bool, catalog: Catalog) -> CqlResult<()> {
         self.check_table(table, false)?;
         let keyspace = catalog.keyspace(&table.keyspace);
         let mut views = keyspace.into_iter().flat_map(|keyspace| keyspace.views_of(&table.name)).peekable();
-        if precondition.is_some() || views.peek().is_some() {
+        if is_conditional || views.peek().is_some() {
             self.require(Select, &resource(table))?;
         }
         views.try_for_each(|view| self.require(Modify, &resource(view)))

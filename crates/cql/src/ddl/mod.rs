@@ -33,7 +33,7 @@ use crate::syntax::ast::Ddl;
 const MAX_KEYSPACE_NAME_LEN: usize = 48;
 
 /// Cassandra's own keyspaces. Their names are kept free even where Helenus has no such keyspace.
-pub(crate) const SYSTEM_KEYSPACES: [&str; 7] = [
+pub const SYSTEM_KEYSPACES: [&str; 7] = [
     "system",
     "system_auth",
     "system_distributed",

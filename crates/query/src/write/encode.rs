@@ -23,7 +23,7 @@ use crate::bind::{Integer, KeyRange, Product, Role, Spans};
 use crate::context::Context;
 
 /// Cassandra's longest TTL: twenty years.
-const MAX_TTL: i64 = 20 * 365 * 24 * 60 * 60;
+pub(super) const MAX_TTL: i64 = 20 * 365 * 24 * 60 * 60;
 /// The most that the mutations of one request may take. Only a product of `IN` lists comes near it.
 const MAX_WRITE_BYTES: usize = 32 << 20;
 /// A statement whose `IN` lists multiply it past this is turned away while memory is short.

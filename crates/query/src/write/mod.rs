@@ -8,6 +8,7 @@
 mod cells;
 mod conditional;
 mod encode;
+pub(crate) mod import;
 mod snapshot;
 mod warnings;
 

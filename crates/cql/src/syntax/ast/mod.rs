@@ -43,6 +43,7 @@ pub enum Statement<'a> {
     Explain(Explain<'a>),
     Use(Name<'a>),
     Truncate(QualifiedName<'a>),
+    Import(Import<'a>),
     Ddl(Ddl<'a>),
     Roles(RoleChange<'a>),
     List(List<'a>),
@@ -56,6 +57,14 @@ pub struct Explain<'a> {
     /// The rest of the text. It starts as a SELECT, a write or a batch does, but need not parse, so its markers are not
     /// in the [count](Parsed::marker_count).
     pub statement: &'a str,
+}
+
+/// `IMPORT INTO table (columns) VALUES ?`, whose one marker takes [items](crate::import).
+#[derive(Clone, Debug, PartialEq)]
+pub struct Import<'a> {
+    pub table: QualifiedName<'a>,
+    /// Those outside the primary key that the items may have cells of.
+    pub columns: Vec<Name<'a>>,
 }
 
 /// `ADMIN` and the words of a nodetool command, which `query` makes sense of.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use model::{CqlError, CqlResult};
 
 use super::{Keyword as K, Kind, Parser};
-use crate::syntax::ast::{Admin, Describe, DescribeTarget, Explain, Statement};
+use crate::syntax::ast::{Admin, Describe, DescribeTarget, Explain, Import, Statement};
 use crate::syntax::lexer::token_at;
 
 impl<'a> Parser<'a> {
@@ -32,6 +32,7 @@ impl<'a> Parser<'a> {
                 self.eat(K::Table);
                 self.table_name().map(Statement::Truncate)
             }
+            _ if self.eat_word("import") => self.import().map(Statement::Import),
             Kind::Keyword(K::Grant | K::Revoke) => self.grant_or_revoke().map(Statement::Roles),
             Kind::Keyword(K::List) => self.list().map(Statement::List),
             _ if self.eat_word("explain") => self.explain().map(Statement::Explain),
@@ -51,6 +52,13 @@ impl<'a> Parser<'a> {
         let statement = &self.text[self.token.start..];
         self.token = token_at(self.text.as_bytes(), self.text.len());
         Ok(Explain { analyzes, statement })
+    }
+
+    fn import(&mut self) -> CqlResult<Import<'a>> {
+        self.expect(K::Into)?;
+        let (table, columns) = (self.table_name()?, self.enclosed(b"()", Self::column)?);
+        self.expect(K::Values)?;
+        self.marker().map(|_| Import { table, columns })
     }
 
     /// Commas between the words mean nothing.

@@ -1,0 +1,132 @@
+//! Gives the server what it lacks of the snapshot's schema, and checks that what it has can take the data.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use cql::syntax::ast::{Ddl, Joined, Statement, TableChange};
+use cql::syntax::{parse, script};
+use model::CqlType;
+use model::schema::{Column, Keyspace, Quoted, Table};
+use query::Offline;
+
+use crate::definition::{Definition, Name, uncommented};
+use crate::find::Source;
+use crate::server::Server;
+
+/// The replicas in each data centre of a keyspace that has to be created, as far as there are nodes.
+const REPLICAS: usize = 3;
+
+/// Gives the server's table for each of the snapshot's.
+pub fn make(server: &Server, sources: &[Source]) -> Result<BTreeMap<Name, Arc<Table>>> {
+    let mut targets = BTreeMap::new();
+    for sources in sources.chunk_by(|one, next| one.definition.name.0 == next.definition.name.0) {
+        let mut definitions = Vec::from_iter(sources.iter().map(|source| &source.definition));
+        definitions.sort_by_key(|definition| definition.table.is_none());
+        let name = &definitions[0].name.0;
+        make_keyspace(server, name).with_context(|| format!("cannot create keyspace {}", Quoted(name)))?;
+
+        let before = describe(server, name)?;
+        for definition in &definitions {
+            for statement in definition.statements.iter().filter(|it| is_needed(it, definition, &before)) {
+                let (start, path) = (statement.lines().next().unwrap_or_default(), definition.path.display());
+                server
+                    .run(statement)
+                    .with_context(|| format!("cannot run `{}` of {path}", start.trim_end_matches(" (")))?;
+            }
+        }
+        let after = describe(server, name)?;
+        for definition in definitions {
+            let Some(table) = &definition.table else { continue };
+            let target = after.table(&table.name).with_context(|| format!("{table} has just been dropped"))?;
+            check(target, table)
+                .with_context(|| format!("the server's {table} differs from {}", definition.path.display()))?;
+            targets.insert(definition.name.clone(), target.clone());
+        }
+    }
+    Ok(targets)
+}
+
+/// A snapshot does not tell its keyspace's replication.
+fn make_keyspace(server: &Server, name: &str) -> Result<()> {
+    let names = server.run("SELECT keyspace_name FROM system_schema.keyspaces")?.into_rows_result()?;
+    if names.rows::<(&str,)>()?.collect::<Result<BTreeSet<_>, _>>()?.contains(&(name,)) {
+        return Ok(());
+    }
+    let data_centers = server.data_centers();
+    let factors =
+        data_centers.iter().map(|(name, nodes)| format!("'{}': {}", name.replace('\'', "''"), REPLICAS.min(*nodes)));
+    let replication = format!("{{'class': 'NetworkTopologyStrategy', {}}}", Joined(factors));
+    server.run(&format!("CREATE KEYSPACE IF NOT EXISTS {} WITH replication = {replication}", Quoted(name)))?;
+    eprintln!("note: created keyspace {} with replication = {replication}", Quoted(name));
+    Ok(())
+}
+
+fn describe(server: &Server, keyspace: &str) -> Result<Arc<Keyspace>> {
+    let mut offline = Offline::default();
+    let rows = server.run(&format!("DESCRIBE KEYSPACE {} WITH INTERNALS", Quoted(keyspace)))?.into_rows_result()?;
+    for row in rows.rows::<(&str, &str, &str, &str)>()? {
+        for piece in script::statements(&uncommented(row?.3)) {
+            offline.apply(piece.text).with_context(|| format!("cannot follow the server's {}", piece.text))?;
+        }
+    }
+    offline.catalog().keyspace(keyspace).cloned().context("the server has described another keyspace")
+}
+
+/// A table that someone has made is left as it is. One that has the snapshot's id may be the work of an import that was
+/// cut short, and is given the rest.
+fn is_needed(statement: &str, definition: &Definition, present: &Keyspace) -> bool {
+    let Some(table) = present.table(&definition.name.1) else { return true };
+    let Ok(Statement::Ddl(ddl)) = parse(statement).map(|parsed| parsed.statement) else { return true };
+    let dropped_at = |table: &Table, name: &str| {
+        table.dropped.iter().find(|dropped| dropped.column.name == name).map(|dropped| dropped.dropped_at_micros)
+    };
+    let is_missing = match ddl {
+        Ddl::AlterTable { change: TableChange::Drop { columns, .. }, .. } => {
+            columns.iter().all(|name| table.column(name).is_some() && dropped_at(table, name).is_none())
+        }
+        Ddl::AlterTable { change: TableChange::Add { columns, .. }, .. } => columns.iter().all(|column| {
+            let then = definition.table.as_ref().and_then(|saved| dropped_at(saved, &column.name));
+            match dropped_at(table, &column.name) {
+                // Its drop is needed too, and comes first.
+                None => table.column(&column.name).is_some(),
+                now => now == then && table.column(&column.name).is_none(),
+            }
+        }),
+        Ddl::CreateIndex(index) => index.name.is_none_or(|name| present.index(&name).is_none()),
+        _ => false,
+    };
+    is_missing && Some(table.uuid) == definition.id
+}
+
+/// The target may have more columns and fields, and other options.
+fn check(target: &Table, saved: &Table) -> Result<()> {
+    let shape = |table: &Table| (table.partition_key_len, table.clustering_len, table.compact, table.view.is_some());
+    if shape(target) != shape(saved) {
+        bail!("it has another primary key, or is another kind of table");
+    }
+    for Column { name, ty, kind, .. } in &saved.columns {
+        match target.column(name) {
+            None => bail!("it has no column {}", Quoted(name)),
+            Some(column) if column.kind != *kind => bail!("its column {} has another role or order", Quoted(name)),
+            Some(column) if !holds(&column.ty, ty) => bail!("its column {} is not of the same type {ty}", Quoted(name)),
+            Some(_) => {}
+        }
+    }
+    Ok(())
+}
+
+fn holds(target: &CqlType, saved: &CqlType) -> bool {
+    let has_its_fields = match (target, saved) {
+        (CqlType::User { definition: target, .. }, CqlType::User { definition: saved, .. }) => target
+            .fields
+            .iter()
+            .take(saved.fields.len())
+            .map(|field| &field.0)
+            .eq(saved.fields.iter().map(|field| &field.0)),
+        _ => true,
+    };
+    has_its_fields
+        && target.to_string() == saved.to_string()
+        && target.children().zip(saved.children()).all(|(target, saved)| holds(target, saved))
+}
