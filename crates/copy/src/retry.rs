@@ -39,6 +39,7 @@ impl Failure {
 }
 
 /// A request that may have taken effect is sent again only if it `is_idempotent`.
+#[expect(clippy::result_large_err, reason = "the driver gives its error this way")]
 pub async fn attempt<T>(
     max_attempts: u32,
     is_idempotent: bool,

@@ -65,7 +65,7 @@ pub struct Reader<R> {
     input: R,
     dialect: Dialect,
     lines: u64,
-    /// Whether one of the [`END_MARKS`] ends the input. Nothing after it is taken.
+    /// Whether one of the [`END_MARKS`] ends the input, outside quotes. Nothing after it is taken.
     has_end_mark: bool,
     has_ended: bool,
 }
@@ -122,7 +122,7 @@ impl<R: BufRead> Reader<R> {
             out.drain(..BYTE_ORDER_MARK.len());
         }
         self.lines += 1;
-        self.has_ended = line_break.is_none() || self.has_end_mark && END_MARKS.contains(&&out[start..]);
+        self.has_ended = line_break.is_none() || self.has_end_mark && start == 0 && END_MARKS.contains(&&out[..]);
         if self.has_ended {
             out.truncate(start);
         }

@@ -81,6 +81,7 @@ impl<'a> Batch<'a> {
         failed
     }
 
+    #[expect(clippy::result_large_err, reason = "the driver gives its error this way")]
     async fn request(&self, session: &Session, rows: &[Entry]) -> Result<(), ExecutionError> {
         let Write { statement, counts, .. } = self.write;
         let values: Vec<_> =
