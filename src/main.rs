@@ -22,6 +22,8 @@ enum Command {
     Shell(Box<shell::Args>),
     /// Run several nodes on this machine, for development
     Cluster(local_cluster::Args),
+    /// Find what a server would refuse in CQL files, and the known traps, with no server
+    Check(check::Args),
     /// Make or renew the certificates of a cluster
     Certs(certs::Args),
     #[command(flatten)]
@@ -57,6 +59,7 @@ fn main() -> ExitCode {
         Command::Serve(args) => serve::run(*args),
         Command::Shell(args) => return shell::run(&args),
         Command::Cluster(args) => local_cluster::run(&args),
+        Command::Check(args) => return check::run(&args),
         Command::Certs(args) => certs::run(&args),
         Command::Admin(command) => admin::run(&command),
         Command::Import { options, node } => import::run(&options, node.connect()),

@@ -48,7 +48,7 @@ fn answers_are_cassandras_with_a_flush_after_every_write() {
     check_all(Setting { flush: true, nodes: 1, replicas: 1 });
 }
 
-fn check_all(setting: Setting) {
+pub fn scripts() -> Vec<PathBuf> {
     let wanted = env::var("CASE").unwrap_or_default();
     let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases")).unwrap();
     let mut scripts: Vec<PathBuf> = folder.map(|entry| entry.unwrap().path()).collect();
@@ -58,8 +58,11 @@ fn check_all(setting: Setting) {
     });
     scripts.sort();
     assert!(!scripts.is_empty(), "there is no script to run");
+    scripts
+}
 
-    let (queue, differences) = (Mutex::new(scripts), Mutex::new(Vec::new()));
+fn check_all(setting: Setting) {
+    let (queue, differences) = (Mutex::new(scripts()), Mutex::new(Vec::new()));
     let next = || queue.lock().unwrap().pop();
     thread::scope(|scope| {
         for _ in 0..SERVERS {
@@ -222,7 +225,7 @@ fn failure((code, text): (i32, &str)) -> String {
     if code == SYNTAX_ERROR { "syntax error".into() } else { format!("error {code:#06x}: {}", one_line(text)) }
 }
 
-enum Step {
+pub enum Step {
     As(String),
     /// The encoded values of the next statement, which is then prepared.
     Bind(Vec<u8>),
@@ -231,7 +234,7 @@ enum Step {
     Sleep(Duration),
 }
 
-fn steps(mut script: &str) -> Vec<Step> {
+pub fn steps(mut script: &str) -> Vec<Step> {
     let (mut steps, mut pending) = (Vec::new(), String::new());
     while !script.is_empty() {
         let token;
@@ -284,6 +287,6 @@ fn starts_with(statement: &str, keyword: &str) -> bool {
     first.is_some_and(|word| word.eq_ignore_ascii_case(keyword))
 }
 
-fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     join(text.split_whitespace(), " ")
 }

@@ -3,6 +3,8 @@
 mod bad_input;
 mod builds;
 mod cases;
+mod check;
+mod check_cases;
 mod client;
 mod command_line;
 #[cfg(target_os = "linux")]
@@ -22,6 +24,7 @@ mod monitoring;
 mod node;
 #[cfg(target_os = "linux")]
 mod nodetool;
+mod pages;
 mod permissions;
 mod races;
 mod render;

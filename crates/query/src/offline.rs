@@ -27,11 +27,12 @@ pub struct Offline {
     /// The cluster's. If there are none, it is taken to have any that a statement names.
     pub data_centers: BTreeSet<String>,
     pub partitioner: Partitioner,
+    /// The current one, which USE sets.
+    pub keyspace: Option<String>,
     schema: Schema,
     system: SystemTables,
     roles: Roles,
     user: User,
-    keyspace: Option<String>,
 }
 
 impl Default for Offline {

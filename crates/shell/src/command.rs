@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use cql::syntax::script::words;
+use cql::syntax::script::{COMMANDS, ends_with_line, words};
 use scylla::statement::{Consistency, SerialConsistency};
 use uuid::Uuid;
 
@@ -59,18 +59,11 @@ pub fn level_name(level: Consistency) -> &'static str {
 
 /// The first word of each command.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    "capture clear cls consistency copy desc describe exit expand help history login paging quit serial show \
-     source tracing"
-        .split(' ')
+    COMMANDS.into_iter().filter(|name| *name != "?").chain(["desc", "describe"])
 }
 
 pub fn is_command(word: &str) -> bool {
     word == "?" || names().any(|name| name.eq_ignore_ascii_case(word))
-}
-
-/// Whether a statement with this first word is a command that needs no semicolon.
-pub fn ends_with_line(word: &str) -> bool {
-    is_command(word) && !word.eq_ignore_ascii_case("copy")
 }
 
 /// The tokens of a statement, less its semicolons.

@@ -4,39 +4,17 @@ use std::io::{self, BufRead, Cursor, Read, stdin};
 use std::path::Path;
 
 use anyhow::Result;
-use cql::syntax::lexer::Kind;
 use cql::syntax::script::{self, NotText};
-
-use crate::command::ends_with_line;
 
 pub fn read_text(path: &Path) -> Result<String> {
     Ok(script::decode(&std::fs::read(path)?)?)
 }
 
 /// The finished statements of `text`, and what is left if it ends within another.
-pub fn split(mut text: &str) -> (Vec<&str>, Option<&str>) {
-    let mut finished = Vec::new();
-    while let Some(piece) = script::statements(text).next() {
-        let Some(len) = command_len(piece.text).or(piece.is_finished.then_some(piece.text.len())) else {
-            return (finished, Some(&text[piece.range.start..]));
-        };
-        finished.push(&piece.text[..len]);
-        text = &text[piece.range.start + len..];
-    }
-    (finished, None)
-}
-
-/// How much of `text` is one of the commands that need no semicolon, if it starts with one.
-fn command_len(text: &str) -> Option<usize> {
-    let mut tokens = script::tokens(text, 0);
-    let mut end = tokens.next().filter(|(_, first)| ends_with_line(&text[first.clone()]))?.1.end;
-    for (kind, token) in tokens {
-        if text[end..token.start].contains('\n') {
-            break;
-        }
-        end = (kind != Kind::Unterminated).then_some(token.end)?;
-    }
-    Some(end)
+pub fn split(text: &str) -> (Vec<&str>, Option<&str>) {
+    let mut pieces = Vec::from_iter(script::statements_and_commands(text));
+    let rest = pieces.pop_if(|last| !last.is_finished).map(|last| &text[last.range.start..]);
+    (pieces.into_iter().map(|piece| piece.text).collect(), rest)
 }
 
 /// Statements that are read as they are needed, a line at a time.

@@ -47,6 +47,23 @@ pub struct Piece<'a> {
 }
 
 impl Piece<'_> {
+    fn cut_at_line(self) -> Self {
+        let text = self.text;
+        if !ends_with_line(text) {
+            return self;
+        }
+        let mut end = 0;
+        for (kind, token) in tokens(text, 0) {
+            if text[end..token.start].contains('\n') {
+                break;
+            } else if kind == Kind::Unterminated {
+                return self;
+            }
+            end = token.end;
+        }
+        Self { text: &text[..end], range: self.range.start..self.range.start + end, is_finished: true }
+    }
+
     /// The byte of the script that a refusal of this statement is about, and its text. A syntax error loses the place
     /// that it starts with, which counts from the start of the statement.
     pub fn locate<'e>(&self, error: &'e CqlError) -> (usize, &'e str) {
@@ -66,6 +83,46 @@ impl Piece<'_> {
 pub fn statements(script: &str) -> impl Iterator<Item = Piece<'_>> {
     let mut at = 0;
     std::iter::from_fn(move || next_statement(script, at).inspect(|piece| at = piece.range.end))
+}
+
+/// The same for a script of the shell, in which DESCRIBE and any [command](is_command) but COPY also end with their line.
+pub fn statements_and_commands(script: &str) -> impl Iterator<Item = Piece<'_>> {
+    let mut at = 0;
+    std::iter::from_fn(move || next_statement(script, at).map(Piece::cut_at_line).inspect(|piece| at = piece.range.end))
+}
+
+/// The first words of the shell's commands, of which a server knows nothing.
+pub const COMMANDS: [&str; 17] = [
+    "?",
+    "capture",
+    "clear",
+    "cls",
+    "consistency",
+    "copy",
+    "exit",
+    "expand",
+    "help",
+    "history",
+    "login",
+    "paging",
+    "quit",
+    "serial",
+    "show",
+    "source",
+    "tracing",
+];
+
+pub fn is_command(statement: &str) -> bool {
+    starts_with(statement, &COMMANDS)
+}
+
+/// Whether the shell takes it without a semicolon.
+pub fn ends_with_line(statement: &str) -> bool {
+    (is_command(statement) || starts_with(statement, &["desc", "describe"])) && !starts_with(statement, &["copy"])
+}
+
+fn starts_with(statement: &str, any: &[&str]) -> bool {
+    words(statement).next().is_some_and(|first| any.iter().any(|it| it.eq_ignore_ascii_case(&statement[first.clone()])))
 }
 
 fn next_statement(script: &str, at: usize) -> Option<Piece<'_>> {
@@ -147,6 +204,14 @@ mod tests {
             assert_eq!(cut(&format!("USE a; {last}")), [("USE a;", true), (last, false)]);
         }
         assert_eq!(cut("USE a -- a;"), [("USE a", false)]);
+    }
+
+    #[test]
+    fn a_command_of_the_shell_ends_with_its_line() {
+        let whole = ["consistency ONE", "DESC t", "SOURCE 'a\nb';", "COPY t\nTO 'a';", "SELECT show\nFROM t;"];
+        let script = whole.join(" -- a comment\n");
+        assert_eq!(Vec::from_iter(statements_and_commands(&script).map(|piece| piece.text)), whole);
+        assert_eq!(whole.map(is_command), [true, false, true, true, false]);
     }
 
     #[test]
