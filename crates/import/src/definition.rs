@@ -99,7 +99,8 @@ fn foreign(statement: &str) -> String {
 /// given, which no statement may name.
 pub fn uncommented(text: &str) -> Cow<'_, str> {
     let parts = || {
-        let (before, rest) = text.split_once("/*\nWarning: Table ")?;
+        let (before, rest) = text.split_once("\nWarning: Table ")?;
+        let before = before.trim_end().strip_suffix("/*")?;
         let (_, rest) = rest.split_once("(this should not be used to reproduce this schema)")?;
         let (table, after) = rest.rsplit_once("\n*/")?;
         Some((before, table, after))
