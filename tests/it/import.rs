@@ -161,7 +161,7 @@ fn copies_of_several_nodes_and_a_second_run_change_nothing() {
 }
 
 #[test]
-fn a_tombstone_that_is_purged_before_its_data_arrives_still_deletes_it() {
+fn tombstones_may_come_before_their_data_while_the_node_compacts() {
     let (snapshot, node, copies) = (Snapshot::of("4.1-nb"), Node::ephemeral(), TempDir::new().unwrap());
     for at in 0..30 {
         let folder = copies.path().join(format!("{at:02}"));
