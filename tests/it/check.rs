@@ -75,7 +75,7 @@ fn a_refusal_comes_with_its_place_and_with_remedies_that_pass() {
 fn markers_hide_no_refusal_that_any_values_would_get() {
     let script = "CREATE TABLE t (k int, c int, v text, l list<int>, PRIMARY KEY (k, c));
         SELECT * FROM t WHERE k = ? LIMIT 0; -- expect invalid
-        SELECT * FROM t WHERE k IN ? ORDER BY c DESC; -- expect invalid
+        SELECT * FROM t WHERE k IN ? ORDER BY c DESC; -- expect order-by
         UPDATE t USING TTL 999999999 SET v = ? WHERE k = ? AND c = ?; -- expect invalid
         UPDATE t SET v = ? WHERE k = ? AND c = null; -- expect invalid
         UPDATE t SET v = ? WHERE k IN (?, ?) AND c = ? IF EXISTS; -- expect invalid

@@ -12,6 +12,7 @@ mod config;
 mod connections;
 mod durability;
 mod embedding;
+mod explain;
 #[cfg(target_os = "linux")]
 mod exposure;
 mod formats;

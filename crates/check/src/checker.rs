@@ -70,7 +70,7 @@ impl<'a> Checker<'a> {
         }
         let found = match self.run(place) {
             Ok(warnings) => warnings.into_iter().map(|text: String| warning(Warning::Server, text)).collect(),
-            Err(error) => vec![refusal::finding(&error, piece, place, &self.offline)],
+            Err(error) => vec![refusal::finding(&error, piece, place, &self.offline, &self.rehearsal)],
         };
         self.report.findings.extend(found);
     }

@@ -1,16 +1,23 @@
 //! A refusal as a finding: its place, its rule and its remedies.
 
-use cql::explain::{Explanation, explain};
+use cql::explain::{Explainer, Explanation};
 use cql::syntax::script::{Piece, words};
 use model::CqlError;
 use model::error::ErrorKind;
 use query::Offline;
 
 use crate::finding::{Finding, Kind, Place};
+use crate::rehearsal::Rehearsal;
 
 const FIRST_WORDS: [&str; 9] = ["select", "insert", "update", "delete", "create", "alter", "drop", "use", "truncate"];
 
-pub fn finding<'a>(error: &CqlError, piece: &Piece, place: &Place<'a>, offline: &Offline) -> Finding<'a> {
+pub fn finding<'a>(
+    error: &CqlError,
+    piece: &Piece,
+    place: &Place<'a>,
+    offline: &Offline,
+    rehearsal: &Rehearsal,
+) -> Finding<'a> {
     let (byte, message) = piece.locate(error);
     let is_syntax = *error.kind() == ErrorKind::Syntax;
     let mut finding = Finding::new(Kind::Refusal(if is_syntax { "syntax" } else { "invalid" }), place, message);
@@ -22,8 +29,13 @@ pub fn finding<'a>(error: &CqlError, piece: &Piece, place: &Place<'a>, offline: 
     } else if error.message().starts_with("No keyspace has been specified") {
         finding.help = Some("if the driver chooses the keyspace, name it with --keyspace".into());
     }
-    if let Some(Explanation::Refused(refused)) =
-        explain(piece.text, offline.catalog(), offline.keyspace(), offline.partitioner)
+    let explainer = Explainer {
+        catalog: offline.catalog(),
+        keyspace: offline.keyspace(),
+        partitioner: offline.partitioner,
+        rehearse: &|plan, _| rehearsal.run(plan, offline.catalog()).map(drop),
+    };
+    if let Some(Explanation::Refused(refused)) = explainer.explain(piece.text)
         && refused.error == *error
     {
         finding.place = refused.span.map_or(finding.place, |span| place.part(span));

@@ -28,6 +28,7 @@ pub use rows::Row;
 use self::draft::{Outline, table_name};
 use self::words::{Word, statements, words};
 use crate::plan::{Plan, PlanError, PlanResult};
+use crate::restriction::Refusal;
 use crate::syntax::ast::Statement;
 use crate::syntax::keyword::Keyword;
 use crate::syntax::parse;
@@ -118,7 +119,9 @@ impl<'a> Explainer<'a> {
         if let Some(plan) = &plan
             && let Some(keyspace) = plan.tables().next().and_then(|table| catalog.keyspace(&table.keyspace))
         {
-            (self.rehearse)(plan, keyspace)?;
+            let paged = PlanError::from(Refusal::OrderAcrossPages);
+            (self.rehearse)(plan, keyspace)
+                .map_err(|error| if error == paged.clone().into() { paged } else { error.into() })?;
         }
         Ok(plan)
     }

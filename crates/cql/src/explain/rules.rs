@@ -13,7 +13,7 @@ pub(super) fn breach(refusal: &Refusal, table: &Table, outline: &Outline) -> Bre
     let clause: Vec<&Word> = match name {
         "order-by" | "vector-index" => outline.order_by.iter().collect(),
         "group-by" => outline.group_by.iter().collect(),
-        "key-is-fixed" => outline.head.iter().chain(outline.body).collect(),
+        "key-is-fixed" | "distinct" => outline.head.iter().chain(outline.body).collect(),
         _ => outline.relations.iter().copied().flatten().collect(),
     };
     let named = clause.iter().find(|word| column.is_some() && word.name().as_deref() == column);
@@ -109,6 +109,18 @@ fn word<'a>(refusal: &'a Refusal, table: &Table) -> (&'static str, Option<&'a st
         ),
         OrderAcrossScan => {
             ("order-by", None, format!("Rows are sorted only within a partition of {key}, and none is named."))
+        }
+        OrderAcrossPages => {
+            ("order-by", None, "The rows of several partitions are sorted in memory, so paging must be off.".into())
+        }
+        DistinctOfSomeRows => {
+            ("distinct", None, format!("DISTINCT lists whole partitions of {key}, and tests no row."))
+        }
+        DistinctOfRows { column } => {
+            about("distinct", column, &format!("differs within a partition of {key}, and DISTINCT lists partitions."))
+        }
+        DistinctOfPartOfKey { missing } => {
+            about("distinct", missing, &format!("is missing, and DISTINCT lists the partitions of {key}."))
         }
         OrderWithIndex => ("order-by", None, "An index gives rows only in their stored order.".into()),
         OrderByValue { column } => {

@@ -114,6 +114,22 @@ pub enum Refusal {
     #[error("Unsupported order by relation")]
     OrderInMixedDirections { column: String },
 
+    /// Known only once the request's page size is.
+    #[error(
+        "Cannot page queries with both ORDER BY and a IN restriction on the partition key; you must either remove \
+         the ORDER BY or the IN and sort client side, or disable paging for this query"
+    )]
+    OrderAcrossPages,
+
+    #[error("SELECT DISTINCT with WHERE clause only supports restriction by partition key and/or static columns.")]
+    DistinctOfSomeRows,
+
+    #[error("SELECT DISTINCT queries must only request partition key columns and/or static columns (not {column})")]
+    DistinctOfRows { column: String },
+
+    #[error("SELECT DISTINCT queries must request all the partition key columns (missing {missing})")]
+    DistinctOfPartOfKey { missing: String },
+
     #[error("Group by is currently only supported on the columns of the PRIMARY KEY, got {column}")]
     GroupByValue { column: String },
 

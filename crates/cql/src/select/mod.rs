@@ -13,7 +13,7 @@ pub use order::{Bucket, Grouping, Ranking};
 
 use crate::masking::Sight;
 use crate::plan::{PlanResult, Planner, Verb};
-use crate::restriction::{Access, Clause, Predicate, Purpose, Restriction, refuse_expressions};
+use crate::restriction::{Access, Clause, Predicate, Purpose, Refusal, Restriction, refuse_expressions};
 use crate::selector::{AggregateCall, Selected, Selection, Typed};
 use crate::syntax::ast;
 use crate::term::Term;
@@ -173,29 +173,20 @@ fn is_of_rows(column: &Column) -> bool {
     !matches!(column.kind, ColumnKind::PartitionKey { .. } | ColumnKind::Static)
 }
 
-fn check_distinct(table: &Table, select: &ast::Select, columns: &[usize], clause: &Clause) -> CqlResult<()> {
+fn check_distinct(table: &Table, select: &ast::Select, columns: &[usize], clause: &Clause) -> PlanResult<()> {
     if select.per_partition_limit.is_some() {
-        return Err(invalid!("PER PARTITION LIMIT is not allowed with SELECT DISTINCT queries"));
+        return Err(invalid!("PER PARTITION LIMIT is not allowed with SELECT DISTINCT queries").into());
     }
     // Cassandra keeps the values of a compact table that has no clustering column in static cells.
     if !(table.compact && table.clustering_len == 0) {
-        let allowed = "and/or static columns";
         if !clause.takes_whole_partitions() {
-            return Err(invalid!(
-                "SELECT DISTINCT with WHERE clause only supports restriction by partition key {allowed}."
-            ));
-        } else if let Some(Column { name, .. }) = columns.iter().map(|&it| &table.columns[it]).find(|it| is_of_rows(it))
-        {
-            return Err(invalid!(
-                "SELECT DISTINCT queries must only request partition key columns {allowed} (not {name})"
-            ));
+            return Err(Refusal::DistinctOfSomeRows.into());
+        } else if let Some(column) = columns.iter().map(|&it| &table.columns[it]).find(|it| is_of_rows(it)) {
+            return Err(Refusal::DistinctOfRows { column: column.name.clone() }.into());
         }
     }
-    let missing = (0..table.partition_key_len).find(|key| !columns.contains(key));
-    match missing.filter(|_| !clause.names_partitions()).map(|key| &table.columns[key].name) {
-        Some(name) => {
-            Err(invalid!("SELECT DISTINCT queries must request all the partition key columns (missing {name})"))
-        }
+    match (0..table.partition_key_len).find(|key| !columns.contains(key)).filter(|_| !clause.names_partitions()) {
+        Some(key) => Err(Refusal::DistinctOfPartOfKey { missing: table.columns[key].name.clone() }.into()),
         None => Ok(()),
     }
 }

@@ -17,7 +17,7 @@ mod seek;
 use std::ops::Bound;
 
 use cluster::trace;
-use cql::restriction::Predicate;
+use cql::restriction::{Predicate, Refusal};
 use cql::select::{Grouping, SelectPlan};
 use cql::term::{Bindings, Term};
 use model::read::{Interrupt, Pace, Partitions, ReadCommand, ReadStats, Resume, Slices};
@@ -139,11 +139,7 @@ async fn answer(
     };
     let ring = if has_keys && (!buffers.slices.is_empty() || plan.checked_if_empty) { ring? } else { None };
     if plan.sort_len.is_some() && limits.page.is_some() && (ring.is_some() || plan.grouping.is_some()) {
-        return Err(invalid!(
-            "Cannot page queries with both ORDER BY and a IN restriction on the partition key; you must either remove \
-             the ORDER BY or the IN and sort client side, or disable paging for this query"
-        )
-        .into());
+        return Err(invalid!("{}", Refusal::OrderAcrossPages).into());
     }
 
     let ring = ring.filter(|_| !buffers.slices.is_empty());

@@ -70,6 +70,9 @@ pub(super) fn differences(case: &Case, select: &Select, plan: &SelectPlan) -> Ve
         _ => false,
     };
     let is_steady = !select.selection.is_empty() && select.selection.iter().all(|it| is_steady(&it.selector));
+    let lists_its_keys = select.relations.is_empty()
+        && !select.selection.is_empty()
+        && select.selection.iter().all(|it| matches!(it.selector, Selector::Column(_)));
     let reads_stamps = plan.layout.computed.iter().any(|input| input.metadata.is_some());
     let view_filter = other.view.as_ref().filter(|view| !view.filter.is_empty());
     found.extend(view_filter.map(|view| format!("It has only the rows where {}.", view.where_clause)));
@@ -80,7 +83,7 @@ pub(super) fn differences(case: &Case, select: &Select, plan: &SelectPlan) -> Ve
             "Rows come in another order, so LIMIT may keep other ones.",
         ),
         (
-            select.per_partition_limit.is_some() || select.distinct,
+            select.per_partition_limit.is_some() || (select.distinct && !lists_its_keys),
             "Its partitions are other ones, or in another order.",
         ),
         (

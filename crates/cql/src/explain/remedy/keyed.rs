@@ -22,12 +22,15 @@ struct Key<'a> {
     helps_filtering: bool,
     /// Whether it differs from the key that the table has.
     is_new: bool,
+    /// Whether all that it has to offer is the order of its rows.
+    only_sorts: bool,
 }
 
 pub(super) fn ordered<'a>(select: &'a Select) -> Vec<&'a str> {
     select.order_by.iter().map(|ordering| &*ordering.column).collect()
 }
 
+/// The columns of GROUP BY, or of DISTINCT.
 pub(super) fn grouped<'a>(select: &'a Select) -> Vec<&'a str> {
     fn column<'a>(selector: &'a Selector) -> Option<&'a str> {
         match selector {
@@ -36,7 +39,8 @@ pub(super) fn grouped<'a>(select: &'a Select) -> Vec<&'a str> {
             _ => None,
         }
     }
-    select.group_by.iter().filter_map(column).collect()
+    let distinct = select.selection.iter().map(|it| &it.selector).filter(|_| select.distinct);
+    select.group_by.iter().chain(distinct).filter_map(column).collect()
 }
 
 impl<'a> Key<'a> {
@@ -44,7 +48,9 @@ impl<'a> Key<'a> {
     /// rest of the old key, which keeps rows apart.
     fn design(case: &Case<'a>) -> Option<Self> {
         let (table, select) = (case.table, case.select?);
-        if select.distinct || select.order_by.iter().any(|ordering| ordering.ann_of.is_some()) {
+        if (select.distinct && !case.relations.is_empty())
+            || select.order_by.iter().any(|ordering| ordering.ann_of.is_some())
+        {
             return None;
         }
         let (mut equal, mut listed, mut tupled, mut ranged) = (vec![], vec![], vec![], vec![]);
@@ -74,6 +80,7 @@ impl<'a> Key<'a> {
         }
         let is_given = |name| (equal.contains(&name) || listed.contains(&name)) && !ordered.contains(&name);
         let len = match columns.iter().take_while(|column| is_given(&column.name)).count() {
+            0 if select.distinct => columns.iter().take_while(|column| grouped.contains(&&*column.name)).count(),
             0 if case.relations.is_empty() && ordered.is_empty() => grouped.len().min(1),
             len => len,
         };
@@ -81,19 +88,22 @@ impl<'a> Key<'a> {
         let clustering = columns.drain(len..).map(|it| (it, order(it).unwrap_or(it.order()))).collect::<Vec<_>>();
         let was_named =
             table.partition_key().iter().all(|it| equal.contains(&&*it.name) || listed.contains(&&*it.name));
-        let is_new = !columns.iter().copied().eq(table.partition_key())
-            || !clustering.iter().copied().eq(table.clustering().iter().map(|it| (it, it.order())));
+        let keeps_partitions = columns.iter().copied().eq(table.partition_key());
+        let is_new =
+            !keeps_partitions || !clustering.iter().copied().eq(table.clustering().iter().map(|it| (it, it.order())));
         let helps_filtering = !grouped.is_empty() || !ordered.is_empty() || (len > 0 && !was_named);
-        Some(Self { partition: columns, clustering, helps_filtering, is_new })
+        let only_sorts = len == 0 || (keeps_partitions && is_new);
+        Some(Self { partition: columns, clustering, helps_filtering, is_new, only_sorts })
     }
 
     fn columns(&self) -> impl Iterator<Item = &'a Column> + Clone {
         self.partition.iter().copied().chain(self.clustering.iter().map(|&(column, _)| column))
     }
 
-    /// What it is for: its partition key, or else its first column.
+    /// What it is for: its partition key, or its first clustering column.
     fn purpose(&self) -> Vec<&'a str> {
-        self.columns().take(self.partition.len().max(1)).map(|column| &*column.name).collect()
+        let (skipped, count) = if self.only_sorts { (self.partition.len(), 1) } else { (0, self.partition.len()) };
+        self.columns().skip(skipped).take(count).map(|column| &*column.name).collect()
     }
 
     /// `bucket` is the partition key if there is no other.
@@ -126,7 +136,7 @@ impl<'a> Key<'a> {
     }
 
     fn propose(&self, case: &Case, noun: &str, create: String, query: &Draft) -> Option<Proposal> {
-        let by = if self.partition.is_empty() { "sorted by" } else { "keyed by" };
+        let by = if self.only_sorts { "sorted by" } else { "keyed by" };
         let step = format!("create a {noun} {by} {}", Joined(self.purpose().into_iter().map(Quoted)));
         let mut attempts = [false].into_iter().chain(self.helps_filtering.then_some(true));
         let proposal =

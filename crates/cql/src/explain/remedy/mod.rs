@@ -13,8 +13,8 @@ mod rewrite;
 
 use std::ops::Range;
 
+use model::CqlResult;
 use model::schema::Table;
-use model::{CqlError, CqlResult};
 
 use super::draft::{Draft, Outline};
 use super::words::{spell, words};
@@ -145,14 +145,13 @@ fn is_analyzed(table: &Table, column: &str) -> bool {
 }
 
 impl Explainer<'_> {
-    /// Fails if none will do because the statement has a second fault.
+    /// Fails if the statement has a second fault, which no remedy would mend.
     pub(super) fn remedies(&self, draft: &Draft) -> CqlResult<Vec<Remedy>> {
         use RemedyKind::*;
         if draft.to_string().len() > MAX_BYTES || draft.relations.len() > MAX_RELATIONS {
             return Ok(Vec::new());
         }
-        let (mut remedies, mut fault) = (Vec::new(), None);
-        remedies.extend(join::table(self, draft).and_then(|proposal| self.judge(Table, proposal)));
+        let mut remedies = Vec::from_iter(join::table(self, draft).and_then(|proposal| self.judge(Table, proposal)));
         if let Some((kind, rewritten)) = rewrite::rewrite(self, draft) {
             let kinds: [(_, Propose); _] = [
                 (Rewrite, restrict::condition),
@@ -167,7 +166,7 @@ impl Explainer<'_> {
             match self.judge(kind, rewritten.clone()) {
                 Some(remedy) => remedies.push(remedy),
                 None => {
-                    fault = rewritten.queries.iter().find_map(|query| self.second_fault(query));
+                    rewritten.queries.iter().try_for_each(|query| self.check_otherwise_sound(query))?;
                     // To narrow one of several statements answers nothing that was asked.
                     let kinds = kinds.into_iter().filter(|it| it.0 != Restriction || rewritten.queries.len() == 1);
                     let mend = |(kind, propose)| self.judge(kind, self.mend(&rewritten, propose)?);
@@ -175,27 +174,27 @@ impl Explainer<'_> {
                 }
             }
         }
-        // A remedy with markers of its own cannot be rehearsed, so it does not show that there is no such fault.
-        if let Some(fault) = fault.filter(|_| remedies.iter().all(|it| matches!(it.kind, Restriction | Client))) {
-            return Err(fault);
-        }
         if !remedies.iter().any(|it| matches!(it.kind, Rewrite | Filtering | Client)) {
             remedies.extend(restrict::leave_to_client(self, draft).and_then(|proposal| self.judge(Client, proposal)));
         }
         Ok(remedies)
     }
 
-    /// What refuses a statement even if it may filter, and need not be in any order.
-    fn second_fault(&self, query: &Draft) -> Option<CqlError> {
+    /// Gives what refuses a statement even if it may filter, and need not be in any order.
+    fn check_otherwise_sound(&self, query: &Draft) -> CqlResult<()> {
         if Outline::of(&words(&query.to_string())).is_some_and(|outline| habits::find(&outline).is_some()) {
-            return None;
+            return Ok(());
         }
         let mut lenient = query.filtering(query.is_select());
         lenient.order_by.clear();
         if !std::mem::take(&mut lenient.group_by).is_empty() {
             lenient.head = Draft::select("*", "").head;
         }
-        if let Err(PlanError::Other(error)) = self.attempt(&[], lenient) { Some(error) } else { None }
+        match self.attempt(&[], lenient) {
+            // A guardrail may be against the filtering itself.
+            Err(PlanError::Other(error)) if !error.message().starts_with("Guardrail") => Err(error),
+            _ => Ok(()),
+        }
     }
 
     /// `rewritten`, with a proposal in place of each of its queries that is refused.
@@ -250,7 +249,8 @@ impl Explainer<'_> {
     /// Puts a remedy for the write at `place` into its batch, if it can stand there.
     pub(super) fn within_batch(&self, remedy: Remedy, batch: &str, place: &Range<usize>) -> Option<Remedy> {
         let [before, after] = [&batch[..place.start], &batch[place.end..]].map(|part| spell(&words(part)));
-        let query = format!("{before} {}; {}", remedy.queries.join("; "), after.trim_start_matches([';', ' ']));
+        let gap = if batch[..place.start].trim_end().ends_with(';') { "; " } else { " " };
+        let query = format!("{before}{gap}{}; {}", remedy.queries.join("; "), after.trim_start_matches([';', ' ']));
         self.attempt(&remedy.setup, &query).ok().map(|_| Remedy { queries: vec![query], ..remedy })
     }
 }

@@ -20,8 +20,8 @@ pub(super) fn restriction(case: &Case) -> Option<Proposal> {
     let key = table.primary_key();
     let last_used = key.iter().rposition(|column| is_given(column) || sorted.contains(&&*column.name)).unwrap_or(0);
     let lengths = [table.partition_key_len, last_used.max(table.partition_key_len), key.len()];
-    // Filtering within a partition is worth naming one for, but not more.
-    let may_filter = case.select.is_some() && !table.partition_key().iter().all(is_given);
+    // A partition is worth naming even to filter within it, unless it is just one row.
+    let may_filter = case.select.is_some() && table.clustering_len > 0 && !table.partition_key().iter().all(is_given);
     let attempts = lengths.map(|len| (len, false)).into_iter().chain(may_filter.then_some((lengths[0], true)));
     attempts.into_iter().find_map(|(len, filters)| {
         let missing =

@@ -1,0 +1,1 @@
+"""Holds EXPLAIN, its remedies and `helenus check` to what a server really does."""
