@@ -20,20 +20,26 @@ class Workbench:
         for statement in statements:
             self.admin.execute(statement)
 
-    def shell(self, script, shell="helenus", succeeds=True, stdin=""):
-        """Gives standard output, or standard error of a run that must fail."""
+    def run(self, script, shell="helenus", stdin=""):
         host, port = self.address
         command = [*SHELLS[shell], host, str(port), "-k", self.keyspace, *(["-e", script] if script else [])]
         variables = {"HOME": str(self.folder), "LANG": "C.UTF-8"}
-        done = subprocess.run(
+        return subprocess.run(
             command, input=stdin, capture_output=True, text=True, timeout=120, env=variables, cwd=self.folder
         )
-        assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
+
+    def shell(self, script, shell="helenus", succeeds=True, stdin=""):
+        """Gives standard output, or standard error of a run that must fail."""
+        done = self.run(script, shell, stdin)
+        assert done.returncode == (0 if succeeds else 2), done.stdout + done.stderr
         return done.stdout if succeeds else done.stderr
 
     def load(self, content, options="", target="t", succeeds=True):
         (self.folder / "in.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
         return self.shell(f"COPY {target} FROM 'in.csv' {options and 'WITH'} {options}", succeeds=succeeds)
+
+    def write(self, name, text):
+        (self.folder / name).write_text(text)
 
     def read(self, name):
         return (self.folder / name).read_bytes().decode()

@@ -189,6 +189,11 @@ def test_a_file_that_would_be_misread_is_refused_with_the_cause(people):
         ("1,Zoë,2".encode("cp1252"), "", "Name the file's ENCODING"),
         (CLEAN, "NUMPROCESSES = 4", "NUMPROCESSES is not supported"),
         (CLEAN, "PAGESIZE = 4", "PAGESIZE is only an option of COPY TO"),
+        (CLEAN, "PREPAREDSTATEMENTS = false", "PREPAREDSTATEMENTS is not supported"),
+        (CLEAN, "TTL = -3600", "TTL must be a number, or -1 for none"),
+        (CLEAN, "MAXROWS = -5", "MAXROWS must be a number, or -1 for none"),
+        ('1,"a,1\n2,b,2\n3,c,3\n', "", "in.csv:1-3: a quote is never closed"),
+        (b"1,\x82,2", "ENCODING = 'shift_jis'", "not what ENCODING says"),
         (CLEAN, "HEADERS = true", "HEADERS is not an option"),
         (CLEAN, "HEADER = yes", "HEADER must be true or false"),
     ]:
@@ -199,11 +204,11 @@ def test_a_file_that_would_be_misread_is_refused_with_the_cause(people):
 def test_rejected_rows_are_kept_with_their_line_and_reason(bench):
     bench.execute("CREATE TABLE t (k text PRIMARY KEY, v int)")
     errors = bench.load('a,1\n\n"b\nb",x\nc\n"",4\nd,5\n,6\n', succeeds=False)
-    assert "Failed to import 4 rows" in errors and "in.csv:3: v: 'x' is not a valid int" in errors
+    assert "Failed to import 4 rows" in errors and "in.csv:3-4: v: 'x' is not a valid int" in errors
     assert bench.rows() == [("a", 1), ("d", 5)]
     name = f"import_{bench.keyspace}_t.err"
     assert sorted(csv.reader(bench.read(name).splitlines(keepends=True))) == [
-        ["in.csv:3", "v: 'x' is not a valid int", "b\nb", "x"],
+        ["in.csv:3-4", "v: 'x' is not a valid int", "b\nb", "x"],
         ["in.csv:5", "it has 1 field, not 2", "c"],
         ["in.csv:6", "Key may not be empty", "", "4"],
         ["in.csv:8", "k: a part of the primary key cannot be null. An empty string needs quotes", "", "6"],
@@ -255,6 +260,104 @@ def test_options_of_an_export(people):
     people.shell(f"COPY t FROM 'part*' WITH {options}")
     assert people.rows() == sorted((key, "é", 0.333) for _, key in tokens[1:6])
     assert "lacks a character" in people.shell("COPY t TO 'part' WITH ENCODING = 'koi8-r'", succeeds=False)
+
+
+def test_rows_are_never_run_as_statements(people):
+    people.execute("INSERT INTO t (id) VALUES (0)")
+    rows = "1,|a\n.\nTRUNCATE t;\n\\.\nTRUNCATE t;\n|,\n\\.\n"
+    for command, status in [
+        ("t FROM STDIN WITH HEADER true AND", 2),
+        ("t (id FROM STDIN WITH", 2),
+        ("nowhere FROM STDIN WITH", 2),
+        ("t FROM STDIN WITH HEADERS = true AND", 2),
+        ("t FROM STDIN WITH MAXROWS = 0 AND", 0),
+        ("t FROM STDIN WITH", 0),
+    ]:
+        done = people.run(None, stdin=f"COPY {command} QUOTE = '|' AND ESCAPE = '|';\n{rows}EXPAND\n")
+        assert done.returncode == status and done.stdout.endswith("EXPAND is OFF\n"), command
+        assert len(done.stderr.splitlines()) == (1 if status else 0), done.stderr
+    assert people.rows() == [(0, None, None), (1, "a\n.\nTRUNCATE t;\n\\.\nTRUNCATE t;\n", None)]
+
+
+def test_an_end_mark_loses_no_rows_unnoticed(people):
+    errors = people.shell("COPY t (id) FROM STDIN", stdin="1\n.\n2\n", succeeds=False)
+    assert "Line 2 of standard input ended the rows" in errors
+    people.shell("COPY t (id) FROM STDIN; COPY t (id) FROM STDIN", stdin="3\n\\.\n4\n\\.\n\n")
+    assert [row[0] for row in people.rows()] == [1, 3, 4]
+    assert "Use another NULL" in people.shell("COPY t (score) TO STDOUT WITH NULL = '.'", succeeds=False)
+
+
+def test_each_file_is_loaded_once_and_the_errfile_is_not(bench):
+    bench.execute("CREATE TABLE t (k int PRIMARY KEY, n counter)")
+    bench.write("c1.csv", "1,5\nx,1\n")
+    (bench.folder / "c2.csv").symlink_to("c1.csv")
+    assert "Failed to import 1 row," in bench.shell("COPY t FROM 'c*.csv, ./c1.csv'", succeeds=False)
+    assert "is among the files to load" in bench.shell("COPY t FROM '*'", succeeds=False)
+    assert bench.rows() == [(1, 5)]
+
+
+def test_skiprows_applies_to_each_file(people):
+    for n in (1, 2):
+        people.write(f"titled{n}", f"Results\n\nid,score\n{n},{n}\n")
+    assert "(4 skipped)" in people.shell("COPY t FROM 'titled*' WITH HEADER = true AND SKIPROWS = 2")
+    assert people.rows() == [(1, None, 1), (2, None, 2)]
+    people.write("plain", "id,score\n3,3\n")
+    assert "by itself" in people.shell("COPY t FROM 'plain, titled1' WITH HEADER = true", succeeds=False)
+
+
+def test_an_errfile_loads_again_with_its_encoding_and_order(people):
+    (people.folder / "a").write_bytes("score,full_name,id\n?7,Zoë,1\n".encode("cp1252"))
+    people.write("b", "id,score\n2,?8\n")
+    options = "WITH HEADER = true AND ENCODING = 'cp1252'"
+    assert "numbered file" in people.shell(f"COPY t FROM 'a, b' {options} AND ERRFILE = 'bad'", succeeds=False)
+    for name in ("bad", "bad.1"):
+        people.write(name, people.read(name).replace("?", ""))
+    people.shell(f"COPY t FROM 'bad*' {options} AND SKIPCOLS = 'place, reason'")
+    assert people.rows() == [(1, "Zoë", 7), (2, None, 8)]
+
+
+def test_an_export_replaces_earlier_files_only_if_it_is_whole(people):
+    people.load("1,a,\n2,¥,\n3,c,\n")
+    people.shell("COPY t TO 'p' WITH MAXOUTPUTSIZE = 1")
+
+    def files():
+        return {path.name: path.read_bytes() for path in people.folder.iterdir()}
+
+    before = files()
+    for options, cause in [
+        ("ENCODING = 'shift_jis'", "lacks a character"),
+        ("ENCODING = 'koi8-r' AND MAXOUTPUTSIZE = 1 AND HEADER = true", "lacks a character"),
+        ("MAXOUTPUTSIZE = 2", "p.2 would remain"),
+    ]:
+        assert cause in people.shell(f"COPY t TO 'p' WITH {options}", succeeds=False)
+        assert files() == before
+
+    (people.folder / "p").chmod(0o660)
+    (people.folder / "link").symlink_to("p")
+    people.shell("COPY t (id) TO 'link' WITH ENCODING = 'utf_8_sig'")
+    assert people.read("p") == "\ufeff1\r\n2\r\n3\r\n" and (people.folder / "p").stat().st_mode & 0o777 == 0o660
+    assert people.shell("COPY t (id) TO '/dev/stdout'").startswith("1\n2\n3\n")
+    assert "p.1 is no part of this export" in people.run("COPY t TO 'p'").stderr
+
+
+def test_warnings_of_an_export(bench):
+    bench.execute("CREATE TABLE t (k int PRIMARY KEY, m map<int, int>, v int)")
+    bench.execute("INSERT INTO t (k, m) VALUES (1, {1: blobAsInt(0x)})")
+    bench.write("rc", "[copy]\nnumprocesses = 4\nnull = -\\\nheader = true\npreparedstatements = false\n")
+    done = bench.run("COPY t TO STDOUT WITH CONFIGFILE = 'rc'")
+    assert (done.returncode, done.stdout) == (0, "k,m,v\n1,{1: },-\\\\\n")
+    assert "Warning: NUMPROCESSES in the [copy] section" in done.stderr and "1 value of zero bytes" in done.stderr
+
+
+@pytest.mark.parametrize("servers", [3], indirect=True)
+def test_both_directions_on_a_ring(servers, tmp_path):
+    servers.renew_keyspace("copied", replicas=1)
+    servers.run("CREATE TABLE copied.t (k int PRIMARY KEY, v text)")
+    bench = Workbench((servers.host, servers.port), servers.session, "copied", tmp_path)
+    lines = [f"{n},v{n}" for n in range(300)]
+    bench.load("\n".join(lines))
+    assert bench.rows() == [(n, f"v{n}") for n in range(300)]
+    assert sorted(bench.shell("COPY t TO STDOUT WITH PAGESIZE = 70").splitlines()) == sorted(lines)
 
 
 def test_a_terminal_shows_progress_until_the_import_is_stopped(people):

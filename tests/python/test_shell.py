@@ -155,3 +155,20 @@ def test_stops_quietly_at_a_closed_pipe(address, tmp_path):
         shell.stdout.close()
         shell.stdin.write(b"EXPAND\n")
         assert (shell.wait(PATIENCE_SECONDS), shell.stderr.read()) == (1, b"")
+
+
+def test_a_closed_pipe_during_copy_stops_the_script(run, address, admin, keyspace, tmp_path):
+    run("-e", f"CREATE TABLE t (k int PRIMARY KEY, v text); INSERT INTO t (k, v) VALUES (1, '{'x' * 100_000}')")
+    command = [*OURS, address[0], str(address[1]), "-k", keyspace]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, env={"HOME": str(tmp_path)}, bufsize=0, **pipes) as shell:
+        shell.stdout.close()
+        shell.stdin.write(b"COPY t TO STDOUT;\nDELETE FROM t WHERE k = 1;\n")
+        shell.stdin.close()
+        assert (shell.wait(PATIENCE_SECONDS), shell.stderr.read()) == (1, b"")
+    assert admin.execute(f"SELECT k FROM {keyspace}.t").one() == (1,)
+
+
+def test_a_backslash_in_cqlshrc_does_not_take_the_next_line(run, tmp_path):
+    (tmp_path / "rc").write_text("[connection]\nrequest_timeout = 5\n[ui]\nencoding = a\\\npassword = secret\n")
+    assert run("--cqlshrc", "rc")[2].startswith("The shell writes UTF-8, not a\\. Pipe")

@@ -24,10 +24,8 @@ pub struct Command {
 
 impl Command {
     pub fn parse(text: &str) -> Result<Self> {
-        let mut parser = Parser { text, next: token_at(text.as_bytes(), 0) };
-        parser.expect("COPY")?;
-        let first = parser.name("a table")?;
-        let (keyspace, table) = if parser.eat(".") { (Some(first), parser.name("a table")?) } else { (None, first) };
+        let mut parser = Parser::new(text);
+        let (keyspace, table) = parser.head()?;
         let mut columns = None;
         if parser.eat("(") {
             columns = Some(parser.separated(",", |parser| parser.name("a column"))?);
@@ -47,14 +45,43 @@ impl Command {
         ensure!(parser.next.kind == Kind::End, parser.expected(if options.is_empty() { "WITH" } else { "AND" }));
         Ok(Self { keyspace, table, columns, direction, path, options })
     }
+
+    /// The command, or as much of it as can be made out, if its author meant rows to follow it.
+    pub fn reading_input(text: &str) -> Option<Self> {
+        if let Ok(command) = Self::parse(text) {
+            return Some(command).filter(|command| command.direction == Direction::From && command.path.is_none());
+        }
+        let (keyspace, table) = Parser::new(text).head().unwrap_or_default();
+        let (mut parser, mut options, mut names_input) = (Parser::new(text), Vec::new(), false);
+        while parser.next.kind != Kind::End {
+            options.extend(parser.clone().option());
+            // FROM itself may be what is misspelled. After these words, `stdin` is a name or no source.
+            let word = parser.take();
+            let is_other = ["COPY", ".", "(", ",", "TO"].iter().any(|other| word.eq_ignore_ascii_case(other));
+            names_input |= !is_other && parser.peek().eq_ignore_ascii_case("STDIN");
+        }
+        names_input.then_some(Self { keyspace, table, columns: None, direction: Direction::From, path: None, options })
+    }
 }
 
+#[derive(Clone)]
 struct Parser<'a> {
     text: &'a str,
     next: Token,
 }
 
 impl<'a> Parser<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { text, next: token_at(text.as_bytes(), 0) }
+    }
+
+    /// COPY, and the keyspace and table that follow it.
+    fn head(&mut self) -> Result<(Option<String>, String)> {
+        self.expect("COPY")?;
+        let first = self.name("a table")?;
+        Ok(if self.eat(".") { (Some(first), self.name("a table")?) } else { (None, first) })
+    }
+
     fn peek(&self) -> &'a str {
         &self.text[self.next.start..self.next.end]
     }
@@ -135,6 +162,18 @@ mod tests {
             options: options.map(|(name, value)| (name.into(), value.into())).into(),
         };
         assert_eq!(Command::parse(text).unwrap(), expected);
+    }
+
+    #[test]
+    fn rows_follow_a_command_that_names_stdin_even_if_it_is_wrong() {
+        for text in ["COPY t FROM stdin", "COPY t (a FROM STDIN", "COPY t FORM STDIN", "COPY FROM STDIN WITH"] {
+            assert!(Command::reading_input(text).is_some(), "{text}");
+        }
+        for text in ["COPY t FROM 'STDIN'", "COPY t TO STDIN", "COPY stdin (stdin, stdin) FROM 'f' WITH"] {
+            assert_eq!(Command::reading_input(text), None);
+        }
+        let command = Command::reading_input("COPY t FROM STDIN WITH header, quote = '|'").unwrap();
+        assert_eq!(command.options, [("QUOTE".into(), "|".into())]);
     }
 
     #[test]

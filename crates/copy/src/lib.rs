@@ -9,6 +9,7 @@ mod csv;
 mod export;
 pub mod format;
 mod import;
+mod ini;
 mod options;
 mod progress;
 mod retry;
@@ -22,6 +23,8 @@ use scylla::client::session::Session;
 use scylla::statement::Consistency;
 
 use command::{Command, Direction};
+use csv::Reader;
+pub use ini::Ini;
 use options::Options;
 pub use options::{OPTIONS, expand_home};
 use table::Table;
@@ -44,11 +47,10 @@ pub struct Context<'a> {
 /// Runs a whole COPY command, with or without its `;`. It fails if any row was rejected.
 ///
 /// Dropping the future stops the copy.
-pub async fn run(mut context: Context<'_>, command: &str) -> Result<()> {
-    let command = Command::parse(command)?;
-    let reads_input = command.direction == Direction::From && command.path.is_none();
+pub async fn run(mut context: Context<'_>, text: &str) -> Result<()> {
     let mut input_ended = false;
     let outcome = async {
+        let command = Command::parse(text)?;
         let keyspace = command.keyspace.as_deref().or(context.keyspace);
         let table = Table::find(context.session, keyspace, &command.table).await?;
         let options = Options::settle(&command, &table, context.config_file)?;
@@ -58,9 +60,10 @@ pub async fn run(mut context: Context<'_>, command: &str) -> Result<()> {
         }
     }
     .await;
-    // Rows that were not reached must not be run as statements.
-    if reads_input && !input_ended && !context.interactive {
-        csv::skip_input(context.input)?;
+    // The rows of a command that failed before it reached them must not be run as statements.
+    if let Some(command) = Command::reading_input(text).filter(|_| !input_ended && !context.interactive) {
+        let dialect = options::likely_dialect(&command, context.keyspace, context.config_file);
+        Reader::new(context.input, dialect, true).skip_rest()?;
     }
     outcome
 }

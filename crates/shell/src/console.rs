@@ -29,11 +29,19 @@ pub struct Console {
     has_color: bool,
     /// Takes the results while CAPTURE is on.
     capture: Option<(PathBuf, BufWriter<File>)>,
+    /// Why standard output did not take what COPY wrote.
+    failure: Option<io::Error>,
 }
 
 impl Console {
     pub fn new(has_color: bool) -> Self {
-        Self { out: BufWriter::new(stdout()), is_terminal: stdout().is_terminal(), has_color, capture: None }
+        Self {
+            out: BufWriter::new(stdout()),
+            is_terminal: stdout().is_terminal(),
+            has_color,
+            capture: None,
+            failure: None,
+        }
     }
 
     /// Prints a line about the shell itself, which is never captured.
@@ -86,6 +94,15 @@ impl Console {
         self.capture.as_mut().map_or(Ok(()), |(path, file)| file.flush().with_context(|| unwritable(path)))
     }
 
+    /// To COPY a failure of standard output is one error among others, but it is to stop the shell.
+    pub fn take_failure(&mut self) -> Result<()> {
+        self.failure.take().map_or(Ok(()), |error| Err(Stop::Output(error).into()))
+    }
+
+    fn keep_failure(&mut self, outcome: io::Result<()>) -> io::Result<()> {
+        outcome.map_err(|error| self.failure.insert(error).kind().into())
+    }
+
     pub fn is_capturing(&self) -> bool {
         self.capture.is_some()
     }
@@ -120,18 +137,20 @@ impl Console {
 /// Takes what COPY prints, as a result.
 impl Write for Console {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match &mut self.capture {
-            Some((_, file)) => file.write(bytes),
+        let written = match &mut self.capture {
+            Some((_, file)) => return file.write(bytes),
             None if self.is_terminal => {
                 let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
-                self.out.write_all(harmless(&text).as_bytes()).map(|()| bytes.len())
+                self.out.write_all(harmless(&text).as_bytes())
             }
-            None => self.out.write(bytes),
-        }
+            None => self.out.write_all(bytes),
+        };
+        self.keep_failure(written).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
+        let flushed = self.out.flush();
+        self.keep_failure(flushed)
     }
 }
 

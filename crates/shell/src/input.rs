@@ -1,20 +1,38 @@
 //! Gathers lines into statements. CQL ends at a semicolon, and most of the shell's commands at the end of a line too.
 
-use std::io::{self, BufRead, Cursor, Read, stdin};
+use std::io::{self, BufRead, Cursor, IsTerminal, Read, stdin};
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use cql::syntax::lexer::Kind;
 use cql::syntax::script::{self, NotText};
-
-pub fn read_text(path: &Path) -> Result<String> {
-    Ok(script::decode(&std::fs::read(path)?)?)
-}
 
 /// The finished statements of `text`, and what is left if it ends within another.
 pub fn split(text: &str) -> (Vec<&str>, Option<&str>) {
     let mut pieces = Vec::from_iter(script::statements_and_commands(text));
     let rest = pieces.pop_if(|last| !last.is_finished).map(|last| &text[last.range.start..]);
     (pieces.into_iter().map(|piece| piece.text).collect(), rest)
+}
+
+/// A few words that the same lines would finish as would finish `open`, so that no line need be lexed again.
+///
+/// What counts is how a statement starts, whether a batch has come to APPLY, and any quote or comment that is open.
+fn outline(open: &str) -> String {
+    /// As in `EXPLAIN ANALYZE BEGIN BATCH`.
+    const FIRST_WORDS: usize = 4;
+
+    let (mut words, mut has_apply) = (Vec::new(), false);
+    for (kind, range) in script::tokens(open, 0) {
+        let (token, is_first) = (&open[range], words.len() < FIRST_WORDS);
+        match kind {
+            Kind::Unterminated => words.push(&token[..if token.starts_with(['$', '/']) { 2 } else { 1 }]),
+            _ if token.eq_ignore_ascii_case("APPLY") && !std::mem::replace(&mut has_apply, true) => words.push(token),
+            Kind::Keyword(_) | Kind::Identifier | Kind::Symbol(_) if is_first => words.push(token),
+            _ if is_first => words.push("0"),
+            _ => {}
+        }
+    }
+    words.join(" ") + "\n"
 }
 
 /// Statements that are read as they are needed, a line at a time.
@@ -40,7 +58,7 @@ impl Script {
 
     /// Decodes it first, so that no half of a damaged file is run.
     pub fn of_file(path: &Path) -> Result<Self> {
-        Ok(Self::new(&path.to_string_lossy(), Cursor::new(read_text(path)?), true))
+        Ok(Self::new(&path.to_string_lossy(), Cursor::new(script::decode(&std::fs::read(path)?)?), true))
     }
 
     /// The text of `-e`, whose last statement needs no semicolon.
@@ -56,14 +74,31 @@ impl Script {
 
     /// Reads until no statement is left open, or to the end. `prompt` is told before each line whether one is open.
     pub fn next_text(&mut self, mut prompt: impl FnMut(bool) -> Result<()>) -> Result<Option<String>> {
-        let mut may_be_whole = !self.pending.is_empty();
-        while !self.is_last && (!may_be_whole || split(&self.pending).1.is_some()) {
-            prompt(!self.pending.is_empty())?;
+        let mut open = String::new();
+        while !self.is_last {
+            prompt(!open.is_empty())?;
             let Some(line) = self.next_line()? else { break };
-            may_be_whole = self.pending.is_empty() || line.contains([';', '\'', '"', '$', '/']);
             self.pending += &line;
+            open += &line;
+            let Some(rest) = split(&open).1 else { break };
+            open = outline(rest);
         }
         Ok(Some(std::mem::take(&mut self.pending)).filter(|text| !text.is_empty()))
+    }
+
+    /// Beside `-e`, standard input holds only rows. Any that follow the last end mark would be lost without a word.
+    pub fn check_no_rows_are_left(&mut self) -> Result<()> {
+        let mark = self.reader.lines;
+        if self.is_last && mark > 0 && !stdin().is_terminal() {
+            let mut bytes = self.reader.by_ref().bytes();
+            let next = bytes.find(|byte| !byte.as_ref().is_ok_and(u8::is_ascii_whitespace)).transpose()?;
+            ensure!(
+                next.is_none(),
+                "Line {mark} of standard input ended the rows, so those after it were not loaded. If it is a value, \
+                 put it in quotes."
+            );
+        }
+        Ok(())
     }
 
     pub fn next_line(&mut self) -> Result<Option<String>> {
@@ -125,6 +160,30 @@ mod tests {
         assert_eq!(split(text), (finished, Some("SELECT 1")));
         assert_eq!(split("SOURCE 'a\n"), (vec![], Some("SOURCE 'a\n")));
         assert_eq!(split("SELECT c FROM t ORDER BY c\nDESC\n").0, [""; 0]);
+    }
+
+    fn texts(script: &str) -> Vec<String> {
+        let mut script = Script::new("", Cursor::new(script.to_owned()), true);
+        std::iter::from_fn(|| script.next_text(|_| Ok(())).unwrap()).collect()
+    }
+
+    #[test]
+    fn lines_are_gathered_until_no_statement_is_open() {
+        let whole = [
+            "EXPLAIN\nANALYZE BEGIN\n\nUNLOGGED BATCH a;\n'APPLY\n;'';\n' b;\nAPPLY\nBATCH\n;\n",
+            "SELECT a, b, $$\n';\n$$, \"\n;\" /*\n;*/ -- ;\n; USE\nk;\n",
+            "SOURCE 'a\nb'\n",
+            "/* a\n*/ EXPAND\n",
+            "SELECT\nhelp\n;\n",
+        ];
+        assert_eq!(texts(&whole.concat()), whole);
+    }
+
+    /// It would take minutes to lex all that is pending for each line.
+    #[test]
+    fn a_long_statement_is_gathered_in_one_pass() {
+        let batch = format!("BEGIN BATCH\n{}", "DELETE FROM t WHERE k = 'a';\n".repeat(10_000));
+        assert_eq!(texts(&batch), [batch]);
     }
 
     #[test]

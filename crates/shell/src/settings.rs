@@ -9,9 +9,9 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use copy::Ini;
 pub use copy::expand_home;
 use copy::format::{Style, TimeFormat};
-use ini::{Ini, ParseOption};
 use jiff::tz::TimeZone;
 use scylla::client::session_builder::SessionBuilder;
 use tls::{ClientOptions, Identity};
@@ -19,7 +19,6 @@ use tls::{ClientOptions, Identity};
 use crate::args::Args;
 use crate::connection::{Login, Target};
 use crate::console::note;
-use crate::input::read_text;
 
 pub struct Settings {
     pub has_prompt: bool,
@@ -126,7 +125,7 @@ fn login(args: &Args, rc: &IniFile) -> Result<Option<Login>> {
     let mut credentials = IniFile::read(named, rc.path.with_file_name("credentials"))?;
     if credentials.path.metadata().is_ok_and(|file| file.mode() & 0o077 != 0) {
         note(&format!("Warning: {} is not used, as others can reach it. Run chmod 600.", credentials.path.display()));
-        credentials.ini.clear();
+        credentials.ini = Ini::default();
     }
     if args.password.is_some()
         && args.password != var("HELENUS_PASSWORD").ok()
@@ -159,17 +158,12 @@ impl IniFile {
         let path = named.map_or(usual, expand_home);
         let is_missing =
             path.metadata().is_err_and(|it| matches!(it.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory));
-        // Quotes and backslashes may be part of a password.
-        let options = ParseOption { enabled_quote: false, enabled_escape: false, ..ParseOption::default() };
-        let ini = match named.is_none() && is_missing {
-            true => Ok(Ini::new()),
-            false => read_text(&path).and_then(|text| Ok(Ini::load_from_str_opt(&text, options)?)),
-        };
+        let ini = if named.is_none() && is_missing { Ok(Ini::default()) } else { Ini::read(&path) };
         Ok(Self { ini: ini.with_context(|| format!("Can't read '{}'", path.display()))?, path })
     }
 
     fn text(&self, section: &str, key: &str) -> Option<&str> {
-        let mut entries = self.ini.section(Some(section))?.iter();
+        let mut entries = self.ini.section(section);
         entries.find(|(name, value)| name.eq_ignore_ascii_case(key) && !value.is_empty()).map(|(_, value)| value)
     }
 

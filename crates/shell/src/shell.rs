@@ -96,7 +96,8 @@ impl Shell {
                 Err(error) => return self.report(error),
             }
         }
-        Ok(())
+        let Input::Script(script) = &mut self.input else { return Ok(()) };
+        script.check_no_rows_are_left().or_else(|error| self.report(error))
     }
 
     /// Goes on after a statement that fails. It fails only with a [`Stop`].
@@ -218,7 +219,8 @@ impl Shell {
             interactive,
             output: &mut self.console,
         };
-        copy::run(context, text).await
+        let outcome = copy::run(context, text).await;
+        self.console.take_failure().and(outcome)
     }
 
     /// The file starts with our settings, and what it changes of them ends with it.

@@ -10,11 +10,11 @@ mod reader;
 #[cfg(test)]
 mod tests;
 
-pub use reader::{Field, Reader, Record, skip_input};
+pub use reader::{Field, Reader, Record};
 
 /// The lines that end the rows on standard input. cqlsh's help names the first, and its prompt the second.
-const END_MARKS: [&[u8]; 2] = [br"\.", b"."];
-const BYTE_ORDER_MARK: &str = "\u{feff}";
+pub const END_MARKS: [&[u8]; 2] = [br"\.", b"."];
+pub const BYTE_ORDER_MARK: &str = "\u{feff}";
 /// As in cqlsh and RFC 4180.
 pub const END_OF_RECORD: &str = "\r\n";
 
@@ -28,6 +28,8 @@ pub struct Dialect {
 }
 
 impl Dialect {
+    pub const USUAL: Self = Self { delimiter: b',', quote: b'"', escape: Some(b'\\') };
+
     pub fn needs_quotes(self, text: &str) -> bool {
         let is_special = |byte| matches!(byte, b'\r' | b'\n') || byte == self.quote;
         text.bytes().any(|byte| byte == self.delimiter || self.escape.is_none() && is_special(byte))

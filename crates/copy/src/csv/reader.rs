@@ -8,6 +8,8 @@ use super::{BYTE_ORDER_MARK, Dialect, END_MARKS};
 
 /// A quote that is never closed must not bring the rest of a file into memory.
 const MAX_RECORD_BYTES: usize = 64 << 20;
+/// As many as a spreadsheet has. An empty field takes far more memory than its one byte.
+const MAX_FIELDS: usize = 16_384;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Field<'a> {
@@ -20,6 +22,7 @@ pub struct Field<'a> {
 pub struct Record {
     /// Where it starts, counted from 1.
     pub line: u64,
+    pub last_line: u64,
     /// As the file has it, without the last line break.
     pub raw: Vec<u8>,
     /// The fields without their quotes and escapes, each followed by a delimiter.
@@ -41,8 +44,9 @@ impl Record {
 
     /// Its fields, or why it has none.
     pub fn fields(&self) -> Result<impl Iterator<Item = Field<'_>>, &'static str> {
-        let text = str::from_utf8(&self.text)
-            .map_err(|_| "it is not UTF-8. Name the file's ENCODING, such as 'cp1252' for Excel's")?;
+        let text = str::from_utf8(&self.text).map_err(
+            |_| "it is not UTF-8, or not what ENCODING says. Name the file's ENCODING, such as 'cp1252' for Excel's",
+        )?;
         self.fault.map_or(Ok(()), Err)?;
         Ok(self.spans().map(move |(span, is_quoted)| Field { text: &text[span], is_quoted }))
     }
@@ -68,15 +72,27 @@ pub struct Reader<R> {
     /// Whether one of the [`END_MARKS`] ends the input, outside quotes. Nothing after it is taken.
     has_end_mark: bool,
     has_ended: bool,
+    /// Whether a row was too long, so that it is not known where the next one starts.
+    is_lost: bool,
 }
 
 impl<R: BufRead> Reader<R> {
     pub fn new(input: R, dialect: Dialect, has_end_mark: bool) -> Self {
-        Self { input, dialect, lines: 0, has_end_mark, has_ended: false }
+        Self { input, dialect, lines: 0, has_end_mark, has_ended: false, is_lost: false }
     }
 
-    pub fn has_ended(&self) -> bool {
-        self.has_ended
+    /// Passes over the rest of the rows. If it cannot tell where they end, that is all of the input.
+    pub fn skip_rest(&mut self) -> Result<()> {
+        let mut record = Record::default();
+        while !self.is_lost {
+            match self.read(&mut record) {
+                Ok(false) => return Ok(()),
+                Err(error) if !self.is_lost => return Err(error),
+                _ => {}
+            }
+        }
+        io::copy(&mut self.input, &mut io::sink())?;
+        Ok(())
     }
 
     /// Fills `record` with the next one, if there is one.
@@ -95,8 +111,9 @@ impl<R: BufRead> Reader<R> {
                 record.fault = Some("a quote is never closed. If a backslash is plain text here, use ESCAPE = '\"'");
                 break;
             };
+            (record.last_line, self.is_lost) = (self.lines, record.raw.len() > MAX_RECORD_BYTES);
             ensure!(
-                record.raw.len() <= MAX_RECORD_BYTES,
+                !self.is_lost,
                 "The row at line {} is over {} MiB long. Is a quote never closed?",
                 record.line,
                 MAX_RECORD_BYTES >> 20
@@ -141,7 +158,11 @@ impl<R: BufRead> Reader<R> {
                 State::Start if byte == quote => state = State::Quoted,
                 State::Quoted if byte == quote && next != Some(quote) => state = State::Closed,
                 State::Start | State::Bare | State::Closed if byte == delimiter => {
-                    ends.push((text.len(), state == State::Closed));
+                    if ends.len() + 1 < MAX_FIELDS {
+                        ends.push((text.len(), state == State::Closed));
+                    } else {
+                        *fault = Some("it has over 16,384 fields");
+                    }
                     text.push(delimiter);
                     state = State::Start;
                 }
@@ -186,7 +207,7 @@ impl<R: BufRead> Reader<R> {
 }
 
 /// Appends a line, and gives what ended it: LF, CRLF, CR or nothing. It stops early once `out` is too long.
-fn read_line(input: &mut (impl BufRead + ?Sized), out: &mut Vec<u8>) -> io::Result<Option<&'static [u8]>> {
+fn read_line(input: &mut impl BufRead, out: &mut Vec<u8>) -> io::Result<Option<&'static [u8]>> {
     let start = out.len();
     loop {
         let buffer = input.fill_buf()?;
@@ -207,13 +228,4 @@ fn read_line(input: &mut (impl BufRead + ?Sized), out: &mut Vec<u8>) -> io::Resu
             }
         }
     }
-}
-
-/// Passes over the rest of the rows on standard input.
-pub fn skip_input(input: &mut dyn BufRead) -> io::Result<()> {
-    let mut line = Vec::new();
-    while read_line(input, &mut line)?.is_some() && !END_MARKS.contains(&&*line) {
-        line.clear();
-    }
-    Ok(())
 }

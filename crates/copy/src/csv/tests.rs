@@ -2,7 +2,7 @@ use std::io::{BufReader, Read};
 
 use super::*;
 
-const USUAL: Dialect = Dialect { delimiter: b',', quote: b'"', escape: Some(b'\\') };
+const USUAL: Dialect = Dialect::USUAL;
 
 /// Each record as its line and its fields, with quoted ones in angle brackets, or as its fault.
 fn read(text: &[u8], dialect: Dialect) -> Vec<String> {
@@ -61,4 +61,20 @@ fn a_row_has_a_greatest_length() {
     let (mut reader, mut record) = (Reader::new(endless, USUAL, false), Record::default());
     assert!(reader.read(&mut record).unwrap());
     assert!(reader.read(&mut record).unwrap_err().to_string().starts_with("The row at line 2 is over 64 MiB"));
+}
+
+#[test]
+fn rows_are_skipped_up_to_a_mark_outside_quotes() {
+    let mut input = &b"1,\"a\n.\n\\.\nb\"\n.\nSELECT"[..];
+    Reader::new(&mut input, USUAL, true).skip_rest().unwrap();
+    assert_eq!(input, b"SELECT");
+}
+
+#[test]
+fn a_row_has_a_greatest_width() {
+    let text = ",".repeat(100_000) + "\na";
+    assert_eq!(read(text.as_bytes(), USUAL), ["1 it has over 16,", "2 a"]);
+    let mut record = Record::default();
+    Reader::new(text.as_bytes(), USUAL, false).read(&mut record).unwrap();
+    assert_eq!(record.width(), 16_384);
 }

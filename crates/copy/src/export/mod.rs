@@ -1,16 +1,18 @@
 //! COPY TO: one scan in token order, whose next page is on its way while the last is written.
 
 mod destination;
+mod draft;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use futures_util::future::join;
 use model::CqlType;
+use model::types::composite;
 use scylla::deserialize::row::ColumnIterator;
 use scylla::response::PagingState;
 use scylla::response::query_result::QueryRowsResult;
 
 use crate::command::Command;
-use crate::csv::END_OF_RECORD;
+use crate::csv::{END_MARKS, END_OF_RECORD};
 use crate::format::cql_type;
 use crate::options::{ExportOptions, Options};
 use crate::progress::{Progress, counted};
@@ -34,7 +36,7 @@ pub async fn run(context: &mut Context<'_>, command: &Command, table: &Table, op
     };
 
     let mut progress = Progress::start(options, None, command.path.is_some())?;
-    // An earlier export is overwritten only once the table has proved readable.
+    // Not even a header is written until the table has proved readable.
     let mut next = Some(fetch(PagingState::start()).await?);
     let destination = Destination::open(command.path.as_deref(), context.output, header(&columns, options), options)?;
     let mut writer = Writer { destination, options, empty_values: 0 };
@@ -50,15 +52,15 @@ pub async fn run(context: &mut Context<'_>, command: &Command, table: &Table, op
             let (following, written) = join(following, writing).await;
             next = written.and(following)?;
         }
-        writer.destination.flush()
+        anyhow::Ok(())
     };
-    outcome.await.with_context(|| format!("The export is incomplete, after {}", counted(progress.rows(), "row")))?;
+    outcome.await.with_context(|| format!("The export failed after {}", counted(progress.rows(), "row")))?;
 
-    let (time, files, empty_values) = (progress.finish()?, writer.destination.files(), writer.empty_values);
-    drop(writer);
+    let empty_values = writer.empty_values;
+    let (files, time) = (writer.finish()?, progress.finish()?);
     if empty_values > 0 {
         let values = counted(empty_values, "value");
-        eprintln!("Warning: wrote null for {values} of zero bytes, which CSV can only hold for text and blobs.");
+        eprintln!("Warning: wrote no text for {values} of zero bytes, which CSV can only hold for text and blobs.");
     }
     if command.path.is_some() {
         writeln!(
@@ -99,6 +101,10 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
+    fn finish(self) -> Result<u64> {
+        self.destination.finish()
+    }
+
     fn write(&mut self, page: &QueryRowsResult) -> Result<()> {
         let Options { dialect, style, .. } = self.options;
         let types: Vec<CqlType> = page.column_specs().iter().map(|spec| cql_type(spec.typ())).collect::<Result<_>>()?;
@@ -110,6 +116,7 @@ impl Writer<'_> {
                 line.extend((column.index > 0).then_some(char::from(dialect.delimiter)));
                 match column.slice.map(|slice| slice.as_slice()) {
                     Some(bytes) if !bytes.is_empty() || ty.has_meaningful_empty() => {
+                        self.empty_values += empty_parts(ty, bytes);
                         text.clear();
                         style.write(ty, Some(bytes), &mut text)?;
                         dialect.write_value(&text, &style.null, &mut line);
@@ -124,9 +131,26 @@ impl Writer<'_> {
                 // A blank line would not count as a row.
                 dialect.write_value("", "", &mut line);
             }
+            // A value would be in quotes, but null cannot be.
+            ensure!(
+                !END_MARKS.contains(&line.as_bytes()),
+                "A row would be the line {line}, which ends the rows of COPY FROM STDIN. Use another NULL or DELIMITER"
+            );
             line.push_str(END_OF_RECORD);
             self.destination.write(&line)?;
         }
         Ok(())
     }
+}
+
+/// How many values of zero bytes, which have no text, are within this one.
+fn empty_parts(ty: &CqlType, bytes: &[u8]) -> u64 {
+    if ty.is_native() {
+        return 0;
+    }
+    let count = |(ty, part): (&CqlType, Option<&[u8]>)| match part {
+        Some([]) => u64::from(!ty.has_meaningful_empty()),
+        _ => part.map_or(0, |part| empty_parts(ty, part)),
+    };
+    composite::parts(ty, bytes).map(count).sum()
 }

@@ -40,7 +40,10 @@ impl TimeFormat {
     pub fn parse(&self, text: &str) -> Option<i64> {
         let time = BrokenDownTime::parse(&self.0, text).ok()?;
         let instant = time.to_timestamp().or_else(|_| Offset::UTC.to_timestamp(time.to_datetime()?));
-        instant.ok().map(Timestamp::as_millisecond)
+        let millis = instant.ok()?.as_millisecond();
+        // `%Y` takes `24` for the year 24. An early year counts only in full, as an export has it.
+        let is_early = time.year().is_some_and(|year| year < 1000);
+        (!is_early || self.print(millis, &Style::csv()).is_ok_and(|printed| printed == text)).then_some(millis)
     }
 }
 

@@ -25,6 +25,14 @@ pub enum Slot<'a> {
     Unnamed,
 }
 
+pub struct Layout<'a> {
+    pub slots: Vec<Slot<'a>>,
+    /// As the file has it, if its names gave the slots.
+    pub header: Option<Vec<u8>>,
+    /// How many rows SKIPROWS passed over.
+    pub skipped: u64,
+}
+
 /// What the command says of the fields.
 pub struct Columns<'a> {
     pub table: &'a Table,
@@ -55,17 +63,13 @@ impl<'a> Columns<'a> {
         Ok(Self { table, known, width, is_listed: listed.is_some() })
     }
 
-    /// Takes the header and up to `to_skip` rows off the source.
-    pub fn layout(
-        &self,
-        source: &mut Source<impl BufRead>,
-        options: &Options,
-        to_skip: &mut u64,
-    ) -> Result<Vec<Slot<'a>>> {
+    /// Takes the header and SKIPROWS rows off the source, which `is_alone` if the command has no other.
+    pub fn layout(&self, source: &mut Source<impl BufRead>, options: &Options, is_alone: bool) -> Result<Layout<'a>> {
+        let to_skip = options.import.skipped_rows;
         // As in cqlsh, the header and the skipped rows add up. Here the header may be any one of them.
         let has_header = options.header == Some(true);
         let mut header: Option<Record> = None;
-        let (mut record, mut left) = (Record::default(), *to_skip + u64::from(has_header));
+        let (mut record, mut left) = (Record::default(), to_skip + u64::from(has_header));
         while (left > 0 || has_header && header.is_none()) && source.read(&mut record)? {
             left = left.saturating_sub(1);
             let is_better = |header: &Record| self.names_known(&record) > self.names_known(header);
@@ -73,27 +77,29 @@ impl<'a> Columns<'a> {
                 header = Some(std::mem::take(&mut record));
             }
         }
-        *to_skip = left.min(*to_skip);
+        let skipped = to_skip.saturating_sub(left);
 
         let next = source.peek(LOOK_AHEAD)?;
         let rows: Vec<_> = header.iter().chain(next).filter(|record| !record.is_blank()).collect();
-        let Some(&first) = rows.first() else { return Ok(self.by_position()) };
+        let Some(&first) = rows.first() else { return Ok(self.by_position(skipped)) };
         let is_binary = first.raw.starts_with(b"PK\x03\x04") || first.raw.starts_with(b"\x1f\x8b");
         ensure!(!is_binary, "it is compressed, or is a workbook. Unpack it, or save it as CSV");
         self.check_delimiter(&rows, options.dialect)?;
         if options.header != Some(false) && !self.is_header(first) {
             let below = next.iter().position(|record| self.is_header(record) && self.names_known(record) > 1);
             if let Some(at) = below.filter(|&at| self.names_known(&next[at]) > self.names_known(first)) {
-                let skip = options.import.skipped_rows + at as u64 + u64::from(has_header);
+                let skip = to_skip + at as u64 + u64::from(has_header);
                 let line = next[at].line;
-                bail!("a title stands above the header in line {line}. Use HEADER = true AND SKIPROWS = {skip}");
+                // The same option would take rows from a file that has no title.
+                let how = if is_alone { "Use" } else { "Load this file by itself, with" };
+                bail!("a title stands above the header in line {line}. {how} HEADER = true AND SKIPROWS = {skip}");
             }
         }
         if first.width() > 1 && first.fields().is_ok_and(|fields| fields.skip(1).all(|it| it.text.starts_with(' '))) {
             eprintln!("Warning: a space follows each delimiter in line {}. Text keeps such spaces.", first.line);
         }
         if let Some(header) = &header {
-            return self.by_header(header);
+            return self.by_header(header, skipped);
         }
         if options.header.is_none() && self.is_header(first) {
             bail!("line {} looks like a header. Use HEADER = true, or HEADER = false if it is a row", first.line);
@@ -101,15 +107,15 @@ impl<'a> Columns<'a> {
         if let Some((name, _)) = self.known.get(self.width) {
             bail!("SKIPCOLS names {name}, which is no column. List the file's fields after the table's name");
         }
-        Ok(self.by_position())
+        Ok(self.by_position(skipped))
     }
 
-    fn by_position(&self) -> Vec<Slot<'a>> {
-        self.known[..self.width].iter().map(|known| known.1).collect()
+    fn by_position(&self, skipped: u64) -> Layout<'a> {
+        Layout { slots: self.known[..self.width].iter().map(|known| known.1).collect(), header: None, skipped }
     }
 
     /// With no list of columns, a header that has only known names gives their order. Otherwise it is only checked.
-    fn by_header(&self, header: &Record) -> Result<Vec<Slot<'a>>> {
+    fn by_header(&self, header: &Record, skipped: u64) -> Result<Layout<'a>> {
         let line = header.line;
         let names: Vec<_> = match header.fields() {
             Ok(fields) => fields.map(|field| field.text.trim()).collect(),
@@ -121,7 +127,8 @@ impl<'a> Columns<'a> {
             if let Some(at) = (0..places.len()).find(|&at| places[at].is_some() && places[..at].contains(&places[at])) {
                 bail!("the header in line {line} has {} twice", names[at]);
             }
-            return Ok(places.iter().map(|place| place.map_or(Slot::Unnamed, |at| self.known[at].1)).collect());
+            let slots = places.iter().map(|place| place.map_or(Slot::Unnamed, |at| self.known[at].1)).collect();
+            return Ok(Layout { slots, header: Some(header.raw.clone()), skipped });
         }
 
         let expected = self.known[..self.width].iter().map(|known| known.0).collect::<Vec<_>>().join(", ");
@@ -143,9 +150,9 @@ impl<'a> Columns<'a> {
         if let Some((name, _)) = unknown.filter(|_| !self.is_listed) {
             eprintln!("Warning: {} has no column {name:?}, so the fields are taken as ({expected}).", self.table);
         }
-        let mut slots = self.by_position();
-        slots.resize(names.len(), Slot::Unnamed);
-        Ok(slots)
+        let mut layout = self.by_position(skipped);
+        layout.slots.resize(names.len(), Slot::Unnamed);
+        Ok(layout)
     }
 
     /// Fails if another delimiter makes more sense of the first rows.

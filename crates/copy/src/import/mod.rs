@@ -5,6 +5,7 @@
 //! a row that fails anywhere on the way goes to the `rejects`.
 
 mod batch;
+mod decoded;
 mod layout;
 mod rejects;
 mod sender;
@@ -25,13 +26,13 @@ use crate::csv::{Reader, Record};
 use crate::options::Options;
 use crate::progress::{Progress, counted};
 use crate::table::Table;
-use layout::Columns;
+use layout::{Columns, Layout};
 use rejects::Rejects;
 use sender::Sender;
 use source::{Files, Source};
 use writes::{Clock, Writes};
 
-/// Sets `input_ended` if it has read standard input to the end of the rows.
+/// Sets `input_ended` if it has dealt with the rows on standard input.
 pub async fn run(
     context: &mut Context<'_>,
     command: &Command,
@@ -40,6 +41,7 @@ pub async fn run(
     input_ended: &mut bool,
 ) -> Result<()> {
     let files = command.path.as_deref().map(Files::find).transpose()?;
+    files.iter().try_for_each(|files| files.check_error_file(&options.import.error_file))?;
     let mut import = Import {
         session: context.session,
         consistency: context.consistency,
@@ -64,9 +66,10 @@ pub async fn run(
                 eprintln!(r"[Use \. on a line by itself to end input]");
             }
             let mut source = Source::new("STDIN".into(), Reader::new(&mut *context.input, options.dialect, true), true);
-            let outcome = import.load(&mut source).await;
-            *input_ended = source.has_ended();
-            outcome
+            let outcome = import.load(&mut source, true).await;
+            *input_ended = true;
+            // Rows that were not reached must not be run as statements.
+            outcome.and(if context.interactive { Ok(()) } else { source.skip_rest() })
         }
     };
     import.clock.catch_up().await;
@@ -100,18 +103,19 @@ impl Import<'_> {
     async fn load_files(&mut self, files: &Files) -> Result<()> {
         for path in files.paths() {
             if self.rows_left > 0 {
-                self.load(&mut Source::open(path, self.options, self.progress.bar())?).await?;
+                self.load(&mut Source::open(path, self.options, self.progress.bar())?, files.paths().len() == 1)
+                    .await?;
             }
         }
         Ok(())
     }
 
-    async fn load(&mut self, source: &mut Source<impl BufRead>) -> Result<()> {
+    async fn load(&mut self, source: &mut Source<impl BufRead>, is_alone: bool) -> Result<()> {
         let (name, options) = (source.name.clone(), self.options);
-        let mut to_skip = options.import.skipped_rows - self.skipped;
-        let layout =
-            self.columns.layout(source, options, &mut to_skip).with_context(|| format!("Can't load {name}"))?;
-        self.skipped = options.import.skipped_rows - to_skip;
+        let layout = self.columns.layout(source, options, is_alone).with_context(|| format!("Can't load {name}"))?;
+        let Layout { slots: layout, header, skipped } = layout;
+        self.skipped += skipped;
+        self.rejects.set_header(header);
         let writes = Writes::prepare(self.session, self.consistency, self.columns.table, &layout, options).await?;
         self.files += 1;
 

@@ -1,24 +1,25 @@
 //! Where rows come from: files, or standard input.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::BufRead;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use encoding_rs::UTF_8;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use indicatif::ProgressBar;
 
+use super::decoded::decode;
 use crate::csv::{Reader, Record};
 use crate::options::{Options, expand_home};
 
-const BUFFER_BYTES: usize = 64 << 10;
+const MAX_BYTES_AHEAD: usize = 1 << 20;
 
 pub struct Files(Vec<PathBuf>);
 
 impl Files {
-    /// From names and patterns between commas. The matches of a pattern come in the order of their names.
+    /// From names and patterns between commas. The matches of a pattern come in the order of their names, and a
+    /// file that is named twice comes once.
     pub fn find(patterns: &str) -> Result<Self> {
         if expand_home(patterns).exists() {
             return Ok(Self(vec![expand_home(patterns)]));
@@ -36,7 +37,21 @@ impl Files {
             }
             ensure!(paths.len() > before, "Can't read {pattern}: there is no such file");
         }
+        let mut seen = HashSet::new();
+        paths.retain(|path| identity(path).is_none_or(|file| seen.insert(file)));
         Ok(Self(paths))
+    }
+
+    /// Fails if rejected rows could be read again, without end. By itself the ERRFILE is safe, since it is then open
+    /// before it is renamed.
+    pub fn check_error_file(&self, path: &Path) -> Result<()> {
+        let is_read = identity(path).is_some_and(|file| self.0.iter().any(|it| identity(it) == Some(file)));
+        ensure!(
+            !is_read || self.0.len() == 1 && !path.is_symlink(),
+            "The ERRFILE {} is among the files to load. Move it away, or name another ERRFILE",
+            path.display()
+        );
+        Ok(())
     }
 
     pub fn paths(&self) -> &[PathBuf] {
@@ -49,6 +64,11 @@ impl Files {
     }
 }
 
+/// The same for every name of a file.
+fn identity(path: &Path) -> Option<(u64, u64)> {
+    path.metadata().ok().map(|file| (file.dev(), file.ino()))
+}
+
 pub struct Source<R> {
     pub name: String,
     /// Whether reading may wait for as long as someone else likes.
@@ -58,15 +78,9 @@ pub struct Source<R> {
 }
 
 impl Source<Box<dyn BufRead>> {
-    /// A byte-order mark overrules the ENCODING. Bytes that should be UTF-8 are left for each row to check.
     pub fn open(path: &Path, options: &Options, bar: &ProgressBar) -> Result<Self> {
-        let file = File::open(path).with_context(|| format!("Can't read {}", path.display()))?;
-        let decoded = DecodeReaderBytesBuilder::new()
-            .encoding(Some(options.encoding).filter(|&encoding| encoding != UTF_8))
-            .bom_override(true)
-            .utf8_passthru(true)
-            .build(bar.wrap_read(file));
-        let input = Box::new(BufReader::with_capacity(BUFFER_BYTES, decoded));
+        let input = File::open(path).and_then(|file| decode(bar.wrap_read(file), options.encoding));
+        let input = input.with_context(|| format!("Can't read {}", path.display()))?;
         Ok(Self::new(path.display().to_string(), Reader::new(input, options.dialect, false), !path.is_file()))
     }
 }
@@ -76,8 +90,8 @@ impl<R: BufRead> Source<R> {
         Self { name, is_stream, reader, ahead: VecDeque::new() }
     }
 
-    pub fn has_ended(&self) -> bool {
-        self.reader.has_ended()
+    pub fn skip_rest(mut self) -> Result<()> {
+        self.reader.skip_rest()
     }
 
     /// Fills `record` with the next one, if there is one.
@@ -89,12 +103,27 @@ impl<R: BufRead> Source<R> {
         Ok(true)
     }
 
-    /// The next `count` records, or as many as there are, without taking them.
+    /// The next `count` records, or fewer if they are long or the source ends, without taking them.
     pub fn peek(&mut self, count: usize) -> Result<&[Record]> {
         let mut record = Record::default();
-        while self.ahead.len() < count && self.reader.read(&mut record)? {
+        let mut bytes: usize = self.ahead.iter().map(|record| record.raw.len()).sum();
+        while self.ahead.len() < count && bytes < MAX_BYTES_AHEAD && self.reader.read(&mut record)? {
+            bytes += record.raw.len();
             self.ahead.push_back(std::mem::take(&mut record));
         }
         Ok(self.ahead.make_contiguous())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::csv::Dialect;
+
+    #[test]
+    fn few_long_rows_are_held_ahead() {
+        let text = ("x".repeat(MAX_BYTES_AHEAD / 2) + "\n").repeat(5);
+        let mut source = Source::new(String::new(), Reader::new(text.as_bytes(), Dialect::USUAL, false), false);
+        assert_eq!(source.peek(20).unwrap().len(), 2);
     }
 }

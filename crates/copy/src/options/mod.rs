@@ -31,6 +31,8 @@ pub struct Options {
     pub style: Style,
     pub header: Option<bool>,
     pub encoding: &'static Encoding,
+    /// Whether each exported file starts with a byte-order mark.
+    pub has_signature: bool,
     pub max_attempts: u32,
     pub report_period: Duration,
     pub rate_file: Option<PathBuf>,
@@ -64,12 +66,15 @@ pub struct ExportOptions {
 
 impl Options {
     pub fn settle(command: &Command, table: &Table, config_file: Option<&Path>) -> Result<Self> {
-        let mut given = Given::gather(command, table, config_file)?;
+        let mut given = Given::gather(command, &table.keyspace, config_file)?;
+        let encoding = given.take("ENCODING", "an encoding such as utf8 or cp1252", encoding)?;
+        let (encoding, has_signature) = encoding.unwrap_or((UTF_8, false));
         let mut options = Self {
             dialect: dialect(&mut given)?,
             style: style(&mut given)?,
             header: given.take("HEADER", "true or false", |text| text.to_lowercase().parse().ok())?,
-            encoding: given.take("ENCODING", "an encoding such as utf8 or cp1252", encoding)?.unwrap_or(UTF_8),
+            encoding,
+            has_signature,
             max_attempts: given.count("MAXATTEMPTS")?.unwrap_or(5),
             report_period: given.seconds("REPORTFREQUENCY")?.unwrap_or(Duration::from_millis(250)),
             rate_file: given.path("RATEFILE")?,
@@ -86,6 +91,13 @@ impl Options {
         ensure!(!options.dialect.needs_quotes(null), "NULL cannot be text that needs quotes, such as the DELIMITER");
         Ok(options)
     }
+}
+
+/// The dialect of the rows after a command that has failed, perhaps for its table or for other options.
+pub fn likely_dialect(command: &Command, keyspace: Option<&str>, config_file: Option<&Path>) -> Dialect {
+    let keyspace = command.keyspace.as_deref().or(keyspace).unwrap_or_default();
+    let mut given = Given::gather(command, keyspace, config_file).unwrap_or_else(|_| Given::of(command));
+    dialect(&mut given).unwrap_or(Dialect::USUAL)
 }
 
 fn dialect(given: &mut Given) -> Result<Dialect> {
@@ -123,16 +135,16 @@ fn style(given: &mut Given) -> Result<Style> {
     Ok(style)
 }
 
-/// Takes Python's spellings too, such as `latin-1` and `utf_8_sig`.
-fn encoding(name: &str) -> Option<&'static Encoding> {
-    let name = name.to_lowercase().replace('_', "-");
-    let name = name.trim_end_matches("-sig");
-    [name, &name.replace('-', "")].iter().find_map(|name| Encoding::for_label_no_replacement(name.as_bytes()))
+/// Takes Python's spellings too, such as `latin-1`, and `utf_8_sig`, which also asks for a byte-order mark.
+fn encoding(name: &str) -> Option<(&'static Encoding, bool)> {
+    let whole = name.to_lowercase().replace('_', "-");
+    let name = whole.trim_end_matches("-sig");
+    let labels = [name, &name.replace('-', "")];
+    let encoding = labels.iter().find_map(|name| Encoding::for_label_no_replacement(name.as_bytes()))?;
+    (name == whole || encoding == UTF_8).then_some((encoding, name != whole))
 }
 
 fn import(given: &mut Given, table: &Table) -> Result<ImportOptions> {
-    let is_true = |text: &str| text.eq_ignore_ascii_case("true").then_some(());
-    given.take("PREPAREDSTATEMENTS", "true, since every type loads that way", is_true)?;
     let skipped_columns = given.text("SKIPCOLS")?.unwrap_or_default();
     let usual_error_file = || format!("import_{}_{}.err", table.keyspace, table.name).into();
     Ok(ImportOptions {
@@ -193,7 +205,11 @@ impl Given {
 
     /// The inner `None` is no limit.
     fn limit(&mut self, name: &str) -> Result<Option<Option<u64>>> {
-        self.take(name, "a number, or -1 for none", |text| text.parse().ok().map(|it: i64| it.try_into().ok()))
+        self.take(
+            name,
+            "a number, or -1 for none",
+            |text| if text == "-1" { Some(None) } else { text.parse().ok().map(Some) },
+        )
     }
 
     fn seconds(&mut self, name: &str) -> Result<Option<Duration>> {

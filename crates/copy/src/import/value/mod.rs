@@ -10,6 +10,7 @@ mod tests;
 use std::borrow::Cow;
 use std::net::IpAddr;
 
+use jiff::civil::DateTime;
 use model::CqlType;
 use model::types::number;
 
@@ -109,20 +110,42 @@ fn timestamp(text: &str, style: &Style) -> Option<Vec<u8>> {
     if let Some(millis) = style.time_format.as_ref().and_then(|format| format.parse(text)) {
         return Some(millis.to_be_bytes().into());
     }
-    // CQL would read `24-01-31 10:00` as a time in the year 24.
-    let has_short_year = text.bytes().take(4).skip(1).any(|byte| byte == b'-');
-    cql::value::parse(&CqlType::Timestamp, text).ok().filter(|_| !has_short_year)
+    let is_misread = has_short_year(text) || text.parse().is_ok_and(is_other_than_millis);
+    cql::value::parse(&CqlType::Timestamp, text).ok().filter(|_| !is_misread)
+}
+
+/// CQL would read `24-01-31 10:00` as a time in the year 24.
+fn has_short_year(text: &str) -> bool {
+    text.bytes().take(4).skip(1).any(|byte| byte == b'-')
+}
+
+/// Seconds, `20240131` and a spreadsheet's day would all fall within four months of the start of 1970. Exports have
+/// numbers only outside the years 1 to 9999.
+fn is_other_than_millis(number: i64) -> bool {
+    let spells =
+        |pattern| DateTime::strptime(pattern, number.to_string()).is_ok_and(|it| (1900..2100).contains(&it.year()));
+    match number.unsigned_abs().checked_ilog10().map(|log| log + 1) {
+        Some(..=10) => true,
+        Some(12) => spells("%Y%m%d%H%M"),
+        Some(14) => spells("%Y%m%d%H%M%S"),
+        _ => false,
+    }
+}
+
+/// cqlsh writes a date that Python lacks as days from 1970. Other numbers are such as `20240131`, or are seconds.
+fn is_day_number(number: i64) -> bool {
+    match number {
+        10_000_000.. => number == i64::from(i32::MAX),
+        _ => !is_plain_date(number) && number % (MILLIS_PER_DAY / 1000) != 0,
+    }
 }
 
 fn date(text: &str, style: &Style) -> Option<Vec<u8>> {
     let formatted = style.time_format.as_ref().and_then(|format| format.parse(text));
     let days = match (formatted.filter(|millis| millis % MILLIS_PER_DAY == 0), text.parse::<i64>()) {
         (Some(millis), _) => millis / MILLIS_PER_DAY,
-        (None, Err(_)) => return cql::value::parse(&CqlType::Date, text).ok(),
-        // cqlsh writes a date that Python lacks as days from 1970. Any other number is something like 20240131.
-        (None, Ok(days)) => {
-            Some(days).filter(|&days| !is_plain_date(days) && !(10_000_101..=99_991_231).contains(&days))?
-        }
+        (None, Err(_)) => return cql::value::parse(&CqlType::Date, text).ok().filter(|_| !has_short_year(text)),
+        (None, Ok(days)) => Some(days).filter(|&days| is_day_number(days))?,
     };
     u32::try_from(days.checked_add(1 << 31)?).ok().map(|days| days.to_be_bytes().into())
 }

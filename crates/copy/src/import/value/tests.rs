@@ -26,6 +26,10 @@ fn reads_the_spellings_of_cqlsh_and_of_other_programs() {
         (T::Double, "-inf", "-Infinity"),
         (T::Boolean, "TRUE", "true"),
         (T::Date, "-719163", "'0000-12-31'"),
+        (T::Date, "2932897", "'+10000-01-01'"),
+        (T::Date, "-2147483648", "'-5877641-06-23'"),
+        (T::Timestamp, "1706659200000", "'2024-01-31T00:00:00.000Z'"),
+        (T::Timestamp, "0", "'1970-01-01T00:00:00.000Z'"),
         (T::Uuid, "{00000000-0000-0000-0000-00000000000A}", "00000000-0000-0000-0000-00000000000a"),
         (T::list(T::Text), r#"['a'', [', it's, "b\",", '']"#, r#"['a'', [', 'it''s', 'b",', '']"#),
         (T::set(T::Int), "[2,1,2]", "{1, 2}"),
@@ -49,6 +53,13 @@ fn refuses_what_would_be_misread() {
         (T::Inet, "1", "not a valid inet"),
         (T::Date, "20240131", "DATETIMEFORMAT"),
         (T::Date, "45322", "DATETIMEFORMAT"),
+        (T::Date, "1706659200", "DATETIMEFORMAT"),
+        (T::Date, "-31536000", "DATETIMEFORMAT"),
+        (T::Date, "24-01-31", "DATETIMEFORMAT"),
+        (T::Timestamp, "20240131", "DATETIMEFORMAT"),
+        (T::Timestamp, "1706659200", "DATETIMEFORMAT"),
+        (T::Timestamp, "202401311200", "DATETIMEFORMAT"),
+        (T::Timestamp, "20240131120000", "DATETIMEFORMAT"),
         (T::Timestamp, "31-01-24 10:00", "DATETIMEFORMAT"),
         (T::list(T::Int), "[1,,2]", "cannot hold null"),
         (T::list(T::Int), "['']", "not a valid int"),
@@ -70,6 +81,19 @@ fn follows_the_options() {
     assert_eq!(read(&T::Decimal, "-1.234.567,80", &style), "-1234567.80");
     assert_eq!(read(&T::list(T::Double), "['1,5', 2]", &style), "[1.5, 2.0]");
     assert!(read(&T::Double, "1.5", &style).contains("THOUSANDSSEP"));
+    for ty in [T::Date, T::Timestamp] {
+        assert!(read(&ty, "31/01/24", &style).contains("DATETIMEFORMAT"));
+        assert!(read(&ty, "31/01/0024", &style).starts_with("'0024-01-31"));
+    }
     assert_eq!(read(&T::Date, "01/02/1969", &style), "'1969-02-01'");
     assert_eq!(read(&T::Timestamp, "01/02/2024", &style), "'2024-02-01T00:00:00.000Z'");
+}
+
+#[test]
+fn a_number_is_read_as_its_format_says() {
+    for (pattern, text) in [("%s", "1706659200"), ("%Y%m%d", "20240131")] {
+        let style = Style { time_format: Some(TimeFormat::new(pattern).unwrap()), ..Style::csv() };
+        assert_eq!(read(&T::Timestamp, text, &style), "'2024-01-31T00:00:00.000Z'");
+        assert_eq!(read(&T::Date, text, &style), "'2024-01-31'");
+    }
 }
