@@ -11,7 +11,7 @@ from nodes import BINARY
 from cqlclient import Failure, Rows, pack_value
 from differential.builds import await_builds
 
-from .clauses import named_markers, split
+from .clauses import TOKEN, named_markers, split
 from .filtering import assert_same_rows
 
 FUNCTION_FAILURE = 0x1400
@@ -109,7 +109,7 @@ class Trial:
     def run_remedy(self, query, remedy, source, values):
         """A marker that it has added gets its value from some row. `None` if there is none, or it has others too."""
         server, page_size = self.server, 0 if "Paging must be off" in remedy.cost else 5000
-        if values is not None:
+        if values is not None or "?" in TOKEN.findall(query):
             explanation = server.explain(query, [], page_size)
             assert explanation.refusal is None, explanation
             return None
@@ -123,7 +123,10 @@ class Trial:
         explanation = server.explain(query, values, page_size)
         assert explanation.refusal is None, explanation
         answer = server.run(query, values, page_size)
-        assert isinstance(answer, Rows) or answer.code == FUNCTION_FAILURE, answer
+        if isinstance(answer, Failure) and answer.code != FUNCTION_FAILURE:
+            # Only a selector may fail, on some row of the table.
+            head = split(query, r"\bFROM\b")[0]
+            assert server.run(f"{head} FROM {source}") == answer
         return answer
 
     def compare_with_check(self, folder):

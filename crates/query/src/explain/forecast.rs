@@ -93,7 +93,7 @@ impl Forecast<'_> {
             _ if self.bindings.is_none() => String::new(),
             _ if reach.is_unavailable => ", but too few are up".into(),
             0 => ", but it names no partition".into(),
-            ..=MAX_NAMED => format!(": {addresses}"),
+            1..=MAX_NAMED => format!(": {addresses}"),
             count => format!(": {count} nodes"),
         }
     }

@@ -77,7 +77,7 @@ pub(crate) async fn execute(
     let mut rows = Vec::new();
     match (&explanation, &plan) {
         (Explanation::Accepted(all), Some(plan)) => {
-            let bindings = Some(Bindings { values, surroundings: database }).filter(|_| values.len() == markers.len());
+            let bindings = (values.len() == markers.len()).then_some(Bindings { values, surroundings: database });
             let forecast = forecast::Forecast { database, parameters, bindings };
             let mut more = match &plan.work {
                 Work::Select(select) => vec![forecast.of_select(select, &all[0])?],
