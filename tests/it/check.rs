@@ -80,10 +80,31 @@ fn markers_hide_no_refusal_that_any_values_would_get() {
         UPDATE t SET v = ? WHERE k = ? AND c = null; -- expect invalid
         UPDATE t SET v = ? WHERE k IN (?, ?) AND c = ? IF EXISTS; -- expect invalid
         INSERT INTO t JSON ?;
+        INSERT INTO t JSON ? USING TTL -1; -- expect invalid
+        INSERT INTO t JSON '{\"k\": 1, \"c\": 1, \"zz\": 1}' USING TTL ?; -- expect invalid
+        BEGIN BATCH UPDATE t SET v = ? WHERE k = 1 AND c = ? IF v = ''; DELETE FROM t WHERE k = 2; APPLY BATCH; -- expect invalid
+        BEGIN BATCH UPDATE t SET v = ? WHERE k = ? AND c = 1 IF v = ''; DELETE FROM t WHERE k = 5; APPLY BATCH;
+        BEGIN BATCH DELETE FROM t WHERE k = ? AND c = 1 IF v = '' DELETE FROM t WHERE k = ? AND c = 1 IF EXISTS APPLY BATCH; -- expect invalid
+        BEGIN BATCH DELETE FROM t WHERE k = ? AND c = ? IF v = '' DELETE FROM t WHERE k = ? AND c = ? IF EXISTS APPLY BATCH;
         UPDATE t SET l = fromJson(?), v = blobAsText(?) WHERE k = blobAsInt(?) AND c = (int) ? + 2147483647;
         UPDATE t SET l[7] = ? WHERE k = ? AND c = ?;
         SELECT 1 / count(*) FROM t WHERE k = 1;";
-    assert_findings(script, &["-k", "Shop", "--allow=mixed-conditional"]);
+    assert_findings(script, &["-k", "Shop", "--allow=mixed-conditional,multi-partition-batch"]);
+}
+
+#[test]
+fn a_command_hides_no_statement_and_a_describe_may_span_lines() {
+    let script = "CREATE TABLE t (k int PRIMARY KEY, v int);
+        DESCRIBE
+            TABLE t;
+        DESCRIBE t
+        COPY t (k, -- expect shell-command
+            v) TO 'a.csv'
+            WITH header = true;
+        COPY t TO 'a.csv' -- expect syntax
+        SELECT * FROM t WHERE v = 1; -- expect filtering
+        COPY t TO 'a.csv' -- expect shell-command";
+    assert_findings(script, &["-k", "shop"]);
 }
 
 #[test]

@@ -204,6 +204,105 @@ fn a_refusal_has_its_rule_and_remedies() {
 }
 
 #[test]
+fn a_write_is_not_applied_twice_unless_its_remedy_says_so() {
+    let node = Node::ephemeral();
+    let mut client = with_tables(&node);
+    let conditional = "remedy: rewrite: Test the values with IF | query: UPDATE u SET w = 'b' WHERE id = 1 IF w != 'a'; \
+        | differs: IF w != 'a' also holds for a null, and so for a row that does not exist. \
+        | remedy: client: Run one statement for each side of the value, and read the keys, then write to each \
+        | differs: A row may be written once for each side of the value. A row may change between the read and its write.";
+    assert_explains(
+        &mut client,
+        &[
+            ("UPDATE u SET w = 'b' WHERE id = 1 AND w != 'a'", conditional),
+            ("UPDATE u SET w = 'b' WHERE id = 1 AND w <> 'a'", conditional),
+            ("DELETE FROM u WHERE id = 1 AND w != null", "query: DELETE FROM u WHERE id = 1 IF w != null;"),
+            (
+                "UPDATE u SET w = 'b' WHERE id = 1 AND (w = 'a' OR city = 'a')",
+                "differs: A row may be written once for each side of the OR.",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_refusal_says_only_what_is_true_of_the_statement_as_written() {
+    let node = Node::ephemeral();
+    let mut client = with_tables(&node);
+    let null_test = "rule: no-null-test: WHERE cannot test for null, which is not stored. | column: v \
+        | query: SELECT * FROM t WHERE k = 1;";
+    let not_equal = "rule: no-not-equal: WHERE has no != or NOT, since no key or index finds all rows but some.";
+    let no_or =
+        "rule: no-or: CQL has no OR. IN lists the values of one column, and anything else takes several queries.";
+    for (relations, expected) in [
+        ("v != null", null_test),
+        ("v <> NULL", null_test),
+        ("c NOT BETWEEN 1 AND 2", "differs: It gives whole rows, and the application applies c NOT BETWEEN 1 AND 2."),
+        ("c != 1 AND c != 2", &format!("{not_equal} | query: SELECT * FROM t WHERE k = 1;")),
+        ("c = 1 AND c != 2", not_equal),
+        ("s != {1}", not_equal),
+        ("c != 1 AND zz = 2", &format!("{not_equal} It has a second fault: Undefined column name zz in table test.t")),
+        ("zz != 2", &format!("{not_equal} It has a second fault: Undefined column name zz in table test.t")),
+        ("c = 1 OR", &format!("{no_or} The rest of the statement does not parse either.")),
+        ("NOT c = 1 OR c = 2", "column: c"),
+    ] {
+        assert_explains(&mut client, &[(&format!("SELECT * FROM t WHERE k = 1 AND {relations}"), expected)]);
+    }
+    client.run(r#"CREATE TABLE b ("true" int PRIMARY KEY, "false" int)"#);
+    let quoted = r#"column: "false" | setup: CREATE INDEX ON b ("false") USING \'sai\'; | remedy: view: Create a view keyed by "false" | remedy: table: Create a table keyed by "false""#;
+    assert_explains(
+        &mut client,
+        &[
+            (r#"SELECT * FROM b WHERE "false" = 1"#, quoted),
+            ("SELECT * FROM t WHERE k = ? LIMIT 0", "refused: LIMIT must be strictly positive"),
+            ("INSERT INTO t JSON ? USING TTL -1", "refused: A TTL must be greater or equal to 0, but was -1"),
+        ],
+    );
+}
+
+#[test]
+fn the_shell_goes_by_its_page_size() {
+    let node = Node::ephemeral();
+    with_tables(&node);
+    let printed = |statements: &str| {
+        let (ip, port) = (node.address.ip().to_string(), node.address.port().to_string());
+        let mut shell = Command::new(HELENUS);
+        shell.args(["shell", &ip, &port, "-e", statements]).env("HOME", node.temporary.path());
+        String::from_utf8(shell.output().unwrap().stderr).unwrap()
+    };
+    assert!(printed("SELECT * FROM test.t WHERE k IN (1, 2) ORDER BY c").contains("so paging must be off"));
+    let query = "SELECT * FROM test.t WHERE k IN (1, 2) AND v = 1 ORDER BY c";
+    let remedy = format!("{query} ALLOW FILTERING;");
+    let [paged, unpaged] = ["", "PAGING OFF; "].map(|first| printed(&format!("{first}{query}")));
+    assert!(paged.contains("Cost:") && !paged.contains(&remedy), "{paged}");
+    assert!(unpaged.contains(&remedy), "{unpaged}");
+}
+
+#[test]
+fn a_large_statement_gets_a_bounded_search() {
+    let node = Node::ephemeral();
+    let mut client = with_tables(&node);
+    let columns = String::from_iter((0..40).map(|at| format!(", c{at} int")));
+    client.run(&format!("CREATE TABLE wide (k int PRIMARY KEY{columns})"));
+    let relations = Vec::from_iter((0..32).map(|at| format!("c{at} {} 1", if at < 4 { "!=" } else { "=" })));
+    let wide = lines(&client.query(&format!("EXPLAIN SELECT * FROM wide WHERE {}", relations.join(" AND "))));
+    assert!(wide[1].ends_with("too large to try every remedy."), "{wide:#?}");
+    assert!(wide.iter().any(|line| line.starts_with("remedy: filtering")), "{wide:#?}");
+
+    let deep = format!("SELECT * FROM t WHERE k = 1 AND {}c = 1 OR c = 2{}", "(".repeat(2000), ")".repeat(2000));
+    assert_explains(&mut client, &[(&deep, "query: SELECT * FROM t WHERE k = 1 AND c IN (1, 2);")]);
+
+    for (count, expected) in [(32, "v int"), (1000, "[unknown] blob")] {
+        let text =
+            format!("EXPLAIN SELECT * FROM t {}WHERE {}", "x ".repeat(count), vec!["q.v = ?"; count].join(" AND "));
+        let prepared = client.request(PREPARE, &bytes(text));
+        let (_, mut body) = prepared.result();
+        body.short_bytes();
+        assert_eq!(markers(body), format!("markers: {}; partition key at []", vec![expected; count].join(" | ")));
+    }
+}
+
+#[test]
 fn no_remedy_is_offered_that_a_guardrail_forbids() {
     let config = format!("--config={}/tests/cases/guardrails.yaml", env!("CARGO_MANIFEST_DIR"));
     let node = ring(1, |_| vec![config.clone(), "--auth".into()]).remove(0);
@@ -326,6 +425,7 @@ fn it_takes_the_values_of_its_statement() {
             "SELECT * FROM t WHERE (k = ? OR w != ?) AND c BETWEEN ? AND 2 OFFSET ?",
             "k int | w text | c int | [limit] int",
         ),
+        ("SELECT * FROM t WHERE c NOT BETWEEN ? AND ?", "c int | c int"),
         ("SELECT * FROM t JOIN u x ON x.id = v WHERE x.city = ? AND k = ?", "city text | k int"),
         ("SELECT * FROM t WHERE k IN (SELECT id FROM u WHERE city = ?)", "city text"),
         (

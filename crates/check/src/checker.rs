@@ -3,13 +3,13 @@
 use anyhow::{Context, Result};
 use cql::syntax::ast::{Ddl, Statement};
 use cql::syntax::parse;
-use cql::syntax::script::{self, Piece};
+use cql::syntax::script::{self, Piece, words};
 use model::CqlResult;
 use model::schema::Quoted;
-use query::Offline;
+use query::{Offline, Rehearsal};
 
 use crate::finding::{Finding, Kind, Place, Report, Source, Warning};
-use crate::rehearsal::Rehearsal;
+use crate::pieces::pieces;
 use crate::traps::Traps;
 use crate::{Args, refusal};
 
@@ -34,14 +34,15 @@ impl<'a> Checker<'a> {
             let create = format!("CREATE KEYSPACE {} WITH replication = {{'class': 'SimpleStrategy'}}", Quoted(name));
             offline.apply(&create).context("--keyspace is not valid")?;
         }
-        let (rehearsal, report) = (Rehearsal::new(args)?, Report { statements: 0, findings: Vec::new() });
+        let rehearsal = Rehearsal::new(args.partitioner, Some(args.page_size).filter(|&rows| rows > 0))?;
+        let report = Report { statements: 0, findings: Vec::new() };
         Ok(Self { args, offline, rehearsal, traps: Traps::default(), report })
     }
 
     pub fn check(mut self, sources: &'a [Source]) -> Report<'a> {
         for source in sources {
             let mut lines_taken = 0;
-            for piece in script::statements_and_commands(&source.text) {
+            for piece in pieces(&source.text) {
                 let start = piece.range.start.min(lines_taken);
                 if lines_taken <= piece.range.end {
                     let rest = &source.text[piece.range.end..];
@@ -65,6 +66,10 @@ impl<'a> Checker<'a> {
     fn take(&mut self, piece: &Piece, place: &Place<'a>) {
         let warning = |warning, message| Finding::new(Kind::Warning(warning), place, message);
         if script::is_command(piece.text) {
+            if !piece.is_finished && words(&place.source.text[piece.range.end..]).next().is_some() {
+                let message = "this COPY lacks its semicolon, so the shell would take what follows for a part of it";
+                return self.report.findings.push(Finding::new(Kind::Refusal("syntax"), place, message));
+            }
             let message = "this is a command of the shell, and is not checked";
             return self.report.findings.push(warning(Warning::ShellCommand, message.into()));
         }
@@ -91,7 +96,7 @@ impl<'a> Checker<'a> {
 }
 
 fn creates_keyspace(source: &Source, wanted: &str) -> bool {
-    script::statements_and_commands(&source.text)
+    pieces(&source.text)
         .filter_map(|piece| parse(piece.text).ok())
         .any(|parsed| matches!(parsed.statement, Statement::Ddl(Ddl::CreateKeyspace { name, .. }) if name == wanted))
 }

@@ -1,15 +1,14 @@
 //! `helenus check`: what a server would refuse in CQL files, and the known traps, with no server.
 //!
-//! No rule of CQL is here. `checker` hands each statement to the server's own code: [`query::Offline`] keeps the
-//! schema and makes plans, and a `rehearsal` binds their constants, with a `sample` for each marker. What passes is
+//! No rule of CQL is here. `checker` hands each of a file's `pieces` to the server's own code: [`query::Offline`] keeps
+//! the schema and makes plans, and a [`query::Rehearsal`] binds them, with a sample for each marker. What passes is
 //! shown to the `traps`. Each refusal or warning becomes a `finding`, which `render` prints.
 
 mod checker;
 mod finding;
+mod pieces;
 mod refusal;
-mod rehearsal;
 mod render;
-mod sample;
 mod traps;
 
 use std::io::{self, Read, Write};

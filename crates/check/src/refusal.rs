@@ -1,13 +1,12 @@
 //! A refusal as a finding: its place, its rule and its remedies.
 
-use cql::explain::{Explainer, Explanation};
+use cql::explain::Explanation;
 use cql::syntax::script::{Piece, words};
 use model::CqlError;
 use model::error::ErrorKind;
-use query::Offline;
+use query::{Offline, Rehearsal};
 
 use crate::finding::{Finding, Kind, Place};
-use crate::rehearsal::Rehearsal;
 
 const FIRST_WORDS: [&str; 9] = ["select", "insert", "update", "delete", "create", "alter", "drop", "use", "truncate"];
 
@@ -29,13 +28,7 @@ pub fn finding<'a>(
     } else if error.message().starts_with("No keyspace has been specified") {
         finding.help = Some("if the driver chooses the keyspace, name it with --keyspace".into());
     }
-    let explainer = Explainer {
-        catalog: offline.catalog(),
-        keyspace: offline.keyspace(),
-        partitioner: offline.partitioner,
-        rehearse: &|plan, _| rehearsal.run(plan, offline.catalog()).map(drop),
-    };
-    if let Some(Explanation::Refused(refused)) = explainer.explain(piece.text)
+    if let Some(Explanation::Refused(refused)) = rehearsal.explain(piece.text, offline.catalog(), offline.keyspace())
         && refused.error == *error
     {
         finding.place = refused.span.map_or(finding.place, |span| place.part(span));

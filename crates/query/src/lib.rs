@@ -39,5 +39,5 @@ pub use database::Database;
 pub use model::read::{Interrupt, Pace};
 pub use nodetool::{printable, verb};
 pub use offline::Offline;
-pub use rehearsal::Warnings;
+pub use rehearsal::{Rehearsal, Warnings};
 pub use session::{Outcome, Request, Session, failure};

@@ -66,7 +66,7 @@ impl Offline {
     }
 
     /// Makes the statement's change to the schema, the roles or the current keyspace. One that reads or writes rows
-    /// gives its plan, whose constants [`Database::rehearse`](crate::Database::rehearse) may yet refuse.
+    /// gives its plan, whose constants a [`Rehearsal`](crate::Rehearsal) may yet refuse.
     pub fn run(&mut self, parsed: &Parsed, warnings: &mut Vec<String>) -> CqlResult<Option<Plan>> {
         let (catalog, current) = (self.catalog(), self.keyspace());
         let plan = database::plan(parsed, catalog, current, self.partitioner)?;

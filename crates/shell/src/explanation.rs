@@ -2,13 +2,14 @@
 //! Cassandra's refusals are explained too.
 
 use std::collections::BTreeSet;
+use std::thread;
 
 use anyhow::Result;
-use cql::explain::{Explanation, Refused, explain};
+use cql::explain::{Explanation, Refused};
 use model::error::ErrorKind;
 use model::key::Partitioner;
 use model::schema::Quoted;
-use query::Offline;
+use query::{Offline, Rehearsal};
 use scylla::errors::DbError;
 use uuid::Uuid;
 
@@ -26,6 +27,7 @@ impl Explainer {
         &mut self,
         connection: &Connection,
         text: &str,
+        page_size: Option<u32>,
         kind: &DbError,
         message: &str,
     ) -> Option<String> {
@@ -35,7 +37,9 @@ impl Explainer {
         let offline = self.schema_for(text, connection).await.ok()?;
         let partitioner = Partitioner::from_class_name(&connection.node.partitioner)?;
         let keyspace = connection.target.keyspace.as_deref();
-        let explanation = explain(text, offline.catalog(), keyspace, partitioner)?;
+        let explain = || Rehearsal::new(partitioner, page_size).ok()?.explain(text, offline.catalog(), keyspace);
+        // A rehearsal has a runtime of its own, which cannot be on this thread.
+        let explanation = thread::scope(|scope| scope.spawn(explain).join()).ok()??;
         if first_word(text) == "explain" && message.contains(&format!("'{}'", tokens(text).next()?)) {
             let rows = explanation.rows().into_iter().map(|(item, detail)| format!("  {item:>10}  {detail}\n"));
             return Some(format!("\n  The node has no EXPLAIN. Going by its schema:\n\n{}", String::from_iter(rows)));

@@ -107,9 +107,10 @@ impl Shell {
             if let Err(error) = self.run_until_interrupted(statement).await.and_then(|()| self.console.flush()) {
                 let refusal = failure::refusal(&error).map(|(kind, message)| (kind.clone(), message.to_owned()));
                 self.report(error)?;
+                let page_size = self.modes.page_size.filter(|&size| size > 0).map(i32::unsigned_abs);
                 if let Some((kind, message)) = refusal
                     && let Some(explanation) =
-                        self.explainer.explain(&self.connection, statement, &kind, &message).await
+                        self.explainer.explain(&self.connection, statement, page_size, &kind, &message).await
                 {
                     note(&explanation);
                 }

@@ -2,8 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use model::schema::Quoted;
-
+use super::name::Quoted;
 use super::words::{Word, conjuncts, find, inside, spell, split, words};
 use crate::syntax::ast::{ConstantKind, Joined, QualifiedName};
 use crate::syntax::keyword::Keyword as K;

@@ -44,11 +44,16 @@ pub(super) fn find(outline: &Outline) -> Option<Breach> {
             Kind::Keyword(K::Select) if at > 0 && words[at - 1].is(b'(') => Some((SUBQUERY, at)),
             Kind::Keyword(K::Is) if words.get(at + 1).is_some_and(|next| next.is(K::Null)) => Some((NULL_TEST, at)),
             Kind::Keyword(K::Not) if !words[..at].last().is_some_and(|it| it.is(K::Is)) => Some((NOT_EQUAL, at)),
+            Kind::SqlNotEq if words.get(at + 1).is_some_and(|next| next.is(K::Null)) => Some((NULL_TEST, at)),
             Kind::SqlNotEq => Some((NOT_EQUAL, at)),
             _ => (at > 0 && words[at - 1].kind.is_name() && word.says("between")).then_some((BETWEEN, at)),
         };
         let (habit, at) = words.iter().enumerate().find_map(habit)?;
-        let column = words.iter().find(|word| !word.is(b'(') && !word.is(K::Not)).and_then(Word::name);
+        let start = words[..at].iter().rposition(|word| word.is(K::And) || word.is(K::Or)).map_or(0, |it| it + 1);
+        let mut subject = words[start..].iter().skip_while(|word| word.is(b'(') || word.is(K::Not));
+        let column = subject.next().and_then(Word::name);
+        // Otherwise it is a function or a table.
+        let column = column.filter(|_| !subject.next().is_some_and(|next| next.is(b'(') || next.is(b'.')));
         Some(breach(habit, &words[at], column.filter(|_| habit != OR)))
     });
     in_relation.or_else(|| outline.offset.first().map(|word| breach(OFFSET, word, None)))

@@ -1,11 +1,14 @@
 //! The bind markers of a statement that may be refused, so that its EXPLAIN can be prepared and take the same values.
 
+use std::collections::BTreeMap;
+
 use model::CqlType;
 use model::request::ColumnSpec;
 
 use super::Explainer;
 use super::draft::{Outline, name_len};
 use super::habits::joins;
+use super::search::{MAX_BYTES, MAX_RELATIONS, Search};
 use super::words::{Word, conjuncts, find, inside, spell, split, statements, words};
 use crate::masking::Sight;
 use crate::plan::work;
@@ -23,22 +26,30 @@ impl Explainer<'_> {
     pub fn markers(&self, text: &str) -> Vec<ColumnSpec> {
         let words = words(text);
         let starts = Vec::from_iter(words.iter().filter(|word| word.is_marker).map(|word| word.start));
-        let mut specs = vec![None; starts.len()];
+        if starts.is_empty() {
+            return Vec::new();
+        }
+        let (mut specs, search) = (self.declared(text), Search::new(*self));
+        specs.resize(starts.len(), None);
+        let needs_probes = text.len() <= MAX_BYTES && specs.iter().any(Option::is_none);
         // Each part follows some text of our own, which has no markers.
         let mut probe = |parts: &[(&str, &[Word])]| {
             let markers = parts.iter().flat_map(|(_, words)| *words).filter(|word| word.is_marker);
             let places = Vec::from_iter(markers.filter_map(|word| starts.binary_search(&word.start).ok()));
             if places.iter().any(|&at| specs[at].is_none()) {
                 let text = Vec::from_iter(parts.iter().map(|(lead, words)| format!("{lead} {}", spell(words))));
-                for (at, spec) in places.into_iter().zip(self.declared(&text.join(" "))) {
+                let text = text.join(" ");
+                let declared = if search.spend(text.len()) { self.declared(&text) } else { Vec::new() };
+                for (at, spec) in places.into_iter().zip(declared) {
                     specs[at] = specs[at].take().or(spec);
                 }
             }
         };
-        probe(&[("", &words)]);
-        let mut pending = Vec::from_iter(statements(&words).into_iter().map(|words| (words, 0)));
+        let mut pending = Vec::from_iter(statements(&words).into_iter().filter(|_| needs_probes).map(|it| (it, 0)));
         while let Some((statement, nesting)) = pending.pop() {
-            let Some(outline) = Outline::of(statement) else { continue };
+            let Some(outline) = Outline::of(statement).filter(|it| it.relations.len() <= MAX_RELATIONS) else {
+                continue;
+            };
             let from = ("SELECT * FROM", outline.table);
             probe(&[("", statement)]);
             probe(&[("", outline.head), ("", outline.table)]);
@@ -46,14 +57,14 @@ impl Explainer<'_> {
             probe(&[from, ("", outline.order_by)]);
             probe(&[from, ("", outline.per_partition_limit), ("", outline.limit)]);
             probe(&[from, ("LIMIT", outline.offset.get(1..).unwrap_or_default())]);
-            let sources = &statement[outline.head.len()..][..outline.table.len() + outline.body.len()];
+            let aliases = aliases(&statement[outline.head.len()..][..outline.table.len() + outline.body.len()]);
             let mut relations = Vec::from_iter(outline.relations.iter().map(|&words| (words, nesting)));
-            while let Some((relation, nesting)) = relations.pop() {
+            while let Some((relation, nesting)) = relations.pop().filter(|_| !search.is_cut_short.get()) {
                 let (from, relation) = match relation {
                     [alias, dot, rest @ ..]
                         if dot.is(b'.') && find(rest, |it| it.is(K::Or) || it.is(K::And)).is_none() =>
                     {
-                        ((from.0, aliased(sources, alias).unwrap_or(from.1)), rest)
+                        ((from.0, alias.name().and_then(|it| aliases.get(&it).copied()).unwrap_or(from.1)), rest)
                     }
                     _ => (from, relation),
                 };
@@ -71,8 +82,11 @@ impl Explainer<'_> {
                         pending.extend(inside(&relation[at - 1..]).map(|it| (it, nesting + 1)))
                     }
                     Some(at) => {
-                        for value in split(&relation[at + 1..], |word| word.is(K::And)) {
-                            let operator = if relation[at].is(K::Not) { "" } else { "=" };
+                        let (operator, values) = match &relation[at..] {
+                            [not, between, range @ ..] if not.is(K::Not) && between.says("between") => ("=", range),
+                            all => (if all[0].is(K::Not) { "" } else { "=" }, &all[1..]),
+                        };
+                        for value in split(values, |word| word.is(K::And)).into_iter().take(2) {
                             probe(&[from, ("WHERE", &relation[..at]), (operator, value)]);
                         }
                     }
@@ -95,8 +109,14 @@ impl Explainer<'_> {
     }
 }
 
-/// The name of the table that `alias` stands for in a join.
-fn aliased<'w, 'a>(sources: &'w [Word<'a>], alias: &Word) -> Option<&'w [Word<'a>]> {
-    let has_alias = |source: &&[Word]| source.iter().take_while(|it| !it.is(K::On)).any(|it| it.name() == alias.name());
-    split(sources, joins).into_iter().find(has_alias).and_then(|source| source.get(..name_len(source)))
+/// The name of the table that each alias stands for in a join.
+fn aliases<'w, 'a>(sources: &'w [Word<'a>]) -> BTreeMap<String, &'w [Word<'a>]> {
+    let mut aliases = BTreeMap::new();
+    for source in split(sources, joins) {
+        let Some(table) = source.get(..name_len(source)) else { continue };
+        for alias in source.iter().take_while(|word| !word.is(K::On)).filter_map(Word::name) {
+            aliases.entry(alias).or_insert(table);
+        }
+    }
+    aliases
 }

@@ -2,18 +2,19 @@
 //!
 //! The verdict is the planner's. Of a plan, `facts` says how it reaches its rows. For a refusal, `rules` words the key
 //! rule, or `habits` finds what SQL has and CQL lacks. The `remedy` modules then edit a `draft` of the statement, and
-//! offer only what the planner accepts on the schema that their own DDL would make.
+//! offer only what the planner accepts on the schema that their own DDL would make. The `search` has a budget.
 
 mod draft;
 mod facts;
 mod habits;
 mod markers;
+mod name;
 mod remedy;
 mod rows;
 mod rules;
+mod search;
 mod words;
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -21,24 +22,19 @@ pub use facts::{Facts, Path};
 use model::error::ErrorKind;
 use model::key::Partitioner;
 use model::schema::{Keyspace, Table};
-use model::{CqlError, CqlResult, invalid};
+use model::{CqlError, CqlResult};
 pub use remedy::{Remedy, RemedyKind};
 pub use rows::Row;
 
 use self::draft::{Outline, table_name};
+use self::search::Search;
 use self::words::{Word, statements, words};
+use crate::Catalog;
 use crate::plan::{Plan, PlanError, PlanResult};
 use crate::restriction::Refusal;
 use crate::syntax::ast::Statement;
 use crate::syntax::keyword::Keyword;
 use crate::syntax::parse;
-use crate::{Catalog, ddl};
-
-/// Explains one statement for a session whose current keyspace is `keyspace`. A leading `EXPLAIN` is passed over.
-/// `None` if it parses and neither reads nor writes rows.
-pub fn explain(text: &str, catalog: Catalog, keyspace: Option<&str>, partitioner: Partitioner) -> Option<Explanation> {
-    Explainer { catalog, keyspace, partitioner, rehearse: &|_, _| Ok(()) }.explain(text)
-}
 
 #[derive(Clone, Copy)]
 pub struct Explainer<'a> {
@@ -87,7 +83,7 @@ struct Breach {
 }
 
 impl<'a> Explainer<'a> {
-    /// As [`explain`].
+    /// A leading `EXPLAIN` is passed over. `None` if the statement parses and neither reads nor writes rows.
     pub fn explain(&self, text: &str) -> Option<Explanation> {
         let (statement, offset) = match parse(text).map(|parsed| parsed.statement) {
             Ok(Statement::Explain(explain)) => (explain.statement, text.len() - explain.statement.len()),
@@ -126,34 +122,13 @@ impl<'a> Explainer<'a> {
         Ok(plan)
     }
 
-    /// The plan that `query` would have once the DDL in `setup` had run.
-    fn attempt(&self, setup: &[String], query: impl ToString) -> PlanResult<Plan> {
-        let mut schema = self.catalog.user.clone();
-        for text in setup {
-            let Statement::Ddl(statement) = parse(text)?.statement else { unreachable!("a setup is made of DDL") };
-            let context = ddl::Context {
-                catalog: Catalog::new(&schema, self.catalog.system),
-                current: self.keyspace,
-                partitioner: self.partitioner,
-                data_centers: &BTreeMap::new(),
-                table_uuid: Default::default(),
-                now_micros: 0,
-            };
-            if let Some(command) = ddl::plan(&statement, &context, &mut Vec::new())? {
-                schema = schema.apply(&command);
-            }
-        }
-        let plan = self.plan(&query.to_string(), Catalog::new(&schema, self.catalog.system))?;
-        plan.ok_or_else(|| invalid!("The statement neither reads nor writes rows").into())
-    }
-
     fn refuse(&self, text: &str, error: PlanError) -> Refused {
         let words = words(text);
         let is_syntax = matches!(&error, PlanError::Other(error) if *error.kind() == ErrorKind::Syntax);
         let is_batch = words.first().is_some_and(|first| first.is(Keyword::Begin));
         let culprit = statements(&words).into_iter().find_map(|statement| {
             let (outline, span) = (Outline::of(statement)?, statement[0].start..statement.last()?.span().end);
-            let alone = is_batch.then(|| self.attempt(&[], &text[span.clone()]).err());
+            let alone = is_batch.then(|| self.plan(&text[span.clone()], self.catalog).err());
             let breach = match alone.as_ref().map_or(Some(&error), Option::as_ref)? {
                 own @ PlanError::KeyRule(refusal) if *own == error => {
                     rules::breach(refusal, self.table(outline.table)?, &outline)
@@ -168,12 +143,21 @@ impl<'a> Explainer<'a> {
             let rule = Rule { name: if is_syntax { "syntax" } else { "invalid" }, text: error.to_string() };
             return Refused { error, rule, column: None, span: None, remedies: Vec::new() };
         };
-        let mut remedies = self.remedies(&draft).unwrap_or_else(|second| {
-            rule.text += &format!(" It has a second fault: {second}");
+        let search = Search::new(*self);
+        let mut remedies = search.remedies(&draft).unwrap_or_else(|second| {
+            rule.text += &match second.kind() {
+                // Its words and its place are those of a text that the user has not seen.
+                ErrorKind::Syntax => " The rest of the statement does not parse either.".into(),
+                _ => format!(" It has a second fault: {second}"),
+            };
             Vec::new()
         });
         if is_batch {
-            remedies = remedies.into_iter().filter_map(|remedy| self.within_batch(remedy, text, &place)).collect();
+            let within = |remedy| search.share(|| search.within_batch(remedy, text, &place));
+            remedies = remedies.into_iter().filter_map(within).collect();
+        }
+        if search.is_cut_short.get() {
+            rule.text += " The statement is too large to try every remedy.";
         }
         Refused { error, rule, column, span, remedies }
     }

@@ -1,8 +1,9 @@
 //! Each key rule in plain words.
 
-use model::schema::{Quoted, Table};
+use model::schema::Table;
 
 use super::draft::Outline;
+use super::name::Quoted;
 use super::words::Word;
 use super::{Breach, Rule, habits};
 use crate::describe::primary_key;
@@ -60,6 +61,9 @@ fn word<'a>(refusal: &'a Refusal, table: &Table) -> (&'static str, Option<&'a st
         ),
         ContainsOnClustering { column } => {
             about("filtering", column, "is sorted as a whole, so rows with one element do not lie together.")
+        }
+        NotEqual { column, relation } if relation.to_ascii_lowercase().ends_with("!= null") => {
+            (habits::NULL_TEST.0, Some(column), habits::NULL_TEST.1.into())
         }
         NotEqual { column, .. } => (habits::NOT_EQUAL.0, Some(column), habits::NOT_EQUAL.1.into()),
         NotNull { column, .. } => (habits::NULL_TEST.0, Some(column), habits::NULL_TEST.1.into()),

@@ -88,9 +88,10 @@ pub(super) fn conjuncts<'w, 'a>(words: &'w [Word<'a>]) -> Vec<&'w [Word<'a>]> {
     if find(words, |word| word.is(K::Or)).is_some() {
         return vec![words];
     }
-    let (mut in_between, mut follows_name) = (false, false);
+    let (mut in_between, mut follows_subject) = (false, false);
     split(words, |word| {
-        in_between |= std::mem::replace(&mut follows_name, word.kind.is_name()) && word.says("between");
+        in_between |= follows_subject && word.says("between");
+        follows_subject = word.kind.is_name() || word.is(b')') || word.is(b']') || (follows_subject && word.is(K::Not));
         word.is(K::And) && !std::mem::take(&mut in_between)
     })
 }
@@ -99,6 +100,15 @@ pub(super) fn conjuncts<'w, 'a>(words: &'w [Word<'a>]) -> Vec<&'w [Word<'a>]> {
 pub(super) fn inside<'w, 'a>(words: &'w [Word<'a>]) -> Option<&'w [Word<'a>]> {
     let [first, inner @ .., last] = words else { return None };
     (first.is(b'(') && last.is(b')') && inner.iter().all(|word| word.depth > first.depth)).then_some(inner)
+}
+
+/// Without any of the pairs of parentheses that hold all the rest.
+pub(super) fn unwrapped<'w, 'a>(words: &'w [Word<'a>]) -> &'w [Word<'a>] {
+    let pairs =
+        words.iter().zip(words.iter().rev()).take_while(|(open, close)| open.is(b'(') && close.is(b')')).count();
+    let middle = &words[pairs..words.len() - pairs];
+    let pairs = middle.iter().map(|word| word.depth.saturating_sub(words[0].depth)).fold(pairs, usize::min);
+    &words[pairs..words.len() - pairs]
 }
 
 /// The writes of a batch, or else the one statement.

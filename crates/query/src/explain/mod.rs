@@ -10,7 +10,6 @@ use cql::explain::{Explainer, Explanation, Row};
 use cql::plan::{Plan, Work};
 use cql::syntax::{self, ast};
 use cql::term::Bindings;
-use futures_util::FutureExt;
 use model::error::ErrorKind;
 use model::read::Interrupt;
 use model::request::{ColumnSpec, Parameters, ResultSink};
@@ -21,7 +20,6 @@ use crate::auth::Caller;
 use crate::context::Context;
 use crate::database::{Database, check_writable};
 use crate::guardrails::Guard;
-use crate::rehearsal::Warnings;
 use crate::session::{Request, by_name, check_bound};
 
 pub(crate) fn columns() -> Vec<ColumnSpec> {
@@ -65,11 +63,10 @@ pub(crate) async fn execute(
             check_writable(plan)?;
             let has_same_markers =
                 plan.markers.iter().map(|it| (&it.name, &it.ty)).eq(markers.iter().map(|it| (&it.name, &it.ty)));
-            if !plan.markers.is_empty() && (values.is_empty() || !has_same_markers) {
-                return Ok(());
+            match !values.is_empty() && has_same_markers {
+                true => database.rehearse(guard, plan, keyspace, parameters).map(drop),
+                false => database.rehearse_unbound(guard, plan, keyspace, parameters).map(drop),
             }
-            let warnings = &mut Warnings::default();
-            database.rehearse_under(guard, plan, keyspace, parameters, warnings).now_or_never().expect("it asks nobody")
         };
         Explainer { rehearse: &rehearse, ..database.explainer(&schema, caller.keyspace) }.explain(explain.statement)
     };

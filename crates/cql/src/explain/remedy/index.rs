@@ -1,10 +1,11 @@
 //! The fewest indexes that get a query accepted.
 
-use model::schema::{Column, IndexTarget, Quoted};
+use model::schema::{Column, IndexTarget};
 
 use super::{Case, Proposal, is_analyzed};
 use crate::ddl::SASI_CLASS;
 use crate::explain::draft::Draft;
+use crate::explain::name::Quoted;
 use crate::syntax::ast::{Joined, Operator, Relation, Term, Test};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,7 +74,9 @@ fn wanted<'a>(case: &Case<'a>, relation: &Relation) -> Vec<Wanted<'a>> {
 }
 
 fn create(wanted: &Wanted, table: &str, is_sai: bool) -> String {
-    let on = format!("INDEX ON {table} ({})", wanted.target.cql(wanted.column));
+    let name = &wanted.column.name;
+    let (described, spelled) = (model::schema::Quoted(name).to_string(), Quoted(name).to_string());
+    let on = format!("INDEX ON {table} ({})", wanted.target.cql(wanted.column).replace(&described, &spelled));
     match wanted.sasi {
         Some(mode) => format!("CREATE CUSTOM {on} USING '{SASI_CLASS}' WITH OPTIONS = {{'mode': '{mode}'}}"),
         None if is_sai => format!("CREATE {on} USING 'sai'"),

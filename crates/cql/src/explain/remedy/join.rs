@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use model::schema::{Column, ColumnKind, Mask, Quoted, Table};
+use model::schema::{Column, ColumnKind, Mask, Table};
 
 use super::{Proposal, keyed};
-use crate::explain::Explainer;
 use crate::explain::draft::{Draft, name_len};
 use crate::explain::habits::joins;
+use crate::explain::name::Quoted;
+use crate::explain::search::Search;
 use crate::explain::words::{Word, conjuncts, find, spell, split, words};
 use crate::syntax::keyword::Keyword as K;
 
@@ -33,7 +34,7 @@ struct Join<'a> {
 }
 
 impl<'a> Join<'a> {
-    fn read(explainer: &Explainer<'a>, draft: &Draft) -> Option<Self> {
+    fn read(search: &Search<'a>, draft: &Draft) -> Option<Self> {
         let from = format!("{} {}", draft.table, draft.body);
         let from = words(&from);
         let parts = Some(split(&from, joins)).filter(|it| draft.is_select() && (2..=MAX_TABLES).contains(&it.len()))?;
@@ -45,7 +46,7 @@ impl<'a> Join<'a> {
             let (source, on) = part[..len].split_at(find(part, |word| word.is(K::On)).unwrap_or(len));
             let (name, rest) = source.split_at_checked(name_len(source))?;
             let alias = source.last()?.name().filter(|_| rest.len() < 2 || (rest.len() == 2 && rest[0].is(K::As)))?;
-            join.sources.push(Source { table: explainer.table(name)?, written: spell(name), alias });
+            join.sources.push(Source { table: search.table(name)?, written: spell(name), alias });
             relations.extend(on.get(1..).into_iter().flat_map(conjuncts).map(spell));
         }
         for text in relations.iter().chain(&draft.relations) {
@@ -152,8 +153,8 @@ impl<'a> Join<'a> {
 }
 
 /// The tables that have restrictions of their own are read first.
-pub(super) fn queries(explainer: &Explainer, draft: &Draft) -> Option<Proposal> {
-    let join = Join::read(explainer, draft)?;
+pub(super) fn queries(search: &Search, draft: &Draft) -> Option<Proposal> {
+    let join = Join::read(search, draft)?;
     let mut order = Vec::from_iter(0..join.sources.len());
     order.sort_by_key(|at| !join.relations.iter().any(|(owner, _)| owner == at));
     let queries = order.iter().enumerate().map(|(turn, &at)| {
@@ -168,14 +169,14 @@ pub(super) fn queries(explainer: &Explainer, draft: &Draft) -> Option<Proposal> 
     Some(Proposal::new("join in the application", queries).differing(difference))
 }
 
-pub(super) fn table(explainer: &Explainer, draft: &Draft) -> Option<Proposal> {
-    let join = Join::read(explainer, draft)?;
+pub(super) fn table(search: &Search, draft: &Draft) -> Option<Proposal> {
+    let join = Join::read(search, draft)?;
     (1..join.sources.len()).try_for_each(|at| join.links.iter().find(|[_, later]| later.0 == at).map(drop))?;
     let renamed = |text: &String| join.renamed(text, |reference| join.joined_name(reference));
     let [head, group_by, order_by] = [&draft.head, &draft.group_by, &draft.order_by].map(renamed);
     let relations = join.relations.iter().map(|(_, text)| renamed(text)).collect();
     let joined = Draft { head, body: String::new(), relations, group_by, order_by, ..draft.clone() };
-    let mut proposal = explainer.propose(&joined, &join.joined_table(), keyed::joined_table)?;
+    let mut proposal = search.propose(&joined, &join.joined_table(), keyed::joined_table)?;
     proposal.differences.extend(join.is_outer.then(|| "It has only the rows of an inner join.".into()));
     Some(proposal)
 }

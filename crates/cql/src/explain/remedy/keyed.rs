@@ -1,12 +1,13 @@
 //! A view or a table whose key is made for the query.
 
 use model::CqlType;
-use model::schema::{Column, Order, Quoted, Table};
+use model::schema::{Column, Order, Table};
 
 use super::difference::differences;
 use super::{Case, Proposal};
 use crate::describe::mask;
 use crate::explain::draft::Draft;
+use crate::explain::name::Quoted;
 use crate::plan::Work;
 use crate::restriction::Comparison;
 use crate::syntax::ast::{Joined, Operator, Relation, Select, Selector, Test};
@@ -130,7 +131,7 @@ impl<'a> Key<'a> {
         let mut stem = format!("{}_by_{}", case.table.name, self.purpose().join("_"));
         stem.retain(|letter| letter.is_ascii_alphanumeric() || letter == '_');
         stem.truncate(MAX_NAME_LEN);
-        let keyspace = case.explainer.catalog.keyspace(&case.table.keyspace)?;
+        let keyspace = case.search.catalog.keyspace(&case.table.keyspace)?;
         let name = |number| if number == 1 { stem.clone() } else { format!("{stem}_{number}") };
         (1_u32..).map(name).find(|name| keyspace.table(name).is_none()).map(|name| case.draft.beside_table(&name))
     }
@@ -151,7 +152,7 @@ impl<'a> Key<'a> {
 /// One that exists, or else a new one.
 pub(super) fn view(case: &Case) -> Option<Proposal> {
     let (table, draft) = (case.table, case.draft);
-    let views = case.explainer.catalog.keyspace(&table.keyspace)?.views_of(&table.name);
+    let views = case.search.catalog.keyspace(&table.keyspace)?.views_of(&table.name);
     let existing = views.filter_map(|view| {
         let query = Draft { table: draft.beside_table(&view.name), ..draft.filtering(false) };
         answer(case, &format!("ask the view {}", Quoted(&view.name)), Vec::new(), query)
@@ -208,7 +209,7 @@ fn new_table(case: &Case, key: &Key, upkeep: &str) -> Option<Proposal> {
 
 /// `None` unless `query` is accepted after `setup`.
 fn answer(case: &Case, step: &str, setup: Vec<String>, query: Draft) -> Option<Proposal> {
-    let Work::Select(plan) = case.explainer.attempt(&setup, &query).ok()?.work else { return None };
+    let Work::Select(plan) = case.search.attempt(&setup, &query).ok()?.work else { return None };
     Some(Proposal { setup, differences: differences(case, case.select?, &plan), ..Proposal::new(step, [query]) })
 }
 

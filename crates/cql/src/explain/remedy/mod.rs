@@ -3,8 +3,10 @@
 //! First `rewrite` and `join` put SQL's habits into CQL, which may take several statements. For those that are still
 //! refused, each kind of remedy makes a proposal: `restrict` edits the statement, `index` adds indexes, and `keyed`
 //! designs a view or a table, whose `difference` from the first it must own up to. The planner then judges the whole.
+//! A statement with a second `fault` gets none.
 
 mod difference;
+mod fault;
 mod index;
 mod join;
 mod keyed;
@@ -16,16 +18,14 @@ use std::ops::Range;
 use model::CqlResult;
 use model::schema::Table;
 
-use super::draft::{Draft, Outline};
+use self::rewrite::NotEqual;
+use super::draft::Draft;
+use super::search::{MAX_BYTES, MAX_RELATIONS, Search};
 use super::words::{spell, words};
-use super::{Explainer, Facts, Path, habits};
-use crate::plan::{PlanError, Verb, Work};
+use super::{Facts, Path};
+use crate::plan::{Verb, Work};
 use crate::syntax::ast::{Relation, Select, Statement};
 use crate::syntax::{parse, parse_relations};
-
-/// A remedy plans its statement dozens of times, so one that is larger than these gets none.
-const MAX_BYTES: usize = 64 << 10;
-const MAX_RELATIONS: usize = 32;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Remedy {
@@ -116,7 +116,7 @@ impl Proposal {
 
 /// A statement that parses, and is refused.
 struct Case<'a> {
-    explainer: &'a Explainer<'a>,
+    search: &'a Search<'a>,
     draft: &'a Draft,
     table: &'a Table,
     /// One for each of the draft's.
@@ -128,7 +128,7 @@ type Propose = fn(&Case) -> Option<Proposal>;
 
 impl Case<'_> {
     fn accepts(&self, setup: &[String], query: &Draft) -> bool {
-        self.explainer.attempt(setup, query).is_ok()
+        self.search.attempt(setup, query).is_ok()
     }
 
     /// Whether anything but a token is asked of the column.
@@ -144,17 +144,17 @@ fn is_analyzed(table: &Table, column: &str) -> bool {
     table.indexes.iter().any(|index| Some(index.column) == id && !index.analyzer.is_plain())
 }
 
-impl Explainer<'_> {
+impl Search<'_> {
     /// Fails if the statement has a second fault, which no remedy would mend.
     pub(super) fn remedies(&self, draft: &Draft) -> CqlResult<Vec<Remedy>> {
         use RemedyKind::*;
         if draft.to_string().len() > MAX_BYTES || draft.relations.len() > MAX_RELATIONS {
+            self.is_cut_short.set(true);
             return Ok(Vec::new());
         }
-        let mut remedies = Vec::from_iter(join::table(self, draft).and_then(|proposal| self.judge(Table, proposal)));
-        if let Some((kind, rewritten)) = rewrite::rewrite(self, draft) {
+        let mut remedies = Vec::from_iter(self.share(|| self.judge(Table, join::table(self, draft)?)));
+        if let Some((kind, rewritten)) = self.share(|| rewrite::rewrite(self, draft, NotEqual::Split)) {
             let kinds: [(_, Propose); _] = [
-                (Rewrite, restrict::condition),
                 (Restriction, restrict::restriction),
                 (Index, index::indexes),
                 (View, keyed::view),
@@ -163,38 +163,33 @@ impl Explainer<'_> {
                 (Client, restrict::one_key_at_a_time),
                 (Client, restrict::read_then_write),
             ];
-            match self.judge(kind, rewritten.clone()) {
+            match self.share(|| self.judge(kind, rewritten.clone())) {
                 Some(remedy) => remedies.push(remedy),
                 None => {
-                    rewritten.queries.iter().try_for_each(|query| self.check_otherwise_sound(query))?;
+                    let fault = self.share(|| rewritten.queries.iter().find_map(|it| fault::second(self, draft, it)));
+                    fault.map_or(Ok(()), Err)?;
+                    remedies.extend(self.conditional(draft));
                     // To narrow one of several statements answers nothing that was asked.
                     let kinds = kinds.into_iter().filter(|it| it.0 != Restriction || rewritten.queries.len() == 1);
-                    let mend = |(kind, propose)| self.judge(kind, self.mend(&rewritten, propose)?);
+                    let mend = |(kind, propose)| self.share(|| self.judge(kind, self.mend(&rewritten, propose)?));
                     remedies.extend(kinds.filter_map(mend));
                 }
             }
+        } else {
+            remedies.extend(self.conditional(draft));
         }
         if !remedies.iter().any(|it| matches!(it.kind, Rewrite | Filtering | Client)) {
-            remedies.extend(restrict::leave_to_client(self, draft).and_then(|proposal| self.judge(Client, proposal)));
+            remedies.extend(self.share(|| self.judge(Client, restrict::leave_to_client(self, draft)?)));
         }
         Ok(remedies)
     }
 
-    /// Gives what refuses a statement even if it may filter, and need not be in any order.
-    fn check_otherwise_sound(&self, query: &Draft) -> CqlResult<()> {
-        if Outline::of(&words(&query.to_string())).is_some_and(|outline| habits::find(&outline).is_some()) {
-            return Ok(());
-        }
-        let mut lenient = query.filtering(query.is_select());
-        lenient.order_by.clear();
-        if !std::mem::take(&mut lenient.group_by).is_empty() {
-            lenient.head = Draft::select("*", "").head;
-        }
-        match self.attempt(&[], lenient) {
-            // A guardrail may be against the filtering itself.
-            Err(PlanError::Other(error)) if !error.message().starts_with("Guardrail") => Err(error),
-            _ => Ok(()),
-        }
+    /// An IF can have `!=`. Split in two, the write could make its own second half hold.
+    fn conditional(&self, draft: &Draft) -> Option<Remedy> {
+        self.share(|| {
+            let (_, whole) = rewrite::rewrite(self, Some(draft).filter(|it| !it.is_select())?, NotEqual::Keep)?;
+            self.judge(RemedyKind::Rewrite, self.mend(&whole, restrict::condition)?)
+        })
     }
 
     /// `rewritten`, with a proposal in place of each of its queries that is refused.
@@ -214,7 +209,7 @@ impl Explainer<'_> {
         let parsed = parse(&text).ok()?;
         let select = if let Statement::Select(select) = &parsed.statement { Some(select) } else { None };
         let relations = draft.relations.iter().map(|it| parse_relations(it).ok()?.pop()).collect::<Option<_>>()?;
-        propose(&Case { explainer: self, draft, table, relations, select })
+        propose(&Case { search: self, draft, table, relations, select })
     }
 
     /// `None` unless all of it is accepted.

@@ -1,12 +1,15 @@
 //! The remedies that need no change of schema.
 
-use model::schema::{Column, Quoted};
+use model::schema::Column;
 
 use super::{Case, Proposal, keyed};
-use crate::explain::Explainer;
 use crate::explain::draft::Draft;
+use crate::explain::name::Quoted;
+use crate::explain::search::Search;
 use crate::explain::words::words;
 use crate::syntax::ast::{Joined, Relation, Test};
+use crate::syntax::keyword::Keyword as K;
+use crate::syntax::lexer::Kind;
 
 /// Names the partition, and as many clustering columns as it takes.
 pub(super) fn restriction(case: &Case) -> Option<Proposal> {
@@ -66,8 +69,14 @@ pub(super) fn condition(case: &Case) -> Option<Proposal> {
     let condition = format!("IF {}", texts(false).join(" AND "));
     let query = Draft { relations: texts(true), condition, ..case.draft.clone() };
     let cost = "An IF takes Paxos: two more round trips to a quorum.";
+    let takes_null = |text: &String| {
+        let words = words(text);
+        words.iter().any(|word| word.is(Kind::NotEq)) && !words.last().is_some_and(|last| last.is(K::Null))
+    };
+    let difference = |text| format!("IF {text} also holds for a null, and so for a row that does not exist.");
+    let differences = texts(false).into_iter().filter(takes_null).map(difference).collect();
     (case.select.is_none() && case.draft.condition.is_empty())
-        .then(|| Proposal::new("test the values with IF", [query]).costing(cost))
+        .then(|| Proposal { differences, ..Proposal::new("test the values with IF", [query]) }.costing(cost))
 }
 
 /// For a write that would have to search for its rows.
@@ -88,18 +97,18 @@ pub(super) fn read_then_write(case: &Case) -> Option<Proposal> {
 }
 
 /// Selects whole rows by the relations that are accepted together.
-pub(super) fn leave_to_client(explainer: &Explainer, draft: &Draft) -> Option<Proposal> {
+pub(super) fn leave_to_client(search: &Search, draft: &Draft) -> Option<Proposal> {
     if !draft.is_select() || !draft.body.is_empty() {
         return None;
     }
     let (mut query, mut left) = (Draft::select("*", &draft.table).filtering(true), Vec::new());
     for relation in &draft.relations {
         query.relations.push(relation.clone());
-        if explainer.attempt(&[], &query).is_err() {
+        if search.attempt(&[], &query).is_err() {
             left.extend(query.relations.pop());
         }
     }
-    let query = query.filtering(explainer.attempt(&[], query.filtering(false)).is_err());
+    let query = query.filtering(search.attempt(&[], query.filtering(false)).is_err());
     left.extend(draft.tail()[..5].iter().filter(|clause| !clause.is_empty()).map(|&clause| clause.clone()));
     let difference = match left.is_empty() {
         true => "It gives whole rows.".into(),

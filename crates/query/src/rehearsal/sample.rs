@@ -1,6 +1,9 @@
 //! Ordinary values, to stand for those that an application would bind.
 
+use cql::plan::Plan;
+use cql::value::json;
 use model::CqlType;
+use model::schema::Table;
 use model::types::composite::{build_list, build_map, build_set, build_tuple, build_vector};
 
 /// No sample is made of a type whose values are larger.
@@ -8,12 +11,36 @@ const MAX_BYTES: usize = 1 << 20;
 
 /// The two differ for every type.
 #[derive(Clone, Copy)]
-pub enum Sample {
+pub(super) enum Sample {
     First,
     Second,
 }
 
-pub fn sample(ty: &CqlType, which: Sample) -> Option<Vec<u8>> {
+/// One for each marker.
+pub(super) fn samples(plan: &Plan, which: Sample) -> Option<Vec<Vec<u8>>> {
+    let mut values = plan.markers.iter().map(|marker| sample(&marker.ty, which)).collect::<Option<Vec<_>>>()?;
+    for write in plan.writes() {
+        if let Some(at) = write.json.as_ref().and_then(|row| row.document.marker()) {
+            values[at] = document(&write.table, which)?;
+        }
+    }
+    Some(values)
+}
+
+/// A whole row, for INSERT JSON.
+fn document(table: &Table, which: Sample) -> Option<Vec<u8>> {
+    let mut text = Vec::new();
+    for column in &table.columns {
+        text.push(if text.is_empty() { b'{' } else { b',' });
+        json::write_name(&column.name, &mut text);
+        text.push(b':');
+        json::write(&column.ty, &sample(&column.ty, which)?, &mut text).ok()?;
+    }
+    text.push(b'}');
+    Some(text)
+}
+
+fn sample(ty: &CqlType, which: Sample) -> Option<Vec<u8>> {
     use CqlType::*;
     let part = |ty: &CqlType| sample(ty, which);
     let parsed = |texts: [&str; 2]| cql::value::parse(ty, texts[which as usize]).ok();

@@ -1,12 +1,20 @@
 //! Runs a plan up to the point where it would touch rows, for the refusals that come only when values are bound.
+//!
+//! One that is `unbound` takes a `sample` for each marker, and a `standalone` one needs no server.
+
+mod sample;
+mod standalone;
+mod unbound;
 
 use cql::plan::{Plan, Work};
 use cql::term::Bindings;
+use futures_util::FutureExt;
 use model::CqlResult;
 use model::read::Pace;
 use model::request::{ColumnSpec, Parameters, ResultSink};
 use model::schema::Keyspace;
 
+pub use self::standalone::Rehearsal;
 use crate::context::Context;
 use crate::database::Database;
 use crate::guardrails::Guard;
@@ -32,33 +40,25 @@ impl ResultSink for Warnings {
 
 impl Database {
     /// Refuses what a session would whatever the rows, and reads and writes none. The plan may be made from any schema,
-    /// and `keyspace` is that of its first table. A conditional write is taken to apply.
-    pub async fn rehearse(
-        &self,
-        plan: &Plan,
-        keyspace: &Keyspace,
-        parameters: &Parameters<'_>,
-        sink: &mut Warnings,
-    ) -> CqlResult<()> {
-        self.rehearse_under(&Guard::default(), plan, keyspace, parameters, sink).await
-    }
-
-    /// The same, with the guardrails that hold for a session.
-    pub(crate) async fn rehearse_under(
+    /// and `keyspace` is that of its first table. A conditional write is taken to apply. Gives the warnings.
+    pub(crate) fn rehearse(
         &self,
         guard: &Guard,
         plan: &Plan,
         keyspace: &Keyspace,
         parameters: &Parameters<'_>,
-        sink: &mut Warnings,
-    ) -> CqlResult<()> {
+    ) -> CqlResult<Vec<String>> {
+        let mut warnings = Warnings::default();
+        let sink = &mut warnings;
         let request = Request { parameters, pace: Pace::Blocking, tag: 0, arrived: None };
         let context = &Context { is_rehearsal: true, ..Context::new(self, keyspace, guard, request) };
         let bindings = Bindings { values: parameters.values, surroundings: self };
         let writes = Vec::from_iter(plan.writes().iter().map(|plan| Statement { plan, bindings }));
         let outcome = match &plan.work {
             Work::Select(plan) => {
-                read::select(plan, None, context, bindings, &mut Default::default(), sink).await.map(drop)
+                let buffers = &mut Default::default();
+                let select = read::select(plan, None, context, bindings, buffers, sink);
+                select.now_or_never().expect("it asks nobody").map(drop)
             }
             Work::Write(_) => write::rehearse(&writes, None, context, sink),
             Work::Batch(plan) => {
@@ -66,6 +66,6 @@ impl Database {
                 write::rehearse(&writes, Some(Batch { kind: plan.kind, timestamp }), context, sink)
             }
         };
-        outcome.map_err(failure)
+        outcome.map_err(failure).map(|()| warnings.0)
     }
 }
