@@ -89,6 +89,20 @@ pub fn copy(from: &Path, stem: &str, to: &Path) {
     }
 }
 
+/// The plain bytes of a Data.db that is one chunk of LZ4.
+pub fn decompressed(path: &Path) -> Vec<u8> {
+    let stored = fs::read(path).unwrap();
+    lz4_flex::block::decompress_size_prepended(&stored[..stored.len() - 4]).unwrap()
+}
+
+/// Writes an SSTable without compression, whose files' paths start with `stem`.
+pub fn write_plain(data: &[u8], statistics: &Path, stem: &Path) {
+    let path = |component| format!("{}-{component}", stem.display());
+    fs::write(path("CRC.db"), [1 << 16, crc32fast::hash(data)].map(u32::to_be_bytes).as_flattened()).unwrap();
+    fs::write(path("Data.db"), data).unwrap();
+    fs::copy(statistics, path("Statistics.db")).unwrap();
+}
+
 pub fn import(node: &Node, folder: &Path, flags: &[&str]) -> Output {
     node.command("import", &[&[folder.to_str().unwrap()], flags].concat())
 }
@@ -175,6 +189,99 @@ fn tombstones_may_come_before_their_data_while_the_node_compacts() {
         }
     });
     snapshot.compare_table(&node, "hasty");
+}
+
+#[test]
+fn tombstones_that_may_have_been_purged_are_sent_again() {
+    // Four deletions, and a row that has expired, which is its liveness and a cell.
+    const DEAD: usize = 6;
+    let (snapshot, node, folder) = (Snapshot::of("4.1-nb"), Node::ephemeral(), TempDir::new().unwrap());
+    let (hasty, mut client) = (snapshot.table("hasty"), node.connect());
+    copy(&hasty, "nb-2-", folder.path());
+    let schema = fs::read_to_string(hasty.join("schema.cql")).unwrap();
+    for (table, grace, requests) in [("patient", "600000000", DEAD), ("hasty", "0", 2 * DEAD)] {
+        let schema = schema.replace("hasty", table).replace("grace_seconds = 0", &format!("grace_seconds = {grace}"));
+        let schema = if table == "hasty" { schema } else { schema.replace("ID = 1", "ID = 2") };
+        fs::write(folder.path().join("schema.cql"), schema).unwrap();
+        success(import(&node, folder.path(), &["--request-bytes=1"]));
+        let count = format!(
+            "SELECT count FROM system_views.coordinator_write_latency \
+             WHERE keyspace_name = 'imported' AND table_name = '{table}'"
+        );
+        eventually("each is counted", || (client.rows(&count) == [requests.to_string()]).then_some(()));
+    }
+}
+
+/// `m` of row (1, 2) was deleted and then added to. Between the two, a range of partition 2 and all of 3 were deleted.
+#[test]
+fn a_counter_lives_again_if_its_tombstone_is_covered_by_another() {
+    let (snapshot, node) = (Snapshot::of("4.1-nb"), Node::ephemeral());
+    let (counts, mut client) = (snapshot.table("counts"), node.connect());
+    let mut counter_after = |stems: &[&str], moved: Option<u8>| {
+        let folder = TempDir::new().unwrap();
+        stems.iter().chain(&["schema.cql"]).for_each(|stem| copy(&counts, stem, folder.path()));
+        if let Some(moved) = moved {
+            // One more file, in which that partition has changed keys with the first.
+            let mut plain = decompressed(&counts.join("nb-2-big-Data.db"));
+            let key = |k| plain.windows(6).position(|it| it == [0, 4, 0, 0, 0, k]).unwrap() + 5;
+            let (first, other) = (key(1), key(moved));
+            (plain[first], plain[other]) = (9, 1);
+            write_plain(&plain, &counts.join("nb-2-big-Statistics.db"), &folder.path().join("nb-9-big"));
+        }
+        success(import(&node, folder.path(), &[]));
+        let rows = client.rows("SELECT m FROM imported.counts WHERE k = 1 AND c = 2");
+        client.run("TRUNCATE imported.counts");
+        rows
+    };
+    let (added, all) = (counter_after(&["nb-3-"], None), ["nb-1-", "nb-2-", "nb-3-"]);
+    assert!(added[0].parse::<i64>().unwrap() >= 100);
+    assert_eq!(counter_after(&all, None), ["null"]);
+    assert_eq!(counter_after(&all, Some(2)), added);
+    assert_eq!(counter_after(&all, Some(3)), added);
+}
+
+#[test]
+fn a_later_snapshot_drops_what_cassandra_has_dropped() {
+    let (snapshot, node) = (Snapshot::of("4.1-nb"), Node::ephemeral());
+    let (mut client, folder) = (node.connect(), snapshot.table("redone"));
+    client.run("CREATE KEYSPACE imported WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}");
+    let schema = fs::read_to_string(folder.join("schema.cql")).unwrap();
+    // Each drop is earlier than the old values.
+    let earlier = schema.replace("USING TIMESTAMP 17", "USING TIMESTAMP 16");
+    let by_hand = "CREATE TABLE imported.redone (k int PRIMARY KEY, back text, retyped blob, items list<int>);";
+    let make = |client: &mut Client, script: &str| {
+        client.run("DROP TABLE IF EXISTS imported.redone");
+        script.trim().split_terminator(';').for_each(|statement| client.run(statement));
+        client.run("UPDATE imported.redone USING TIMESTAMP 1700000000000000 SET back = 'old', items = [1] WHERE k = 1");
+    };
+    for script in [&earlier, by_hand] {
+        make(&mut client, script);
+        success(import(&node, &folder, &[]));
+        snapshot.compare_table(&node, "redone");
+    }
+    make(&mut client, by_hand);
+    client.run("CREATE INDEX in_the_way ON imported.redone (back)");
+    let error = failure(import(&node, &folder, &[]));
+    assert!(error.contains("DROP back") && error.contains("in_the_way"), "{error}");
+}
+
+#[test]
+fn words_in_a_string_do_not_open_or_close_a_comment() {
+    let (snapshot, node) = (Snapshot::of("4.1-nb"), Node::ephemeral());
+    let text = "/*\nWarning: Table t (this should not be used to reproduce this schema)\n    \
+                AND CLUSTERING ORDER BY (c ASC)\n*/ kept";
+    for table in ["hasty", "flat"] {
+        let path = snapshot.table(table).join("schema.cql");
+        let schema = fs::read_to_string(&path).unwrap();
+        fs::write(&path, schema.replace("comment = ''", &format!("comment = '{text}'"))).unwrap();
+        success(import(&node, &snapshot.table(table), &[]));
+        let found = format!(
+            "SELECT table_name FROM system_schema.tables \
+             WHERE keyspace_name = 'imported' AND table_name = '{table}' AND comment = '{text}' ALLOW FILTERING"
+        );
+        assert_eq!(node.connect().rows(&found), [format!("'{table}'")]);
+        snapshot.compare_table(&node, table);
+    }
 }
 
 #[test]

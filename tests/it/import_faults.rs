@@ -6,11 +6,15 @@ use std::process::{Command, Output};
 
 use tempfile::TempDir;
 
-use crate::import::{Snapshot, copy, failure, files, import, success};
+use crate::import::{Snapshot, copy, decompressed, failure, files, import, success, write_plain};
 use crate::node::{HELENUS, Node};
 
 fn dry_run(folder: &Path) -> Output {
-    Command::new(HELENUS).args(["import", "--dry-run"]).arg(folder).output().unwrap()
+    dry_run_of(&[folder], &[])
+}
+
+fn dry_run_of(folders: &[&Path], flags: &[&str]) -> Output {
+    Command::new(HELENUS).args(["import", "--dry-run"]).args(flags).args(folders).output().unwrap()
 }
 
 /// Checks in one run that each version of a file is refused by name. `None` stands for a missing one.
@@ -66,16 +70,12 @@ fn a_file_that_is_damaged_short_or_missing_is_named() {
 fn damage_under_a_right_checksum_causes_no_panic() {
     let (snapshot, mut rng) = (Snapshot::of("4.1-nb"), fastrand::Rng::with_seed(1));
     for table in ["graves", "nested", "counts", "wide", "keys"].map(|name| snapshot.table(name)) {
-        let (stored, copies) = (fs::read(table.join("nb-1-big-Data.db")).unwrap(), TempDir::new().unwrap());
-        // It is one chunk of LZ4, and is written again as a plain file.
-        let plain = lz4_flex::block::decompress_size_prepended(&stored[..stored.len() - 4]).unwrap();
+        let (plain, copies) = (decompressed(&table.join("nb-1-big-Data.db")), TempDir::new().unwrap());
         copy(&table, "schema.cql", copies.path());
         for at in 0..150 {
-            let (mut bytes, path) = (plain.clone(), |component| copies.path().join(format!("nb-{at}-big-{component}")));
+            let mut bytes = plain.clone();
             bytes[rng.usize(..plain.len())] ^= if at == 0 { 0 } else { rng.u8(1..) };
-            fs::write(path("CRC.db"), [1 << 16, crc32fast::hash(&bytes)].map(u32::to_be_bytes).as_flattened()).unwrap();
-            fs::write(path("Data.db"), bytes).unwrap();
-            fs::copy(table.join("nb-1-big-Statistics.db"), path("Statistics.db")).unwrap();
+            write_plain(&bytes, &table.join("nb-1-big-Statistics.db"), &copies.path().join(format!("nb-{at}-big")));
         }
         let errors = failure(dry_run(copies.path()));
         assert!(errors.contains("SSTables cannot be read") && !errors.contains("nb-0-"), "{errors}");
@@ -106,6 +106,8 @@ fn nothing_is_imported_unless_all_can_be() {
     with("schema.cql", Some(schema.replace("v text", "v int").as_bytes()), "stored as UTF8Type");
     with("schema.cql", Some(schema.replace("v text", "w text").as_bytes()), "it has a column v");
     with("schema.cql", Some(format!("{schema} DROP KEYSPACE other;").as_bytes()), "has no place");
+    with("schema.cql", Some(format!("CREATE TYPE other.t (x int); {schema}").as_bytes()), "has no place");
+    with("schema.cql", Some(schema.replace("ID = 2", "ID = 3").as_bytes()), "lies in the folder of table 2");
     with("manifest.json", Some(b"{\"files\": ["), "manifest.json");
     with("me-9-big-Data.db", Some(b""), "upgradesstables");
     with("imported-zstd-ka-9-Data.db", Some(b""), "upgradesstables");
@@ -117,4 +119,40 @@ fn nothing_is_imported_unless_all_can_be() {
 
     assert!(node.connect().rows("SELECT * FROM system_schema.keyspaces WHERE keyspace_name = 'imported'").is_empty());
     assert!(failure(dry_run(node.temporary.path())).contains("there is no snapshot"));
+}
+
+#[test]
+fn what_one_node_lacks_is_not_hidden_by_another() {
+    let [one, other] = ["5.0-oa"; 2].map(Snapshot::of);
+    let (both, name) = ([one.path(), other.path()], one.path().file_name().unwrap().to_str().unwrap());
+    assert!(!success(dry_run_of(&both, &[])).contains("note:"));
+    let in_second =
+        |table| one.path().join("second").join(one.table(table).strip_prefix(one.path().join("data")).unwrap());
+
+    fs::remove_dir_all(in_second("graves")).unwrap();
+    let error = failure(dry_run_of(&both, &[]));
+    assert!(error.contains(name) && error.contains("oa-2-big-Data.db is missing"), "{error}");
+    fs::remove_file(one.table("graves").join("manifest.json")).unwrap();
+    let report = success(dry_run_of(&both, &[]));
+    assert!(report.contains(name) && report.matches("has no manifest.json").count() == 1, "{report}");
+
+    let rename = |folder: &Path| fs::rename(folder, folder.with_file_name("other")).unwrap();
+    rename(&one.table("graves"));
+    let report = success(dry_run_of(&both, &["--tag=moving"]));
+    assert!(
+        report.lines().any(|it| [name, "/graves-", "is left out"].iter().all(|part| it.contains(part))),
+        "{report}"
+    );
+    let error = failure(dry_run_of(&both, &["--tag=other"]));
+    assert!(error.contains("there is no snapshot called other") && !error.contains(name), "{error}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_hidden_folder_is_searched_and_a_broken_link_is_named() {
+    let (snapshot, link) = (Snapshot::of("4.1-nb"), "node2");
+    fs::rename(snapshot.path().join("data"), snapshot.path().join(".node1")).unwrap();
+    assert!(success(dry_run(snapshot.path())).contains("imported.people: "));
+    std::os::unix::fs::symlink("unmounted", snapshot.path().join(link)).unwrap();
+    assert!(failure(dry_run(snapshot.path())).contains(&format!("/{link}: No such file")));
 }

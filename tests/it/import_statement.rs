@@ -143,3 +143,30 @@ fn of_two_versions_of_a_shard_the_higher_clock_wins_whatever_their_timestamps() 
         assert_eq!(send(&mut client, "n (n)", &[KEY, row(&[]), bad]).error_code(), Some(INVALID));
     }
 }
+
+#[test]
+fn it_refuses_what_any_other_write_does() {
+    let node = Node::ephemeral();
+    let mut client = node.connect().in_new_keyspace();
+    client.run("CREATE TABLE t (k int, a text, b text, v text, PRIMARY KEY (k, a, b)) WITH COMPACT STORAGE");
+    client.run("CREATE TABLE s (k int, a text, v text, PRIMARY KEY (k, a)) WITH COMPACT STORAGE");
+    client.run("CREATE TABLE i (k int PRIMARY KEY, v text)");
+    client.run("CREATE INDEX ON i (v)");
+    let (x, half, long) = (Some(&b"x"[..]), [b'x'; 40_000], vec![b'x'; 70_000]);
+    let mut answer = |table: &str, clustering: &[Option<&[u8]>], value: &[u8]| {
+        let clustering = build_tuple(clustering.iter().copied());
+        let reply = send(&mut client, &format!("{table} (v)"), &[KEY, row(&clustering), cell(0, None, value)]);
+        reply.error().map_or("taken", |(_, text)| text).to_owned()
+    };
+    for (table, clustering, value, expected) in [
+        ("t", &[x, None][..], &b"x"[..], "taken"),
+        ("t", &[None, x], b"x", "malformed clustering"),
+        ("t", &[None, None], b"x", "malformed clustering"),
+        ("t", &[Some(&half[..]); 2], b"x", "Key length of 80000"),
+        ("s", &[Some(&[][..])], b"x", "Invalid empty or null value for column a"),
+        ("i", &[], &long, "Cannot index value of size 70000"),
+    ] {
+        let answer = answer(table, clustering, value);
+        assert!(answer.contains(expected), "{expected} is not in {answer}");
+    }
+}

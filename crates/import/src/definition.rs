@@ -1,7 +1,7 @@
 //! A snapshot's schema.cql: the user types, the table with its dropped columns, and its indexes; or else a view.
 
-use std::borrow::Cow;
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -33,6 +33,7 @@ impl Definition {
 
     fn of_script(path: &Path, text: &str) -> Result<Self> {
         let (mut offline, mut defined, mut statements) = (Offline::default(), None, Vec::new());
+        let mut keyspaces = Vec::new();
         for piece in script::statements(&uncommented(text)) {
             ensure!(piece.is_finished, "it ends in the middle of a statement");
             let mut parsed = parse(piece.text)?;
@@ -69,8 +70,12 @@ impl Definition {
                 offline.run(&parsed, &mut Vec::new())?;
             }
             statements.push(piece.text.to_owned());
+            keyspaces.push(keyspace);
         }
         let (name, id) = defined.context("it defines no table")?;
+        if let Some(at) = keyspaces.iter().position(|keyspace| *keyspace != name.0) {
+            bail!(foreign(&statements[at]));
+        }
         let table = offline.catalog().user.table(&name.0, &name.1).cloned();
         Ok(Self { path: path.into(), name, id, statements, table })
     }
@@ -95,20 +100,42 @@ fn foreign(statement: &str) -> String {
     format!("this has no place in a snapshot's schema: {statement}")
 }
 
-/// A table with COMPACT STORAGE is described inside a comment. If it has no clustering column, the order of a hidden one is
-/// given, which no statement may name.
-pub fn uncommented(text: &str) -> Cow<'_, str> {
-    let parts = || {
-        let (before, rest) = text.split_once("\nWarning: Table ")?;
-        let before = before.trim_end().strip_suffix("/*")?;
-        let (_, rest) = rest.split_once("(this should not be used to reproduce this schema)")?;
-        let (table, after) = rest.rsplit_once("\n*/")?;
-        Some((before, table, after))
+/// The statements of `text`, with those of a table with COMPACT STORAGE, which is described inside a comment.
+///
+/// Cassandra does not escape a `*/` in that table's strings, so only one between two statements ends the comment.
+pub fn uncommented(mut text: &str) -> String {
+    let (mut out, mut is_inside) = (String::new(), false);
+    loop {
+        if let Some(rest) = if is_inside { text.trim_start().strip_prefix("*/") } else { after_warning(text) } {
+            (text, is_inside) = (rest, !is_inside);
+        } else if let Some(piece) = script::statements(text).next() {
+            let hidden = if is_inside { hidden_order(piece.text) } else { None }.unwrap_or_default();
+            out.extend([&piece.text[..hidden.start], &piece.text[hidden.end..], "\n"]);
+            text = &text[piece.range.end..];
+        } else {
+            // A comment that was not closed leaves the script unfinished.
+            return if is_inside { out + "/*" } else { out };
+        }
+    }
+}
+
+/// What follows the words that open such a comment, if one comes before the first token of `text`.
+fn after_warning(text: &str) -> Option<&str> {
+    // A word in its place is the first token only if that place is in no statement or other comment.
+    let is_first = |at: usize| script::words(&format!("{}x", &text[..at])).next() == Some(at..at + 1);
+    let (at, _) = text.match_indices("/*\nWarning: Table ").find(|&(at, _)| is_first(at))?;
+    let (warning, rest) = text[at..].split_once("(this should not be used to reproduce this schema)")?;
+    (!warning.contains("*/")).then_some(rest)
+}
+
+/// If such a table has no clustering column, the order of a hidden one is given, which no statement may name.
+fn hidden_order(statement: &str) -> Option<Range<usize>> {
+    let Statement::Ddl(Ddl::CreateTable(table)) = parse(statement).ok()?.statement else { return None };
+    let words = Vec::from_iter(script::words(statement));
+    let is_order = |words: &[Range<usize>]| {
+        words[..5].iter().map(|word| &statement[word.clone()]).eq(["AND", "CLUSTERING", "ORDER", "BY", "("])
+            && &statement[words[7].clone()] == ")"
     };
-    let Some((before, table, after)) = parts() else { return text.into() };
-    let first = script::statements(table).next().and_then(|piece| parse(piece.text).ok());
-    let hides_order = first
-        .is_some_and(|it| matches!(it.statement, Statement::Ddl(Ddl::CreateTable(it)) if it.clustering.is_empty()));
-    let lines = table.lines().filter(|line| !(hides_order && line.starts_with("    AND CLUSTERING ORDER BY (")));
-    [before, &Vec::from_iter(lines).join("\n"), after].concat().into()
+    let order = words.windows(8).find(|words| table.clustering.is_empty() && is_order(words))?;
+    Some(order[0].start..order[7].end)
 }

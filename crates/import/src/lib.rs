@@ -6,9 +6,11 @@
 //! Everything is sent with its timestamps and merges with what is there, so the order of the files does not matter, the
 //! copies of several replicas come to one, and an import can be run again.
 
+mod counters;
 mod definition;
 mod find;
 mod load;
+mod manifest;
 mod progress;
 mod schema;
 mod server;
@@ -21,6 +23,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use scylla::client::session::Session;
 
+use crate::counters::DeletedCounters;
 use crate::find::Source;
 use crate::load::{Load, Part};
 use crate::progress::Progress;
@@ -59,7 +62,8 @@ pub fn run(options: &Options, connect: impl Future<Output = Result<Session>>) ->
         let Some(table) = source.definition.table.as_deref() else { continue };
         if let Some((server, targets)) = server.as_ref().zip(targets.as_ref()) {
             let (target, request_bytes) = (&targets[&source.definition.name], options.request_bytes as usize);
-            load(&Load::new(server, table, target, survey, request_bytes)?, source, &mut progress)?;
+            let counters = DeletedCounters::read(table, &source.sstables, survey, &mut progress)?;
+            load(&Load::new(server, table, target, counters, request_bytes)?, source, &mut progress)?;
         }
         progress.clear();
         writeln!(stdout(), "{table}: {survey}")?;

@@ -9,10 +9,10 @@ use model::row::{Deletion, Life, Stamp};
 use model::schema::{Quoted, Table};
 use scylla::statement::prepared::PreparedStatement;
 
+use crate::counters::DeletedCounters;
 use crate::progress::Progress;
 use crate::server::{Pending, Server};
 use crate::sstable::{Sink, Sstable};
-use crate::survey::Survey;
 
 const UNDER_WAY: usize = 8;
 
@@ -25,8 +25,7 @@ pub struct Load<'a> {
     request_bytes: usize,
     /// The server's `gc_grace_seconds` for it.
     grace: u32,
-    /// In Cassandra a counter's tombstone wins over later increments too. Here it takes this timestamp to do so.
-    counters_deleted_at: Option<i64>,
+    counters: Option<DeletedCounters<'a>>,
 }
 
 /// What to send of a file.
@@ -43,14 +42,12 @@ impl<'a> Load<'a> {
         server: &'a Server,
         table: &'a Table,
         target: &Table,
-        survey: &Survey,
+        counters: Option<DeletedCounters<'a>>,
         request_bytes: usize,
     ) -> Result<Self> {
         let columns = Joined(table.columns[table.primary_key().len()..].iter().map(|column| Quoted(&column.name)));
         let statement = server.prepare(&format!("IMPORT INTO {table} ({columns}) VALUES ?"))?;
-        let (grace, counters_deleted_at) =
-            (target.options.gc_grace_seconds, survey.last_timestamp.filter(|_| table.counter));
-        Ok(Self { server, table, statement, request_bytes, grace, counters_deleted_at })
+        Ok(Self { server, table, statement, request_bytes, grace: target.options.gc_grace_seconds, counters })
     }
 
     /// Returns once the server has it all, which the joining of counters relies on. Gives the first second at which any
@@ -143,8 +140,9 @@ impl Sink for Sender<'_> {
             }
             Item::Head(deletion) | Item::Range { deletion, .. } => !self.wanted(*deletion).is_none(),
             Item::Cell(cell) => {
-                if let Some(timestamp) = self.load.counters_deleted_at.filter(|_| cell.stamp.is_tombstone()) {
-                    cell.stamp.timestamp = timestamp;
+                if let Some(counters) = self.load.counters.as_ref().filter(|_| cell.stamp.is_tombstone()) {
+                    let row = (!self.is_in_head).then_some(&self.clustering[..]);
+                    cell.stamp.timestamp = counters.timestamp(&self.key, row, cell.stamp.timestamp)?;
                 }
                 self.wants(cell.stamp)
             }

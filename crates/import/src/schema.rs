@@ -28,6 +28,12 @@ pub fn make(server: &Server, sources: &[Source]) -> Result<BTreeMap<Name, Arc<Ta
 
         let before = describe(server, name)?;
         for definition in &definitions {
+            if let Some((target, saved)) = before.table(&definition.name.1).zip(definition.table.as_ref()) {
+                if Some(target.uuid) != definition.id {
+                    check(target, saved).with_context(|| differs(definition, saved))?;
+                }
+                check_drops(target, saved, Some(target.uuid) == definition.id)?;
+            }
             for statement in definition.statements.iter().filter(|it| is_needed(it, definition, &before)) {
                 let (start, path) = (statement.lines().next().unwrap_or_default(), definition.path.display());
                 server
@@ -39,8 +45,7 @@ pub fn make(server: &Server, sources: &[Source]) -> Result<BTreeMap<Name, Arc<Ta
         for definition in definitions {
             let Some(table) = &definition.table else { continue };
             let target = after.table(&table.name).with_context(|| format!("{table} has just been dropped"))?;
-            check(target, table)
-                .with_context(|| format!("the server's {table} differs from {}", definition.path.display()))?;
+            check(target, table).with_context(|| differs(definition, table))?;
             targets.insert(definition.name.clone(), target.clone());
         }
     }
@@ -73,30 +78,58 @@ fn describe(server: &Server, keyspace: &str) -> Result<Arc<Keyspace>> {
     offline.catalog().keyspace(keyspace).cloned().context("the server has described another keyspace")
 }
 
-/// A table that someone has made is left as it is. One that has the snapshot's id may be the work of an import that was
-/// cut short, and is given the rest.
+/// A table that has the snapshot's id may be the work of an import that was cut short, or of an earlier snapshot, and is
+/// given the rest. In one that someone has made, only a column that Cassandra has dropped and added again is made anew.
 fn is_needed(statement: &str, definition: &Definition, present: &Keyspace) -> bool {
     let Some(table) = present.table(&definition.name.1) else { return true };
     let Ok(Statement::Ddl(ddl)) = parse(statement).map(|parsed| parsed.statement) else { return true };
-    let dropped_at = |table: &Table, name: &str| {
-        table.dropped.iter().find(|dropped| dropped.column.name == name).map(|dropped| dropped.dropped_at_micros)
-    };
-    let is_missing = match ddl {
+    let Some(saved) = &definition.table else { return false };
+    let is_ours = Some(table.uuid) == definition.id;
+    match ddl {
         Ddl::AlterTable { change: TableChange::Drop { columns, .. }, .. } => {
-            columns.iter().all(|name| table.column(name).is_some() && dropped_at(table, name).is_none())
+            columns.iter().all(|name| lacks_drop(table, saved, name) && (is_ours || saved.column(name).is_some()))
         }
-        Ddl::AlterTable { change: TableChange::Add { columns, .. }, .. } => columns.iter().all(|column| {
-            let then = definition.table.as_ref().and_then(|saved| dropped_at(saved, &column.name));
-            match dropped_at(table, &column.name) {
-                // Its drop is needed too, and comes first.
-                None => table.column(&column.name).is_some(),
-                now => now == then && table.column(&column.name).is_none(),
-            }
-        }),
-        Ddl::CreateIndex(index) => index.name.is_none_or(|name| present.index(&name).is_none()),
+        Ddl::AlterTable { change: TableChange::Add { columns, .. }, .. } => {
+            columns.iter().all(|it| lacks_drop(table, saved, &it.name) || lacks_add(table, saved, &it.name))
+        }
+        Ddl::CreateIndex(index) => is_ours && index.name.is_none_or(|name| present.index(&name).is_none()),
         _ => false,
-    };
-    is_missing && Some(table.uuid) == definition.id
+    }
+}
+
+fn dropped_at(table: &Table, name: &str) -> Option<i64> {
+    table.dropped.iter().filter(|it| it.column.name == name).map(|it| it.dropped_at_micros).max()
+}
+
+/// Whether the target's column may have values that Cassandra has dropped.
+fn lacks_drop(target: &Table, saved: &Table, name: &str) -> bool {
+    target.column(name).is_some() && dropped_at(target, name) < dropped_at(saved, name)
+}
+
+/// Whether an import was cut short between dropping the column and adding it again.
+fn lacks_add(target: &Table, saved: &Table, name: &str) -> bool {
+    target.column(name).is_none() && dropped_at(saved, name).is_some_and(|at| dropped_at(target, name) == Some(at))
+}
+
+/// Tells of the columns whose drops will still differ, and keeps a mask from being lost with its column.
+fn check_drops(target: &Table, saved: &Table, is_ours: bool) -> Result<()> {
+    for Column { name, id, .. } in &target.columns {
+        let (column, is_saved) = (format!("column {} of {target}", Quoted(name)), saved.column(name).is_some());
+        if is_saved && dropped_at(target, name) > dropped_at(saved, name) {
+            eprintln!("note: the server has dropped {column} since, which hides the values that were written before");
+        } else if !is_ours && lacks_drop(target, saved, name) {
+            if !is_saved {
+                eprintln!("note: Cassandra has dropped {column}, which keeps whatever it has on the server");
+            } else if target.masks.iter().any(|mask| mask.column == *id) {
+                bail!("{column} has to be dropped and added again, as in Cassandra. Set its mask after the import");
+            }
+        }
+    }
+    Ok(())
+}
+
+fn differs(definition: &Definition, table: &Table) -> String {
+    format!("the server's {table} differs from {}", definition.path.display())
 }
 
 /// The target may have more columns and fields, and other options.
@@ -107,6 +140,7 @@ fn check(target: &Table, saved: &Table) -> Result<()> {
     }
     for Column { name, ty, kind, .. } in &saved.columns {
         match target.column(name) {
+            None if lacks_add(target, saved, name) => {}
             None => bail!("it has no column {}", Quoted(name)),
             Some(column) if column.kind != *kind => bail!("its column {} has another role or order", Quoted(name)),
             Some(column) if !holds(&column.ty, ty) => bail!("its column {} is not of the same type {ty}", Quoted(name)),

@@ -14,11 +14,12 @@ use crate::sstable::{Sink, Sstable};
 #[derive(Default)]
 pub struct Survey {
     files: u64,
-    bytes: u64,
+    pub bytes: u64,
     partitions: u64,
     rows: u64,
     tombstones: u64,
     dropped_cells: u64,
+    pub has_deleted_cells: bool,
     /// Of any cell.
     pub last_timestamp: Option<i64>,
 }
@@ -40,6 +41,7 @@ impl Sink for Survey {
             Item::Head(deletion) | Item::Row { deletion, .. } | Item::Range { deletion, .. } => !deletion.is_none(),
             Item::Cell(cell) => {
                 self.last_timestamp = self.last_timestamp.max(Some(cell.stamp.timestamp));
+                self.has_deleted_cells |= cell.stamp.is_tombstone();
                 cell.stamp.is_tombstone()
             }
         });

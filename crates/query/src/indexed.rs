@@ -1,7 +1,6 @@
 //! The values that an index refuses: vectors that cannot be scored, and what is too long for Cassandra's legacy index.
 
 use cql::value::Text;
-use cql::write::WritePlan;
 use model::index::Indexer;
 use model::key::{position, sortable};
 use model::mutation::{Change, Mutation, Mutations};
@@ -29,23 +28,23 @@ pub(crate) fn check_vector(vector: &[u8], similarity: Similarity) -> CqlResult<(
     }
 }
 
-/// Checks the `mutations` that `plans` have made.
+/// Checks the `mutations` of these `tables`, each of which comes with an indexer for each of its indexes.
 #[inline]
 pub(crate) fn check_writes<'a>(
-    plans: impl Iterator<Item = &'a WritePlan> + Clone,
+    tables: impl Iterator<Item = (&'a Table, &'a [Indexer])> + Clone,
     mutations: &Mutations,
 ) -> CqlResult<()> {
     let may_refuse = |indexer: &Indexer| indexer.similarity.is_some() || mutations.len() > MAX_LEGACY_BYTES / 2;
-    if !plans.clone().any(|plan| plan.indexers.iter().any(may_refuse)) {
+    if !tables.clone().any(|(_, indexers)| indexers.iter().any(may_refuse)) {
         return Ok(());
     }
     mutations.iter().try_for_each(|mutation| {
-        let plan = plans.clone().find(|plan| plan.table.id == mutation.table);
-        plan.map_or(Ok(()), |plan| check_mutation(mutation, plan))
+        let found = tables.clone().find(|(table, _)| table.id == mutation.table);
+        found.map_or(Ok(()), |(table, indexers)| check_mutation(mutation, table, indexers))
     })
 }
 
-fn check_mutation(mutation: Mutation, WritePlan { table, indexers, .. }: &WritePlan) -> CqlResult<()> {
+fn check_mutation(mutation: Mutation, table: &Table, indexers: &[Indexer]) -> CqlResult<()> {
     let mut checked = Ok(());
     for (index, indexer) in table.indexes.iter().zip(indexers) {
         let column = table.columns.iter().find(|column| column.id == index.column).expect("an indexed column stays");

@@ -35,7 +35,7 @@ const INLINE_ROWS: usize = 1_024;
 pub(super) struct Buffers {
     pub key: Vec<u8>,
     pub position: Vec<u8>,
-    spelling: Vec<u8>,
+    pub spelling: Vec<u8>,
     path: Vec<u8>,
     spans: Spans,
 }
@@ -130,39 +130,19 @@ impl Encoder<'_> {
                         // As in Cassandra, a static counter or list is added to once for each row that is named.
                         self.head(plan, bindings, stamp)?;
                         self.rows(plan, bindings, stamp, rows.current(), range)?;
-                        self.check_size(table, &mut count)?;
+                        check_size(self.context, table, self.mutations, &mut count)?;
                         if !rows.advance() {
                             break;
                         }
                     }
                 } else {
-                    self.check_size(table, &mut count)?;
+                    check_size(self.context, table, self.mutations, &mut count)?;
                 }
                 if !keys.advance() {
                     return Ok(());
                 }
             }
         })
-    }
-
-    /// Counts one more row. Each is taken to cost a byte, so that even a product which writes nothing ends.
-    #[inline]
-    fn check_size(&self, table: &Table, rows: &mut usize) -> Result<(), Interrupt> {
-        *rows += 1;
-        if *rows > INLINE_ROWS {
-            self.context.may_block()?;
-        }
-        match self.mutations.len().max(*rows) {
-            size if size > MAX_WRITE_BYTES => {
-                let keyspace = &table.keyspace;
-                Err(invalid!("Rejected an oversized mutation ({size}/{MAX_WRITE_BYTES}) for keyspace: {keyspace}.")
-                    .into())
-            }
-            size if size > MODEST_BYTES && *rows > 1 && self.context.database.env().memory.requests.is_full() => {
-                Err(CqlError::new(ErrorKind::Overloaded, "Too many large writes are in flight. Try again.").into())
-            }
-            _ => Ok(()),
-        }
     }
 
     /// Writes the partition's tombstone or its static cells.
@@ -264,6 +244,30 @@ impl Encoder<'_> {
     /// That of a partition or a range. In a conditional batch it spares the rows that the same batch writes.
     fn wide_deletion(&self, stamp: Stamp) -> Deletion {
         Deletion { timestamp: stamp.timestamp - i64::from(self.is_conditional()), at: self.context.now }
+    }
+}
+
+/// Counts one more row. Each is taken to cost a byte, so that even a product which writes nothing ends.
+#[inline]
+pub(super) fn check_size(
+    context: &Context,
+    table: &Table,
+    mutations: &Mutations,
+    rows: &mut usize,
+) -> Result<(), Interrupt> {
+    *rows += 1;
+    if *rows > INLINE_ROWS {
+        context.may_block()?;
+    }
+    match mutations.len().max(*rows) {
+        size if size > MAX_WRITE_BYTES => {
+            let keyspace = &table.keyspace;
+            Err(invalid!("Rejected an oversized mutation ({size}/{MAX_WRITE_BYTES}) for keyspace: {keyspace}.").into())
+        }
+        size if size > MODEST_BYTES && *rows > 1 && context.database.env().memory.requests.is_full() => {
+            Err(CqlError::new(ErrorKind::Overloaded, "Too many large writes are in flight. Try again.").into())
+        }
+        _ => Ok(()),
     }
 }
 

@@ -19,6 +19,7 @@ use cluster::{Conditional, Proposer, Writer, trace};
 use cql::term::{Bindings, Term};
 use cql::write::WritePlan;
 use model::error::WriteKind;
+use model::index::Indexer;
 use model::mutation::Mutations;
 use model::read::{Flow, Interrupt, Pace, ReadCommand, RowSink};
 use model::request::{BatchKind, ResultSink};
@@ -43,6 +44,13 @@ const KEPT_BYTES: usize = 64 << 10;
 pub(crate) struct Statement<'a> {
     pub plan: &'a WritePlan,
     pub bindings: Bindings<'a>,
+}
+
+impl Statement<'_> {
+    #[inline]
+    fn indexed(&self) -> (&Table, &[Indexer]) {
+        (&self.plan.table, &self.plan.indexers)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -150,7 +158,7 @@ fn encode_all(
 ) -> Result<(), Interrupt> {
     statements.iter().try_for_each(|&statement| encoder.add(statement, timestamp))?;
     let Encoder { context, mutations, .. } = encoder;
-    check_writes(statements.iter().map(|it| it.plan), mutations)?;
+    check_writes(statements.iter().map(Statement::indexed), mutations)?;
     if let Some(guardrails) = context.guardrails {
         guardrails.check_values(statements, mutations, &mut |text| sink.warn(text))?;
     }
@@ -289,7 +297,7 @@ impl Proposer for Attempt<'_> {
                 _ => unreachable!("each statement names one row, and reads only the snapshot"),
             })?;
         }
-        check_writes(self.statements.iter().map(|it| it.plan), mutations)?;
+        check_writes(self.statements.iter().map(Statement::indexed), mutations)?;
         // This may run several times, so it gives no warnings.
         context.guardrails.map_or(Ok(()), |it| it.check_values(self.statements, mutations, &mut drop))?;
         Ok(self.applied.then_some(mutations))

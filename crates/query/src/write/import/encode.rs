@@ -5,14 +5,16 @@ use std::borrow::Cow;
 use cql::import::{self, Item};
 use model::key::{Partitioner, clustering, partition, position, sortable};
 use model::mutation::Mutations;
+use model::read::Interrupt;
 use model::row::{Cell, Life, RowHeader, RowWriter, Stamp};
 use model::schema::{Column, Order, Quoted, Table};
 use model::types::composite;
 use model::{CqlResult, CqlType, invalid};
 
+use crate::context::Context;
 use crate::database::list_place;
 use crate::inputs::field_path;
-use crate::write::encode::MAX_TTL;
+use crate::write::encode::{Buffers, MAX_TTL, check_size};
 
 /// The time of a timeuuid that was made in 1970, in its unit of 100 ns.
 const UNIX_EPOCH: i64 = 122_192_928_000_000_000;
@@ -21,35 +23,45 @@ const UNIX_EPOCH: i64 = 122_192_928_000_000_000;
 pub(super) fn mutations(
     table: &Table,
     columns: &[&Column],
-    partitioner: Partitioner,
+    context: &Context,
     mut items: &[u8],
-) -> CqlResult<Mutations> {
-    let (mut out, mut path) = (Mutations::default(), Vec::new());
+) -> Result<Mutations, Interrupt> {
+    let (mut out, mut place, mut path, mut rows) = (Mutations::default(), Buffers::default(), Vec::new(), 0);
     let mut next = Item::take(&mut items)?;
     while let Some(item) = next {
         next = Item::take(&mut items)?;
-        let (place, header) = match item {
+        let header = match item {
             Item::Partition(raw) => {
-                out.partition(table.id, &key(table, partitioner, raw)?);
+                out.partition(table.id, &key(table, context.partitioner(), raw)?);
                 continue;
             }
-            _ if out.is_empty() => return Err(invalid!("IMPORT data must begin with a partition")),
-            Item::Cell(_) => return Err(invalid!("IMPORT data has a cell outside any row")),
+            _ if out.is_empty() => return Err(invalid!("IMPORT data must begin with a partition").into()),
+            Item::Cell(_) => return Err(invalid!("IMPORT data has a cell outside any row").into()),
             Item::Range { start, end, deletion } => {
                 let (start, end) = (bound(table, start)?, bound(table, end)?);
                 if deletion.is_none() || start > end {
-                    return Err(invalid!("IMPORT data has a range that is reversed, or has no deletion"));
+                    return Err(invalid!("IMPORT data has a range that is reversed, or has no deletion").into());
                 }
                 out.delete_range(&start, &end, deletion);
+                check_size(context, table, &out, &mut rows)?;
                 continue;
             }
-            Item::Head(deletion) => (Place::default(), RowHeader { deletion, ..RowHeader::default() }),
+            Item::Head(deletion) => {
+                place.position.clear();
+                place.spelling.clear();
+                RowHeader { deletion, ..RowHeader::default() }
+            }
             Item::Row { clustering, liveness, deletion } => {
                 liveness.map(check_stamp).transpose()?;
                 if liveness.is_some_and(|stamp| stamp.is_tombstone() || table.counter) {
-                    return Err(invalid!("IMPORT data has a row with an invalid liveness"));
+                    return Err(invalid!("IMPORT data has a row with an invalid liveness").into());
                 }
-                (Place::of_row(table, clustering)?, RowHeader { liveness, deletion, ..RowHeader::default() })
+                let (values, nulls) = prefix(table, clustering)?;
+                if values.len() + nulls != table.clustering_len {
+                    return Err(invalid!("IMPORT data has a row with too few clustering values").into());
+                }
+                place.locate(table, &values)?;
+                RowHeader { liveness, deletion, ..RowHeader::default() }
             }
         };
         let usual = if let Some(Item::Cell(cell)) = next { Some(cell.stamp) } else { None };
@@ -61,6 +73,8 @@ pub(super) fn mutations(
             put_cell(column, cell, &mut path, &mut row).map_err(|error| about(column, &error))?;
             next = Item::take(&mut items)?;
         }
+        drop(row);
+        check_size(context, table, &out, &mut rows)?;
     }
     // A partition with no change would be stored, and found by scans.
     Ok(out.iter().filter(|mutation| mutation.changes().next().is_some()).collect())
@@ -88,46 +102,26 @@ fn key(table: &Table, partitioner: Partitioner, raw: &[u8]) -> CqlResult<Vec<u8>
     partitioner.encode(values.collect::<CqlResult<Vec<_>>>()?, &mut key).map(|()| key)
 }
 
-/// By default, the partition's head.
-#[derive(Default)]
-struct Place {
-    position: Vec<u8>,
-    spelling: Vec<u8>,
-    values: usize,
-}
-
-impl Place {
-    /// All of it but the position's closing byte.
-    fn of_prefix(table: &Table, mut values: &[u8]) -> CqlResult<Self> {
-        let mut place = Self::default();
-        while !values.is_empty() {
-            match (table.clustering().get(place.values), composite::take_item(&mut values)) {
-                (Some(column), Some(Some(value))) => {
-                    partition::check_length(value.len())?;
-                    let value = accept(column, value)?;
-                    clustering::push(column, &value, &mut place.position);
-                    clustering::spell(column, &value, &mut place.spelling);
-                }
-                (Some(_), Some(None)) if table.compact => clustering::push_null(&mut place.position),
-                _ => return Err(invalid!("IMPORT data has malformed clustering values")),
+/// Clustering values, and the number of nulls after them. Only a compact table has any, and never in its first column.
+fn prefix<'a>(table: &Table, mut tuple: &'a [u8]) -> CqlResult<(Vec<Cow<'a, [u8]>>, usize)> {
+    let (mut values, mut nulls) = (Vec::new(), 0);
+    while !tuple.is_empty() {
+        match (table.clustering().get(values.len() + nulls), composite::take_item(&mut tuple)) {
+            (Some(column), Some(Some(value))) if nulls == 0 => {
+                partition::check_length(value.len())?;
+                values.push(accept(column, value)?);
             }
-            place.values += 1;
+            (Some(_), Some(None)) if table.compact && !values.is_empty() => nulls += 1,
+            _ => return Err(invalid!("IMPORT data has malformed clustering values")),
         }
-        Ok(place)
     }
-
-    fn of_row(table: &Table, values: &[u8]) -> CqlResult<Self> {
-        let mut place = Self::of_prefix(table, values)?;
-        if place.values != table.clustering_len {
-            return Err(invalid!("IMPORT data has a row with too few clustering values"));
-        }
-        place.position.push(position::ROW);
-        Ok(place)
-    }
+    Ok((values, nulls))
 }
 
-fn bound(table: &Table, import::Bound { prefix, is_after }: import::Bound) -> CqlResult<Vec<u8>> {
-    let mut bound = Place::of_prefix(table, prefix)?.position;
+fn bound(table: &Table, import::Bound { prefix: tuple, is_after }: import::Bound) -> CqlResult<Vec<u8>> {
+    let ((values, nulls), mut bound) = (prefix(table, tuple)?, Vec::new());
+    table.clustering().iter().zip(&values).for_each(|(column, value)| clustering::push(column, value, &mut bound));
+    (0..nulls).for_each(|_| clustering::push_null(&mut bound));
     bound.push(if is_after { position::AFTER } else { position::BEFORE });
     Ok(bound)
 }

@@ -7,6 +7,7 @@ mod encode;
 use cluster::Writer;
 use cql::syntax::ast::{Name, QualifiedName};
 use model::error::WriteKind;
+use model::index::Indexer;
 use model::read::Interrupt;
 use model::request::ColumnSpec;
 use model::schema::{Quoted, Table};
@@ -14,6 +15,7 @@ use model::types::Bound;
 use model::{CqlResult, CqlType, invalid};
 
 use crate::context::Context;
+use crate::indexed::check_writes;
 use crate::monitor::{Kind, Meter};
 use crate::session::Outcome;
 use crate::system;
@@ -44,7 +46,9 @@ pub(crate) async fn run(
     let columns = columns.iter().map(column).collect::<CqlResult<Vec<_>>>()?;
 
     meter.aim(table, Kind::Write);
-    let mut mutations = encode::mutations(table, &columns, context.partitioner(), items)?;
+    let mut mutations = encode::mutations(table, &columns, context, items)?;
+    let indexers = Vec::from_iter(table.indexes.iter().map(|index| Indexer::new(table, index, context.partitioner())));
+    check_writes([(table, &indexers[..])].into_iter(), &mutations)?;
     if table.counter {
         mutations = counters::joined(&mutations, table, context).await?;
     }
