@@ -41,7 +41,7 @@ pub struct Args {
     #[arg(long, value_name = "LEVEL", value_enum, ignore_case = true, default_value_t = Level::One)]
     pub(crate) consistency: Level,
 
-    /// The size of the data: rows in `points`. `series` gets four times as many, and other tables a tenth
+    /// The size of the data: rows in `points`. `series` gets four times as many, and most other tables a tenth
     #[arg(long, default_value_t = 1_000_000, value_parser = value_parser!(u64).range(1..=MAX_ROWS))]
     pub(crate) rows: u64,
 

@@ -46,6 +46,18 @@ pub fn pick(operation: u64, count: u64) -> u64 {
     ((u128::from(scramble(operation)) * u128::from(count)) >> 64) as u64
 }
 
+/// Like [`pick`], but the nth likeliest choice comes in proportion to about 1/n, which is Zipf's law. The likely choices
+/// are scattered over the range.
+pub fn pick_skewed(operation: u64, count: u64) -> u64 {
+    let uniform = scramble(operation) as f64 / u64::MAX as f64;
+    pick((count as f64 + 1.0).powf(uniform) as u64, count)
+}
+
+/// A timestamp in microseconds that rises with the number of a write, and is as long as a clock's.
+pub fn timestamp(write: u64) -> i64 {
+    1_700_000_000_000_000 + write as i64
+}
+
 /// The value of one cell. `column` is below 8.
 pub fn value(row: u64, column: usize) -> Value {
     let first = scramble(row << 3 | column as u64);
@@ -79,6 +91,17 @@ mod tests {
         let mut counts = [0; 100];
         (0..100_000).for_each(|operation| counts[pick(operation, 100) as usize] += 1);
         assert!(counts.iter().all(|count| (870..1130).contains(count)), "{counts:?}");
+    }
+
+    #[test]
+    fn each_tenfold_of_ranks_gets_an_equal_share_of_skewed_picks() {
+        let mut counts = vec![0; 99_999];
+        (0..100_000).for_each(|operation| counts[pick_skewed(operation, 99_999) as usize] += 1);
+        counts.sort_unstable_by(|a, b| b.cmp(a));
+        for ranks in [0..9, 9..99, 99..999] {
+            let share: u32 = counts[ranks.clone()].iter().sum();
+            assert!((19_000..21_500).contains(&share), "{ranks:?} get {share}");
+        }
     }
 
     #[test]

@@ -39,8 +39,8 @@ impl<'a> Ledger<'a> {
             return Ok(written as u64);
         }
         self.client.define(&format!("DROP TABLE IF EXISTS {}", table.name)).await?;
-        for statement in table.schema {
-            self.client.define(statement).await?;
+        for statement in (table.schema)() {
+            self.client.define(&statement).await?;
         }
         Ok(0)
     }

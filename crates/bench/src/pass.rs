@@ -23,6 +23,8 @@ pub struct Pass<'a> {
     pub client: &'a Client,
     /// The size of the data, as given by `--rows`.
     pub rows: u64,
+    /// How many writes the workload's table had before this pass.
+    pub written: u64,
     /// The numbers of the operations to run.
     pub operations: Range<u64>,
     pub in_flight: usize,

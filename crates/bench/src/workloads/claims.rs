@@ -12,7 +12,7 @@ const LOSE_EVERY: u64 = 10;
 
 static TABLE: Table = Table {
     name: "claims",
-    schema: &["CREATE TABLE claims (name text PRIMARY KEY, owner blob)"],
+    schema: || vec!["CREATE TABLE claims (name text PRIMARY KEY, owner blob)".into()],
     operations_to_fill: feature_rows,
     fill: |pass| Box::pin(fill(pass)),
 };

@@ -15,7 +15,9 @@ const NAMES: [&str; 5] = ["colour", "maker", "model", "origin", "size"];
 
 static TABLE: Table = Table {
     name: "collections",
-    schema: &["CREATE TABLE collections (key text PRIMARY KEY, attributes map<text, blob>, links set<bigint>)"],
+    schema: || {
+        vec!["CREATE TABLE collections (key text PRIMARY KEY, attributes map<text, blob>, links set<bigint>)".into()]
+    },
     operations_to_fill: feature_rows,
     fill: |pass| Box::pin(fill(pass)),
 };

@@ -12,7 +12,7 @@ const SAMPLES: u64 = 50;
 
 static TABLE: Table = Table {
     name: "counters",
-    schema: &["CREATE TABLE counters (key text PRIMARY KEY, hits counter)"],
+    schema: || vec!["CREATE TABLE counters (key text PRIMARY KEY, hits counter)".into()],
     operations_to_fill: feature_rows,
     fill: |pass| Box::pin(increment(pass)),
 };

@@ -8,9 +8,12 @@ use crate::pass::{Measurement, Pass};
 
 static TABLE: Table = Table {
     name: "documents",
-    schema: &[
-        "CREATE TABLE documents (id bigint PRIMARY KEY, active boolean, name text, score double, tags set<text>)",
-    ],
+    schema: || {
+        vec![
+            "CREATE TABLE documents (id bigint PRIMARY KEY, active boolean, name text, score double, tags set<text>)"
+                .into(),
+        ]
+    },
     operations_to_fill: feature_rows,
     fill: |pass| Box::pin(write(pass)),
 };

@@ -11,10 +11,13 @@ const TEAM_SIZE: u64 = 10;
 
 static TABLE: Table = Table {
     name: "members",
-    schema: &[
-        "CREATE TYPE IF NOT EXISTS profile (name text, age int, photo blob)",
-        "CREATE TABLE members (team bigint, id bigint, badge blob STATIC, profile profile, PRIMARY KEY (team, id))",
-    ],
+    schema: || {
+        vec![
+            "CREATE TYPE IF NOT EXISTS profile (name text, age int, photo blob)".into(),
+            "CREATE TABLE members (team bigint, id bigint, badge blob STATIC, profile profile, PRIMARY KEY (team, id))"
+                .into(),
+        ]
+    },
     operations_to_fill: members,
     fill: |pass| Box::pin(write(pass)),
 };

@@ -11,7 +11,9 @@ mod lifecycle;
 mod members;
 mod orders;
 mod points;
+mod queues;
 mod series;
+mod shapes;
 mod vectors;
 
 use anyhow::Result;
@@ -22,6 +24,7 @@ use crate::pass::{Measurement, Pass};
 pub static WORKLOADS: &[&Workload] = &[
     &points::WRITE,
     &points::READ,
+    &points::SKEWED_READ,
     &points::UNPREPARED_READ,
     &points::SCAN,
     &points::COUNT,
@@ -44,7 +47,18 @@ pub static WORKLOADS: &[&Workload] = &[
     &orders::VIEW_WRITE,
     &orders::VIEW_READ,
     &vectors::SEARCH,
+    &shapes::WIDE_WRITE,
+    &shapes::WIDE_READ,
+    &shapes::LARGE_WRITE,
+    &shapes::LARGE_READ,
+    &shapes::OVERWRITE,
+    &shapes::OVERWRITTEN_READ,
+    &queues::WRITE,
+    &queues::READ,
     &lifecycle::CYCLE,
+    // Last, since each table makes Cassandra's schema changes slower.
+    &shapes::TABLES_WRITE,
+    &shapes::TABLES_READ,
 ];
 
 pub type Run = for<'a> fn(&'a Pass<'a>) -> LocalBoxFuture<'a, Result<Measurement>>;
@@ -75,7 +89,8 @@ pub enum Role {
 
 pub struct Table {
     pub name: &'static str,
-    pub schema: &'static [&'static str],
+    /// The statements that make it anew, once any table of that name has been dropped.
+    pub schema: fn() -> Vec<String>,
     /// How many operations of `fill` make the table full, given `--rows`.
     pub operations_to_fill: fn(u64) -> u64,
     pub fill: Run,

@@ -10,21 +10,26 @@ const PER_CUSTOMER: u64 = 10;
 
 static INDEXED: Table = Table {
     name: "indexed_orders",
-    schema: &[
-        "CREATE TABLE indexed_orders (id bigint PRIMARY KEY, customer text, item blob)",
-        "CREATE INDEX ON indexed_orders (customer) USING 'sai'",
-    ],
+    schema: || {
+        vec![
+            "CREATE TABLE indexed_orders (id bigint PRIMARY KEY, customer text, item blob)".into(),
+            "CREATE INDEX ON indexed_orders (customer) USING 'sai'".into(),
+        ]
+    },
     operations_to_fill: orders,
     fill: |pass| Box::pin(write(pass, "indexed_orders")),
 };
 
 static VIEWED: Table = Table {
     name: "orders",
-    schema: &[
-        "CREATE TABLE orders (id bigint PRIMARY KEY, customer text, item blob)",
-        "CREATE MATERIALIZED VIEW orders_by_customer AS SELECT * FROM orders \
-         WHERE customer IS NOT NULL AND id IS NOT NULL PRIMARY KEY (customer, id)",
-    ],
+    schema: || {
+        vec![
+            "CREATE TABLE orders (id bigint PRIMARY KEY, customer text, item blob)".into(),
+            "CREATE MATERIALIZED VIEW orders_by_customer AS SELECT * FROM orders \
+         WHERE customer IS NOT NULL AND id IS NOT NULL PRIMARY KEY (customer, id)"
+                .into(),
+        ]
+    },
     operations_to_fill: orders,
     fill: |pass| Box::pin(write(pass, "orders")),
 };

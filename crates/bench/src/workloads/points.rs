@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use scylla::response::query_result::QueryRowsResult;
 
 use super::{Role, Table, Workload};
-use crate::data::{Key, Value, check, pick, value};
+use crate::data::{Key, Value, check, pick, pick_skewed, value};
 use crate::pass::{Measurement, Pass};
 
 type Row<'a> = (&'a str, &'a [u8], &'a [u8], &'a [u8], &'a [u8], &'a [u8]);
@@ -17,7 +17,7 @@ const ROWS_PER_RANGE: u64 = 10_000;
 
 static TABLE: Table = Table {
     name: "points",
-    schema: &["CREATE TABLE points (key text PRIMARY KEY, c0 blob, c1 blob, c2 blob, c3 blob, c4 blob)"],
+    schema: || vec!["CREATE TABLE points (key text PRIMARY KEY, c0 blob, c1 blob, c2 blob, c3 blob, c4 blob)".into()],
     operations_to_fill: |rows| rows,
     fill: |pass| Box::pin(write(pass)),
 };
@@ -52,10 +52,17 @@ pub static READ: Workload = Workload {
     in_flight: 256,
     operations: 150_000,
     unit: "request",
-    run: |pass| Box::pin(read(pass)),
+    run: |pass| Box::pin(read(pass, pick)),
 };
 
-async fn read(pass: &Pass<'_>) -> Result<Measurement> {
+pub static SKEWED_READ: Workload = Workload {
+    name: "skewed-read",
+    about: "Read one row by a key drawn by Zipf's law",
+    run: |pass| Box::pin(read(pass, pick_skewed)),
+    ..READ
+};
+
+async fn read(pass: &Pass<'_>, pick: impl Fn(u64, u64) -> u64) -> Result<Measurement> {
     let select = pass.client.prepare(&format!("{SELECT} WHERE key = ?")).await?;
     pass.drive(async |operation| {
         let row = pick(operation, pass.rows);

@@ -18,7 +18,7 @@ const GROUPS: usize = 10;
 
 static TABLE: Table = Table {
     name: "series",
-    schema: &["CREATE TABLE series (id int, minute bigint, value blob, PRIMARY KEY (id, minute))"],
+    schema: || vec!["CREATE TABLE series (id int, minute bigint, value blob, PRIMARY KEY (id, minute))".into()],
     operations_to_fill: batches,
     fill: |pass| Box::pin(batch(pass)),
 };

@@ -22,10 +22,12 @@ type Vector = [f32; DIMENSIONS];
 
 static TABLE: Table = Table {
     name: "vectors",
-    schema: &[
-        "CREATE TABLE vectors (id bigint PRIMARY KEY, embedding vector<float, 128>)",
-        "CREATE INDEX ON vectors (embedding) USING 'sai'",
-    ],
+    schema: || {
+        vec![
+            "CREATE TABLE vectors (id bigint PRIMARY KEY, embedding vector<float, 128>)".into(),
+            "CREATE INDEX ON vectors (embedding) USING 'sai'".into(),
+        ]
+    },
     operations_to_fill: feature_rows,
     fill: |pass| Box::pin(fill(pass)),
 };
