@@ -10,10 +10,11 @@ mod export;
 pub mod format;
 mod import;
 mod ini;
+mod lexical;
 mod options;
 mod progress;
 mod retry;
-mod table;
+pub mod table;
 
 use std::io::{BufRead, Write};
 use std::path::Path;

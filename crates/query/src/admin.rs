@@ -14,7 +14,7 @@ use crate::builds;
 use crate::database::Database;
 use crate::nodetool::verb::{Invocation, Style, Tables, Verb};
 use crate::nodetool::{self, Report, View, activity, movement, snapshots};
-use crate::session::Outcome;
+use crate::request::Outcome;
 use crate::system::RELEASE_VERSION;
 
 /// Returns once the work is done.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use model::key::Partitioner;
-use model::read::{Interrupt, Nearest, Neighbour, Pace, ReadCommand, ReadStats, RowSink};
+use model::read::{Interrupt, Pace, ReadCommand, ReadStats, RowSink};
 use model::request::Parameters;
 use model::schema::{Keyspace, Table};
 use model::{Consistency, CqlResult, invalid};
@@ -11,7 +11,7 @@ use model::{Consistency, CqlResult, invalid};
 use crate::database::Database;
 use crate::guardrails::{Guard, Guardrails};
 use crate::inputs::Shape;
-use crate::session::Request;
+use crate::request::Request;
 use crate::system::traces;
 
 pub(crate) struct Context<'a> {
@@ -26,8 +26,6 @@ pub(crate) struct Context<'a> {
     pub arrived: Option<Duration>,
     /// The second at which expiry is judged, and from which a TTL counts.
     pub now: u32,
-    /// Whether reads find nothing, and ask nobody.
-    pub is_rehearsal: bool,
 }
 
 impl<'a> Context<'a> {
@@ -36,7 +34,7 @@ impl<'a> Context<'a> {
         let Request { parameters, pace, tag, arrived } = request;
         let now = parameters.now_in_seconds.unwrap_or_else(|| database.clock().seconds());
         let guardrails = guard.get(database);
-        Self { database, keyspace, guardrails, parameters, pace, tag, arrived, now, is_rehearsal: false }
+        Self { database, keyspace, guardrails, parameters, pace, tag, arrived, now }
     }
 
     #[inline]
@@ -64,13 +62,6 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub(crate) async fn nearest(&self, nearest: &Nearest) -> Result<Vec<Neighbour>, Interrupt> {
-        if self.is_rehearsal {
-            return Ok(Vec::new());
-        }
-        self.database.coordinator().nearest(self.keyspace, nearest, self.parameters.consistency, self.pace).await
-    }
-
     /// `table` is in `keyspace`.
     #[inline]
     pub(crate) async fn read(
@@ -81,9 +72,7 @@ impl<'a> Context<'a> {
         sink: &mut impl RowSink,
     ) -> Result<ReadStats, Interrupt> {
         let coordinator = self.database.coordinator();
-        if self.is_rehearsal {
-            return Ok(ReadStats::default());
-        } else if table.is_system() {
+        if table.is_system() {
             let rows = match &*table.keyspace {
                 "system_traces" => Box::pin(traces::rows(coordinator, table, command, self.pace)).await?,
                 _ => self.database.system().rows(self.database, table, command, self.pace)?,

@@ -3,7 +3,7 @@
 //! A node has one [`Database`], and each connection a [`Session`] on it. A session has `cql` plan a statement, or finds
 //! its plan among the `prepared`; `bind`s the request's values into it; and then either has the coordinator `read`
 //! rows into the client's sink, or encodes a `write` and hands it over. System tables are read by the same code as
-//! any other. Changes of schema or roles, DESCRIBE and administration have no plan, and run from their syntax trees.
+//! any other. Changes of schema or roles, DESCRIBE and administration are `unplanned`, and run from their syntax trees.
 //! None of it happens before `auth` has found that the session's role may. [`Offline`] takes statements
 //! with no node, and a `rehearsal` binds a plan with no rows, as `explain` does.
 //!
@@ -29,8 +29,10 @@ mod offline;
 mod prepared;
 mod read;
 mod rehearsal;
+mod request;
 mod session;
 mod system;
+mod unplanned;
 mod write;
 
 pub use cluster::{EndOfService, NodeConfig, OpenError, Timeouts, Tokens};
@@ -40,4 +42,5 @@ pub use model::read::{Interrupt, Pace};
 pub use nodetool::{printable, verb};
 pub use offline::Offline;
 pub use rehearsal::{Rehearsal, Warnings};
-pub use session::{Outcome, Request, Session, failure};
+pub use request::{Outcome, Request, failure};
+pub use session::Session;

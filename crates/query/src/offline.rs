@@ -17,7 +17,7 @@ use uuid::Uuid;
 
 use crate::auth::{FIRST_SUPERUSER, check_hash};
 use crate::system::SystemTables;
-use crate::{admin, database, session};
+use crate::{admin, database, request, unplanned};
 
 const DATA_CENTER: &str = "datacenter1";
 /// So many that no replication factor is too high.
@@ -71,15 +71,15 @@ impl Offline {
         let (catalog, current) = (self.catalog(), self.keyspace());
         let plan = database::plan(parsed, catalog, current, self.partitioner)?;
         if plan.is_none() {
-            session::check_bound(parsed.marker_count, &[])?;
+            request::check_bound(parsed.marker_count, &[])?;
         }
         match &parsed.statement {
             Statement::Select(_) | Statement::Write(_) | Statement::Batch(_) | Statement::Explain(_) => {}
             Statement::Use(name) => {
-                session::check_use(catalog, name)?;
+                unplanned::check_use(catalog, name)?;
                 self.keyspace = Some(name.to_string());
             }
-            Statement::Truncate(name) => _ = session::truncated(catalog, name, current)?,
+            Statement::Truncate(name) => _ = unplanned::truncated(catalog, name, current)?,
             Statement::Import(import) => drop(catalog.table(&import.table, current)?),
             Statement::Ddl(statement) => self.alter_schema(statement, warnings)?,
             Statement::Roles(statement) => self.alter_roles(statement, warnings)?,

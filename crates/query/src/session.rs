@@ -1,59 +1,33 @@
 //! One client's way into the database.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use cluster::{Writer, trace};
-use cql::Catalog;
 use cql::auth::User;
 use cql::plan::{Plan, Work};
 use cql::syntax::{self, ast};
 use cql::term::Bindings;
 use cql::write::check_batch;
 use env::Env;
-use foldhash::HashMap;
-use model::read::{Interrupt, Pace};
-use model::request::{BatchEntry, BatchKind, ColumnSpec, Parameters, ResultSink, Signature, StatementRef};
-use model::schema::{Keyspace, Schema, SchemaEvent, Table};
+use model::read::Interrupt;
+use model::request::{BatchEntry, BatchKind, Parameters, ResultSink, Signature, StatementRef};
+use model::schema::Keyspace;
 use model::types::Bound;
 use model::{CqlError, CqlResult, invalid};
 use smallvec::SmallVec;
 
-use crate::auth::{self, Caller};
+use crate::auth::Caller;
 use crate::context::Context;
 use crate::database::Database;
 use crate::guardrails::Guard;
 use crate::monitor::{About, Client, Kind, Meter};
 use crate::prepared::{Prepared, Recent};
+use crate::request::{Outcome, Request, by_name, check_bound, check_value_count};
 use crate::write::{self, Batch, Statement};
-use crate::{admin, ddl, describe, explain, read, system};
+use crate::{explain, read, unplanned};
 
 /// A longer statement is parsed on a worker thread.
 const INLINE_TEXT_BYTES: usize = 64 << 10;
-
-#[derive(Clone, Copy)]
-pub struct Request<'a> {
-    pub parameters: &'a Parameters<'a>,
-    pub pace: Pace,
-    /// What the session's writer reports when this request's write is done.
-    pub tag: u64,
-    /// The node's uptime when it came, if it has had to wait since.
-    pub arrived: Option<Duration>,
-}
-
-/// What to answer.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Outcome {
-    Void,
-    /// The sink has them.
-    Rows,
-    /// Void, or the write's error, once the writer reports the tag.
-    VoidWhenDone,
-    /// The sink's rows, or the write's error, once the writer reports the tag.
-    RowsWhenDone,
-    SetKeyspace(Arc<str>),
-    SchemaChange(SchemaEvent),
-}
 
 pub struct Session {
     database: Arc<Database>,
@@ -203,13 +177,13 @@ impl Session {
                 Box::pin(write::import::run(table, &import.columns, values[0], &context, (writer, meter))).await
             }
             (None, ast::Statement::Use(name)) => {
-                check_use(self.database.catalog(&schema), name)?;
+                unplanned::check_use(self.database.catalog(&schema), name)?;
                 self.describe_client(|client| client.keyspace = Some(name.to_string()));
                 Ok(Outcome::SetKeyspace(self.keyspace.insert(name.as_ref().into()).clone()))
             }
             (None, statement) => {
                 request.may_block()?;
-                Ok(Box::pin(run_unplanned(statement, &self.database, &schema, caller, request.parameters, sink))
+                Ok(Box::pin(unplanned::run(statement, &self.database, &schema, caller, request.parameters, sink))
                     .await?)
             }
         }
@@ -319,7 +293,9 @@ impl Executor {
             Work::Select(select) => {
                 let kind = if select.access.partitions.keys().is_some() { Kind::Read } else { Kind::Scan };
                 self.meter.aim(&select.table, kind);
-                let stats = read::select(select, metadata_id, &context, bindings, &mut self.reads, sink).await?;
+                let stats =
+                    read::select::<read::Stored>(select, metadata_id, &context, bindings, &mut self.reads, sink)
+                        .await?;
                 self.meter.count_read(&select.table, stats);
                 Ok(Outcome::Rows)
             }
@@ -350,96 +326,6 @@ impl Executor {
             }
         }
     }
-}
-
-impl Request<'_> {
-    pub(crate) fn may_block(&self) -> Result<(), Interrupt> {
-        if self.pace == Pace::Blocking { Ok(()) } else { Err(Interrupt::WouldRunLong) }
-    }
-}
-
-/// The error of a request that was run at [`Pace::Blocking`].
-pub fn failure(interrupt: Interrupt) -> CqlError {
-    match interrupt {
-        Interrupt::Failed(error) => error,
-        _ => unreachable!("work that may block does"),
-    }
-}
-
-/// Runs a statement that has no plan and may take long.
-async fn run_unplanned(
-    statement: &ast::Statement<'_>,
-    database: &Database,
-    schema: &Schema,
-    caller: Caller<'_>,
-    parameters: &Parameters<'_>,
-    sink: &mut dyn ResultSink,
-) -> CqlResult<Outcome> {
-    let (coordinator, catalog, current) = (database.coordinator(), database.catalog(schema), caller.keyspace);
-    match statement {
-        ast::Statement::Truncate(name) => {
-            let table = truncated(catalog, name, current)?;
-            database.guardrails_for(caller.user).map_or(Ok(()), |it| it.check_removal(&mut |text| sink.warn(text)))?;
-            coordinator.truncate(table).await.map(|()| Outcome::Void)
-        }
-        ast::Statement::Ddl(statement) => {
-            let events = ddl::execute(database, statement, caller, sink).await?;
-            Ok(events.into_iter().next().map_or(Outcome::Void, Outcome::SchemaChange))
-        }
-        ast::Statement::Roles(statement) => {
-            auth::change(database, statement, caller, sink).await.map(|()| Outcome::Void)
-        }
-        ast::Statement::List(statement) => auth::list(database, catalog, statement, caller, sink),
-        ast::Statement::Describe(statement) => {
-            describe::execute(coordinator, &catalog, statement, current, parameters, sink).map(|()| Outcome::Rows)
-        }
-        ast::Statement::Admin(statement) => admin::execute(database, &catalog, statement, sink).await,
-        _ => unreachable!("any other statement has a plan, or is USE"),
-    }
-}
-
-pub(crate) fn check_use(catalog: Catalog, keyspace: &str) -> CqlResult<()> {
-    catalog.keyspace(keyspace).map(drop).ok_or_else(|| invalid!("Keyspace '{keyspace}' does not exist"))
-}
-
-/// The table that a TRUNCATE names, if it may be emptied.
-pub(crate) fn truncated<'a>(
-    catalog: Catalog<'a>,
-    name: &ast::QualifiedName,
-    current: Option<&str>,
-) -> CqlResult<&'a Arc<Table>> {
-    match catalog.table(name, current)?.1 {
-        table if table.is_system() => Err(system::refuse("Truncation", table)),
-        table if table.view.is_some() => {
-            Err(invalid!("Cannot TRUNCATE materialized view directly; must truncate base table instead"))
-        }
-        table => Ok(table),
-    }
-}
-
-#[inline]
-pub(crate) fn check_bound(markers: usize, values: &[Bound]) -> CqlResult<()> {
-    if values.len() == markers { Ok(()) } else { Err(invalid!("Invalid amount of bind variables")) }
-}
-
-/// Values that came with names, in the order of `markers`. A marker whose name is missing is left out.
-#[inline]
-pub(crate) fn by_name<'a>(markers: &[ColumnSpec], parameters: &Parameters<'a>) -> Option<Vec<Bound<'a>>> {
-    if parameters.names.is_empty() {
-        return None;
-    }
-    // Reversed, so that the first of two values with one name counts.
-    let named: HashMap<_, _> = parameters.names.iter().copied().zip(parameters.values.iter().copied()).rev().collect();
-    Some(markers.iter().filter_map(|marker| named.get(marker.name.as_str()).copied()).collect())
-}
-
-/// Cassandra starts the message with a capital in a batch only.
-#[inline]
-fn check_value_count(there: &str, markers: usize, values: &[Bound]) -> CqlResult<()> {
-    if markers != values.len() {
-        return Err(invalid!("{there} were {markers} markers(?) in CQL but {} bound variables", values.len()));
-    }
-    Ok(())
 }
 
 fn not_a_write() -> CqlError {

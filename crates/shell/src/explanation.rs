@@ -2,7 +2,6 @@
 //! Cassandra's refusals are explained too.
 
 use std::collections::BTreeSet;
-use std::thread;
 
 use anyhow::Result;
 use cql::explain::{Explanation, Refused};
@@ -11,15 +10,24 @@ use model::key::Partitioner;
 use model::schema::Quoted;
 use query::{Offline, Rehearsal};
 use scylla::errors::DbError;
+use tokio::task::block_in_place;
 use uuid::Uuid;
 
 use crate::command::{first_word, name, tokens};
 use crate::connection::Connection;
 use crate::describe;
 
+/// It must be dropped outside the runtime.
+#[derive(Default)]
+pub struct Explainer {
+    schema: SchemaCopy,
+    /// Made for the first refusal.
+    rehearsal: Option<Rehearsal>,
+}
+
 /// The keyspaces that refused statements have named, as of one version of the node's schema.
 #[derive(Default)]
-pub struct Explainer(Option<(Option<Uuid>, Offline)>);
+struct SchemaCopy(Option<(Option<Uuid>, Offline)>);
 
 impl Explainer {
     /// `None` if there is nothing to add to the node's message, or if our planner would not have given that message.
@@ -34,12 +42,15 @@ impl Explainer {
         if !matches!(kind, DbError::Invalid | DbError::SyntaxError) {
             return None;
         }
-        let offline = self.schema_for(text, connection).await.ok()?;
+        let offline = self.schema.covering(text, connection).await.ok()?;
         let partitioner = Partitioner::from_class_name(&connection.node.partitioner)?;
-        let keyspace = connection.target.keyspace.as_deref();
-        let explain = || Rehearsal::new(partitioner, page_size).ok()?.explain(text, offline.catalog(), keyspace);
-        // A rehearsal has a runtime of its own, which cannot be on this thread.
-        let explanation = thread::scope(|scope| scope.spawn(explain).join()).ok()??;
+        if self.rehearsal.as_ref().map(Rehearsal::partitioner) != Some(partitioner) {
+            // A rehearsal has a runtime of its own.
+            block_in_place(|| self.rehearsal = Rehearsal::new(partitioner, page_size).ok());
+        }
+        let rehearsal = self.rehearsal.as_mut()?;
+        rehearsal.page_size = page_size;
+        let explanation = rehearsal.explain(text, offline.catalog(), connection.target.keyspace.as_deref())?;
         if first_word(text) == "explain" && message.contains(&format!("'{}'", tokens(text).next()?)) {
             let rows = explanation.rows().into_iter().map(|(item, detail)| format!("  {item:>10}  {detail}\n"));
             return Some(format!("\n  The node has no EXPLAIN. Going by its schema:\n\n{}", String::from_iter(rows)));
@@ -53,8 +64,10 @@ impl Explainer {
         let adds = !refused.remedies.is_empty() || !matches!(refused.rule.name, "invalid" | "syntax");
         (agrees && adds).then(|| lines(&refused))
     }
+}
 
-    async fn schema_for(&mut self, text: &str, connection: &Connection) -> Result<&Offline> {
+impl SchemaCopy {
+    async fn covering(&mut self, text: &str, connection: &Connection) -> Result<&Offline> {
         let version = connection.schema_version().await?;
         self.0.take_if(|(known, _)| *known != version);
         let (_, offline) = self.0.get_or_insert_with(|| (version, Offline::default()));

@@ -20,6 +20,11 @@ pub fn refusal(error: &Error) -> Option<(&DbError, &str)> {
     }
 }
 
+/// Whether the server sent a result, and the driver could not read it.
+pub fn is_unreadable(error: &Error) -> bool {
+    matches!(error.downcast_ref(), Some(ExecutionError::LastAttemptError(RequestAttemptError::CqlResultParseError(_))))
+}
+
 pub fn line(error: &Error) -> String {
     let Some(cause) = error.downcast_ref::<ExecutionError>() else { return format!("{error:#}") };
     let context = error.chain().take_while(|link| !link.is::<ExecutionError>()).map(|link| format!("{link}: "));
@@ -30,6 +35,7 @@ pub fn line(error: &Error) -> String {
                 "OperationTimedOut: no answer in {limit:?}, but the statement may still run. See --request-timeout."
             )
         }
+        (_, cause) if is_unreadable(error) => format!("The statement ran, but its answer cannot be read. {cause}"),
         (_, cause) => format!("NoHostAvailable: {cause}"),
     };
     String::from_iter(context) + &cause

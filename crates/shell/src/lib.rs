@@ -7,6 +7,7 @@
 //! shell            runs each, and keeps what they change
 //! connection       the driver, held to one node
 //! query, describe, show, trace, help   what a statement or a command prints
+//! lexical                              a SELECT in words whose answer the driver can read
 //! failure, explanation                 what a refused one prints
 //! table, console   lays out rows, and keeps control characters from the terminal
 //! ```
@@ -23,6 +24,7 @@ mod explanation;
 mod failure;
 mod help;
 mod input;
+mod lexical;
 mod query;
 mod settings;
 mod shell;

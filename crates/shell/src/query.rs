@@ -14,9 +14,9 @@ use uuid::Uuid;
 
 use crate::command::{first_word, name};
 use crate::console::Stop;
-use crate::editor;
 use crate::shell::{Input, Shell};
 use crate::table::{Cell, Table};
+use crate::{editor, failure, lexical};
 
 /// A long scan may bring another warning with every page.
 const MAX_WARNINGS: usize = 20;
@@ -51,7 +51,13 @@ impl Shell {
             "create" | "alter" | "drop" => self.connection.peers_in_agreement().await.unwrap_or_default(),
             _ => HashSet::new(),
         };
-        let remarks = self.print_pages(&statement, matches!(&*verb, "select" | "list")).await?;
+        let remarks = match self.print_pages(&statement, matches!(&*verb, "select" | "list")).await {
+            Err(error) if failure::is_unreadable(&error) => {
+                statement.contents = lexical::reworded(text, &self.connection).await.ok_or(error)?;
+                self.print_pages(&statement, true).await?
+            }
+            remarks => remarks?,
+        };
         self.connection.await_agreement(&peers).await?;
         self.print_remarks(remarks).await
     }

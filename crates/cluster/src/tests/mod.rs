@@ -1,6 +1,5 @@
-//! Whole clusters in turmoil's simulation. `HELENUS_SEEDS=N` runs more seeds than the few that CI does, from
-//! `HELENUS_FIRST_SEED` on, and
-//! `HELENUS_SEED=N` only that one, with the nodes' logs.
+//! Whole clusters in turmoil's simulation. `HELENUS_SEED_COUNT=N` runs more seeds than the few that CI does, from
+//! `HELENUS_FIRST_SEED` on, and `HELENUS_SEED=N` only that one, with the nodes' logs.
 
 mod checks;
 mod client;
@@ -35,7 +34,7 @@ fn seeds(usual: u64) -> Range<u64> {
         let _ =
             log.with(Targets::new().with_target("helenus", Level::INFO).with_target("turmoil", Level::INFO)).try_init();
     }
-    number("HELENUS_SEED").map_or(first..first + number("HELENUS_SEEDS").unwrap_or(usual), |seed| seed..seed + 1)
+    number("HELENUS_SEED").map_or(first..first + number("HELENUS_SEED_COUNT").unwrap_or(usual), |seed| seed..seed + 1)
 }
 
 /// The first fault that any of the seeds shows, on all cores.

@@ -25,6 +25,7 @@ pub async fn run(context: &mut Context<'_>, command: &Command, table: &Table, op
         Some(names) => names.iter().map(|name| table.column(name)).collect::<Result<_>>()?,
         None => table.columns.iter().collect(),
     };
+    columns.iter().try_for_each(|column| column.check_copyable())?;
     let (session, cql) = (context.session, select(table, &columns, &options.export));
     let mut select = retry::prepare(session, cql, context.consistency, options.export.timeout).await?;
     select.set_page_size(options.export.page_rows);
@@ -78,7 +79,8 @@ fn select(table: &Table, columns: &[&Column], options: &ExportOptions) -> String
     let bounds = [(">", options.begin_token), ("<=", options.end_token)];
     let bounds = bounds.iter().filter_map(|&(test, token)| Some(format!("token({key}) {test} {}", token?)));
     let clause: String = ["WHERE", "AND"].iter().zip(bounds).map(|(word, bound)| format!(" {word} {bound}")).collect();
-    format!("SELECT {} FROM {table}{clause}", list(columns.iter().copied()))
+    let selectors = Vec::from_iter(columns.iter().map(|&column| column.stand_in().unwrap_or_else(|| list([column]))));
+    format!("SELECT {} FROM {table}{clause}", selectors.join(", "))
 }
 
 fn header(columns: &[&Column], options: &Options) -> String {

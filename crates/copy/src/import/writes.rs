@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Result, ensure};
+use cql::value::json;
 use model::CqlType;
 use model::schema::Quoted;
 use model::types::composite::push_item;
@@ -93,10 +94,12 @@ impl<'a> Writes<'a> {
         };
 
         let mut columns: Vec<_> = columns(layout).collect();
+        columns.iter().try_for_each(|(_, column)| column.check_copyable())?;
         let rows = prepare(columns.clone()).await?;
         let mut types = vec![None; layout.len()];
         for (&field, marker) in rows.fields.iter().zip(rows.statement.get_variable_col_specs().iter()) {
-            types[field] = Some(cql_type(marker.typ())?);
+            let is_lexical = matches!(layout[field], Slot::Column(column) if column.is_lexical());
+            types[field] = Some(if is_lexical { CqlType::Uuid } else { cql_type(marker.typ())? });
         }
         columns.retain(|(_, column)| matches!(column.role, Role::PartitionKey | Role::Static));
         let has_statics = columns.iter().any(|(_, column)| column.role == Role::Static);
@@ -136,7 +139,12 @@ impl<'a> Writes<'a> {
                     let value = value::field(ty, field, self.style);
                     let value = value.map_err(|reason| format!("{}: {reason}", Quoted(&column.name)))?;
                     let start = row.parsed.len();
-                    row.parsed.extend_from_slice(value.as_deref().unwrap_or_default());
+                    match value.as_deref() {
+                        Some(uuid) if column.is_lexical() => {
+                            json::write(ty, uuid, &mut row.parsed).map_err(|error| error.to_string())?;
+                        }
+                        value => row.parsed.extend_from_slice(value.unwrap_or_default()),
+                    }
                     // An element takes at least five bytes.
                     row.cells += 1 + if ty.is_multi_cell() { (row.parsed.len() - start) / 5 } else { 0 };
                     row.spans[at] = value.map(|_| start..row.parsed.len());
@@ -176,7 +184,8 @@ fn columns<'a>(layout: &[Slot<'a>]) -> impl Iterator<Item = (usize, &'a Column)>
 }
 
 fn insert(table: &Table, columns: &[&Column], ttl: Option<u64>) -> String {
-    let (names, markers) = (list(columns.iter().copied()), vec!["?"; columns.len()].join(", "));
+    let names = list(columns.iter().copied());
+    let markers = Vec::from_iter(columns.iter().map(|column| column.marker())).join(", ");
     let mut cql = format!("INSERT INTO {table} ({names}) VALUES ({markers}) USING TIMESTAMP ?");
     if let Some(ttl) = ttl {
         write!(cql, " AND TTL {ttl}").expect("a string takes any text");
@@ -189,6 +198,6 @@ fn update(table: &Table, columns: &[&Column]) -> Result<String> {
     let (key, counters): (Vec<&Column>, _) = columns.iter().partition(|column| column.is_key());
     ensure!(!key.is_empty() && !counters.is_empty(), "A copy into {table} needs its key and at least one counter");
     let additions: Vec<_> = counters.iter().map(|column| format!("{0} = {0} + ?", Quoted(&column.name))).collect();
-    let tests: Vec<_> = key.iter().map(|column| format!("{} = ?", Quoted(&column.name))).collect();
+    let tests: Vec<_> = key.iter().map(|column| format!("{} = {}", Quoted(&column.name), column.marker())).collect();
     Ok(format!("UPDATE {table} SET {} WHERE {}", additions.join(", "), tests.join(" AND ")))
 }

@@ -80,7 +80,11 @@ pub fn index(table: &Table, index: &Index) -> String {
 pub fn view(table: &Table, view: &View, internals: bool) -> String {
     format!(
         "CREATE MATERIALIZED VIEW {table} AS\n    SELECT {}\n    FROM {}.{}\n    WHERE {}\n    {}\n WITH {};",
-        if view.includes_all_columns { "*".into() } else { names(&table.columns) },
+        if view.includes_all_columns {
+            "*".into()
+        } else {
+            Joined(table.columns.iter().map(|column| Quoted(&column.name))).to_string()
+        },
         Quoted(&table.keyspace),
         Quoted(&view.base),
         view.where_clause,
@@ -105,15 +109,26 @@ fn definitions(table: &Table, dropped: &[DroppedColumn]) -> Vec<String> {
 }
 
 pub fn primary_key(table: &Table) -> String {
-    match (table.partition_key(), table.clustering()) {
-        ([_], _) => format!("PRIMARY KEY ({})", names(table.primary_key())),
-        (key, []) => format!("PRIMARY KEY (({}))", names(key)),
-        (key, clustering) => format!("PRIMARY KEY (({}), {})", names(key), names(clustering)),
-    }
+    let [partition, clustering] =
+        [table.partition_key(), table.clustering()].map(|columns| Vec::from_iter(columns.iter().map(|it| &*it.name)));
+    key_of(&partition, &clustering)
 }
 
-fn names(columns: &[Column]) -> String {
-    Joined(columns.iter().map(|column| Quoted(&column.name))).to_string()
+/// The PRIMARY KEY clause for columns of these names.
+pub fn key_of(partition: &[&str], clustering: &[&str]) -> String {
+    let partition = match partition {
+        [only] => Quoted(only).to_string(),
+        all => format!("({})", Joined(all.iter().map(|name| Quoted(name)))),
+    };
+    let clustering = String::from_iter(clustering.iter().map(|name| format!(", {}", Quoted(name))));
+    format!("PRIMARY KEY ({partition}{clustering})")
+}
+
+pub fn clustering_order(columns: &[(&Column, Order)]) -> String {
+    let orders = columns.iter().map(|(column, order)| {
+        format!("{} {}", Quoted(&column.name), if *order == Order::Ascending { "ASC" } else { "DESC" })
+    });
+    format!("CLUSTERING ORDER BY ({})", Joined(orders))
 }
 
 fn definition(column: &Column) -> String {
@@ -133,11 +148,10 @@ fn properties(table: &Table, internals: bool) -> Vec<String> {
         properties.push(format!("ID = {}", table.uuid));
     }
     let stored = table.thrift_columns();
-    let orders = stored.iter().filter(|column| column.is_primary_key()).skip(table.partition_key_len).map(|column| {
-        format!("{} {}", Quoted(&column.name), if column.order() == Order::Ascending { "ASC" } else { "DESC" })
-    });
-    if orders.clone().next().is_some() {
-        properties.push(format!("CLUSTERING ORDER BY ({})", Joined(orders)));
+    let clustering = stored.iter().filter(|column| column.is_primary_key()).skip(table.partition_key_len);
+    let orders = Vec::from_iter(clustering.map(|column| (column, column.order())));
+    if !orders.is_empty() {
+        properties.push(clustering_order(&orders));
     }
     let printed = |name: &str| match table.kind {
         TableKind::Virtual => name == "comment",

@@ -6,7 +6,7 @@ use model::schema::{Index, Keyspace, Quoted, Replication, Table};
 use model::types::UserType;
 use model::{CqlError, CqlResult, CqlType, invalid};
 
-pub(crate) use create::{mask, primary_key, text_map};
+pub(crate) use create::{clustering_order, key_of, mask, primary_key, text_map};
 
 use crate::Catalog;
 use crate::syntax::ast::{DescribeTarget, QualifiedName};

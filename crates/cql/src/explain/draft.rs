@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::name::Quoted;
+use model::schema::Quoted;
+
 use super::words::{Word, conjuncts, find, inside, spell, split, words};
 use crate::syntax::ast::{ConstantKind, Joined, QualifiedName};
 use crate::syntax::keyword::Keyword as K;

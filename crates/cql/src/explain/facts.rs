@@ -5,11 +5,10 @@ use std::fmt::{self, Display, Formatter};
 
 use model::index::Indexer;
 use model::request::BatchKind;
-use model::schema::{Order, Table};
+use model::schema::{Order, Quoted, Table};
 
 use super::Explainer;
 use super::draft::{Draft, Outline};
-use super::name::Quoted;
 use super::words::{statements, words};
 use crate::plan::{Plan, Verb, Work};
 use crate::restriction::{Restriction, Test};

@@ -8,7 +8,6 @@ mod draft;
 mod facts;
 mod habits;
 mod markers;
-mod name;
 mod remedy;
 mod rows;
 mod rules;

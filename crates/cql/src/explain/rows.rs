@@ -1,8 +1,8 @@
 //! An explanation as the rows that EXPLAIN answers with.
 
 use model::request::BatchKind;
+use model::schema::Quoted;
 
-use super::name::Quoted;
 use super::{Explanation, Facts, Refused};
 use crate::plan::Verb;
 

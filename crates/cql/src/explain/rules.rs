@@ -1,9 +1,8 @@
 //! Each key rule in plain words.
 
-use model::schema::Table;
+use model::schema::{Quoted, Table};
 
 use super::draft::Outline;
-use super::name::Quoted;
 use super::words::Word;
 use super::{Breach, Rule, habits};
 use crate::describe::primary_key;

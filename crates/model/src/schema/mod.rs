@@ -13,6 +13,7 @@ mod index;
 mod keyspace;
 mod name;
 mod options;
+mod settings;
 mod table;
 mod view;
 
@@ -29,10 +30,8 @@ pub use index::{Index, IndexKind, IndexTarget, SasiMode, Similarity};
 pub use keyspace::{Keyspace, Replication};
 pub use name::Quoted;
 pub use options::{Compaction, Compression, OptionMap, TableOptions};
-pub use table::{
-    Codec, Column, ColumnId, ColumnKind, DroppedColumn, Mask, Order, Repairs, StorageSettings, Table, TableId,
-    TableKind,
-};
+pub use settings::{Codec, Repairs, StorageSettings};
+pub use table::{Column, ColumnId, ColumnKind, DroppedColumn, Mask, Order, Table, TableId, TableKind};
 pub use view::{View, ViewTest};
 
 /// Things by their names, in order, in a map that is cheap to clone.

@@ -25,5 +25,6 @@ fn is_reserved_word(word: &str) -> bool {
         describe drop entries execute from full grant if in index infinity insert into is keyspace limit materialized \
         modify nan norecursive not null of on or order primary rename revoke schema select set table to token truncate \
         unlogged update use using view where with";
-    RESERVED.split(' ').any(|reserved| reserved == word)
+    // Cassandra prints these two bare, though it then reads them as constants.
+    RESERVED.split(' ').chain(["true", "false"]).any(|reserved| reserved == word)
 }

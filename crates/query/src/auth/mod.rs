@@ -22,7 +22,7 @@ use model::schema::{Schema, SchemaCommand};
 pub(crate) use self::login::{Door, FIRST_SUPERUSER};
 pub(crate) use self::passwords::check_hash;
 use crate::database::Database;
-use crate::session::Outcome;
+use crate::request::Outcome;
 
 /// Who sends a statement, and the keyspace that it is meant in.
 #[derive(Clone, Copy)]

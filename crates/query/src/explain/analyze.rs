@@ -47,7 +47,7 @@ pub(super) async fn run(
         let paging_state = counter.paging_state.take();
         let parameters = &Parameters { paging_state: paging_state.as_deref(), ..*context.parameters };
         let context = &Context { parameters, arrived: None, ..*context };
-        stats += read::select(plan, None, context, bindings, buffers, &mut counter).await?;
+        stats += read::select::<read::Stored>(plan, None, context, bindings, buffers, &mut counter).await?;
         let took = clock.uptime() - started;
         if counter.paging_state.is_none() || took > patience {
             break took;

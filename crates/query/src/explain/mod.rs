@@ -20,7 +20,7 @@ use crate::auth::Caller;
 use crate::context::Context;
 use crate::database::{Database, check_writable};
 use crate::guardrails::Guard;
-use crate::session::{Request, by_name, check_bound};
+use crate::request::{Request, by_name, check_bound};
 
 pub(crate) fn columns() -> Vec<ColumnSpec> {
     let column = |name: &str| ColumnSpec {

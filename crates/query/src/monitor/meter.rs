@@ -12,7 +12,8 @@ use uuid::Uuid;
 
 use super::tally::{ByKind, Counts, Kind, Work, add, error_class};
 use super::{Client, Monitor};
-use crate::session::{Outcome, Session};
+use crate::request::Outcome;
+use crate::session::Session;
 
 pub struct Meter {
     monitor: Arc<Monitor>,

@@ -4,7 +4,7 @@ use model::CqlType;
 use model::request::{ColumnSpec, ResultSink};
 use serde_json::{Map, Value, json};
 
-use crate::session::Outcome;
+use crate::request::Outcome;
 
 /// The same facts for people and for programs.
 pub struct Report {

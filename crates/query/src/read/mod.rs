@@ -1,7 +1,7 @@
 //! Runs a SELECT.
 //!
-//! This file binds the plan and walks its partitions: the named keys one by one, or a stretch of the ring. The
-//! coordinator feeds each partition's live rows to a `reader`, which has `seek` skip and the filters reject what is
+//! This file binds the plan and walks its partitions: the named keys one by one, or a stretch of the ring. A
+//! `source` feeds each partition's live rows to a `reader`, which has `seek` skip and the filters reject what is
 //! not wanted, `group` fold what is, and `page` write cells from where they lie into the response. When the page is
 //! full, `paging` says where the next one starts. Rows that are ordered by a vector are gathered by `nearest` instead.
 
@@ -13,6 +13,7 @@ mod paging;
 mod reader;
 mod room;
 mod seek;
+mod source;
 
 use std::ops::Bound;
 
@@ -29,6 +30,7 @@ use self::page::Page;
 use self::paging::PagingState;
 use self::reader::{Limits, Progress, Reader};
 use self::seek::Seeker;
+pub(crate) use self::source::{Source, Stored};
 use crate::bind::{BoundPredicate, Integer, KeyRange, Lookups, Product, Spans};
 use crate::context::Context;
 
@@ -49,7 +51,7 @@ pub(crate) struct Buffers {
 
 /// `metadata_id` is that of the prepared statement, if there is one.
 #[inline]
-pub(crate) async fn select(
+pub(crate) async fn select<S: Source>(
     plan: &SelectPlan,
     metadata_id: Option<&[u8; 16]>,
     context: &Context<'_>,
@@ -67,7 +69,7 @@ pub(crate) async fn select(
     if let Some(warning) = plan.warning {
         sink.warn(warning.into());
     }
-    let answered = answer(plan, metadata_id, context, bindings, buffers, sink).await;
+    let answered = answer::<S>(plan, metadata_id, context, bindings, buffers, sink).await;
     if !answered.as_ref().is_ok_and(|(_, bytes)| *bytes + buffers.spans.size() <= KEPT_BYTES) {
         *buffers = Buffers::default();
     }
@@ -97,7 +99,7 @@ fn describe(SelectPlan { access, table, ranking, .. }: &SelectPlan) -> String {
 
 /// Returns what was passed over, and the size of the answer.
 #[inline]
-async fn answer(
+async fn answer<S: Source>(
     plan: &SelectPlan,
     metadata_id: Option<&[u8; 16]>,
     context: &Context<'_>,
@@ -172,29 +174,26 @@ async fn answer(
     };
     let stats = match (&ring, access.partitions.keys()) {
         (ring, _) if let Some(ranking) = &plan.ranking => {
-            Box::pin(nearest::read(ranking, command, &keys, ring.as_ref(), &mut reader)).await?
+            Box::pin(nearest::read::<S>(ranking, command, &keys, ring.as_ref(), &mut reader)).await?
         }
         (None, _) => ReadStats::default(),
-        (Some(ring), Some(_)) => read_keys(context, command, &mut keys, ring, &mut buffers.key, &mut reader).await?,
+        (Some(ring), Some(_)) => {
+            read_keys::<S>(context, command, &mut keys, ring, &mut buffers.key, &mut reader).await?
+        }
         (Some(ring), None) => {
             let resumed = resume.map(|state| state.key).filter(|key| !ring.is_after(key));
             let start = resumed.map_or(ring.start(), Bound::Included);
             let command = ReadCommand { partitions: Partitions::Range { start, end: ring.end() }, ..command };
             let is_past_end = resumed.is_some_and(|key| !ring.contains(key));
-            if is_past_end {
-                ReadStats::default()
-            } else {
-                context.read(context.keyspace, table, &command, &mut reader).await?
-            }
+            if is_past_end { ReadStats::default() } else { S::read(context, table, &command, &mut reader).await? }
         }
     };
-    // An aggregate of no rows may fail where that of some would not.
-    Ok((stats, if context.is_rehearsal { 0 } else { reader.finish()? }))
+    Ok((stats, if S::IS_ANSWERED { reader.finish()? } else { 0 }))
 }
 
 /// Runs `command` on each of `keys` that lies in `ring`, until the page is complete.
 #[inline]
-async fn read_keys(
+async fn read_keys<S: Source>(
     context: &Context<'_>,
     command: ReadCommand<'_>,
     keys: &mut Product<'_>,
@@ -214,9 +213,8 @@ async fn read_keys(
         key.clear();
         partitioner.encode(keys.current(), key)?;
         if ring.contains(key) {
-            let read = context
-                .read(context.keyspace, table, &ReadCommand { partitions: Partitions::One(key), ..command }, reader)
-                .await?;
+            let read =
+                S::read(context, table, &ReadCommand { partitions: Partitions::One(key), ..command }, reader).await?;
             context.database.monitor().hot.read(table.id, key, read);
             stats += read;
         }

@@ -12,9 +12,9 @@ use model::request::ResultSink;
 use model::row::LiveRow;
 use model::{CqlError, CqlResult, invalid};
 
-use super::KEYS_AT_A_STRETCH;
 use super::page::Operands;
 use super::reader::{Limits, Reader};
+use super::{KEYS_AT_A_STRETCH, Source};
 use crate::bind::{KeyRange, Product, Role, no_value};
 use crate::context::Context;
 use crate::indexed::check_vector;
@@ -61,7 +61,7 @@ pub(super) fn check(
 }
 
 /// Adds the best rows to the reader's page. `keys` has one at most, and without a `ring` no row can pass.
-pub(super) async fn read(
+pub(super) async fn read<S: Source>(
     ranking: &Ranking,
     command: ReadCommand<'_>,
     keys: &Product<'_>,
@@ -89,7 +89,7 @@ pub(super) async fn read(
     };
     let (limit, best, loader) = (limit as usize, Vec::new(), Loader::default());
     let mut search = Search { reader, ranking, vector, limit, best, bytes: 0, loader, key: Vec::new(), left: 0 };
-    let stats = search.run(ReadCommand { partitions, ..command }, ring).await?;
+    let stats = search.run::<S>(ReadCommand { partitions, ..command }, ring).await?;
     for Ranked { position, inputs, .. } in &search.best {
         search.reader.page.add(position, &Operands::of_row(&inputs.iter().collect::<Values>()))?;
     }
@@ -120,16 +120,16 @@ struct Search<'s, 'a, S> {
     left: usize,
 }
 
-impl<S: ResultSink> Search<'_, '_, S> {
+impl<R: ResultSink> Search<'_, '_, R> {
     /// `all` reads every row that may pass.
-    async fn run(&mut self, all: ReadCommand<'_>, ring: &KeyRange) -> Result<ReadStats, Interrupt> {
+    async fn run<S: Source>(&mut self, all: ReadCommand<'_>, ring: &KeyRange) -> Result<ReadStats, Interrupt> {
         let (context, plan, mut stats) = (self.reader.context, self.reader.plan, ReadStats::default());
         let leeway = self.ranking.similarity.leeway(self.vector);
         let mut count = self.limit as u32 * if leeway > 0.0 { 2 } else { 1 };
         if matches!(all.partitions, Partitions::One(key) if !ring.contains(key)) {
             return Ok(stats);
         } else if plan.access.is_restricted() {
-            stats += self.score(&all, MAX_SCORED).await?;
+            stats += self.score::<S>(&all, MAX_SCORED).await?;
             if self.left > 0 {
                 return Ok(stats);
             }
@@ -139,7 +139,7 @@ impl<S: ResultSink> Search<'_, '_, S> {
         let mut nearest = Nearest { table: all.table, index: self.ranking.index, vector: self.vector.to_vec(), count };
         let mut seen = HashSet::default();
         while nearest.count <= MAX_NEIGHBOURS {
-            let neighbours = context.nearest(&nearest).await?;
+            let neighbours = S::nearest(context, &nearest).await?;
             let (is_last, mut least) = (neighbours.len() < nearest.count as usize, f32::INFINITY);
             for Neighbour { key, position, score } in neighbours {
                 least = score;
@@ -153,7 +153,7 @@ impl<S: ResultSink> Search<'_, '_, S> {
                 }
                 let row = Slices::of_rows([&*position]);
                 let slices = if position == position::HEAD { all.slices } else { &row };
-                stats += self.score(&ReadCommand::of(all.table, &key, slices, all.now), usize::MAX).await?;
+                stats += self.score::<S>(&ReadCommand::of(all.table, &key, slices, all.now), usize::MAX).await?;
                 if (seen.len() as u64).is_multiple_of(KEYS_AT_A_STRETCH) {
                     context.may_block()?;
                     self.progress()?;
@@ -165,15 +165,15 @@ impl<S: ResultSink> Search<'_, '_, S> {
             self.progress()?;
             nearest.count *= GROWTH;
         }
-        stats += self.score(&all, usize::MAX).await?;
+        stats += self.score::<S>(&all, usize::MAX).await?;
         Ok(stats)
     }
 
     /// Scores the rows of `command` that pass, or the first `most` of them.
-    async fn score(&mut self, command: &ReadCommand<'_>, most: usize) -> Result<ReadStats, Interrupt> {
+    async fn score<S: Source>(&mut self, command: &ReadCommand<'_>, most: usize) -> Result<ReadStats, Interrupt> {
         let (context, table) = (self.reader.context, self.reader.shape.table);
         self.left = most;
-        context.read(context.keyspace, table, command, self).await
+        S::read(context, table, command, self).await
     }
 
     /// The score to beat, once there are enough rows.

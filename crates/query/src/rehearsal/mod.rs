@@ -10,16 +10,16 @@ use cql::plan::{Plan, Work};
 use cql::term::Bindings;
 use futures_util::FutureExt;
 use model::CqlResult;
-use model::read::Pace;
+use model::read::{Interrupt, Nearest, Neighbour, Pace, ReadCommand, ReadStats, RowSink};
 use model::request::{ColumnSpec, Parameters, ResultSink};
-use model::schema::Keyspace;
+use model::schema::{Keyspace, Table};
 
 pub use self::standalone::Rehearsal;
 use crate::context::Context;
 use crate::database::Database;
 use crate::guardrails::Guard;
 use crate::read;
-use crate::session::{Request, failure};
+use crate::request::{Request, failure};
 use crate::write::{self, Batch, Statement};
 
 /// Keeps the warnings of a result, and nothing else.
@@ -38,6 +38,27 @@ impl ResultSink for Warnings {
     }
 }
 
+/// Finds nothing, and asks nobody.
+struct NoRows;
+
+impl read::Source for NoRows {
+    // An aggregate of no rows may fail where that of some would not.
+    const IS_ANSWERED: bool = false;
+
+    async fn read(
+        _: &Context<'_>,
+        _: &Table,
+        _: &ReadCommand<'_>,
+        _: &mut impl RowSink,
+    ) -> Result<ReadStats, Interrupt> {
+        Ok(ReadStats::default())
+    }
+
+    async fn nearest(_: &Context<'_>, _: &Nearest) -> Result<Vec<Neighbour>, Interrupt> {
+        Ok(Vec::new())
+    }
+}
+
 impl Database {
     /// Refuses what a session would whatever the rows, and reads and writes none. The plan may be made from any schema,
     /// and `keyspace` is that of its first table. A conditional write is taken to apply. Gives the warnings.
@@ -51,13 +72,13 @@ impl Database {
         let mut warnings = Warnings::default();
         let sink = &mut warnings;
         let request = Request { parameters, pace: Pace::Blocking, tag: 0, arrived: None };
-        let context = &Context { is_rehearsal: true, ..Context::new(self, keyspace, guard, request) };
+        let context = &Context::new(self, keyspace, guard, request);
         let bindings = Bindings { values: parameters.values, surroundings: self };
         let writes = Vec::from_iter(plan.writes().iter().map(|plan| Statement { plan, bindings }));
         let outcome = match &plan.work {
             Work::Select(plan) => {
                 let buffers = &mut Default::default();
-                let select = read::select(plan, None, context, bindings, buffers, sink);
+                let select = read::select::<NoRows>(plan, None, context, bindings, buffers, sink);
                 select.now_or_never().expect("it asks nobody").map(drop)
             }
             Work::Write(_) => write::rehearse(&writes, None, context, sink),

@@ -25,17 +25,21 @@ const MEMORY_BYTES: usize = 256 << 20;
 pub struct Rehearsal {
     database: Arc<Database>,
     runtime: Runtime,
-    page_size: Option<u32>,
+    /// What the client would ask for.
+    pub page_size: Option<u32>,
 }
 
 impl Rehearsal {
-    /// `page_size` is what the client would ask for.
     pub fn new(partitioner: Partitioner, page_size: Option<u32>) -> io::Result<Self> {
         let runtime = Builder::new_current_thread().enable_time().build()?;
         let env = Sim::new(0).env(&SimDisk::default(), MEMORY_BYTES);
         let config = NodeConfig { partitioner, ..NodeConfig::new("data".into(), ([127, 0, 0, 1], 0).into()) };
         let database = runtime.block_on(Database::open(env, config, Default::default())).map_err(io::Error::other)?;
         Ok(Self { database, runtime, page_size })
+    }
+
+    pub fn partitioner(&self) -> Partitioner {
+        self.database.coordinator().local().partitioner
     }
 
     pub fn surroundings(&self) -> &dyn Surroundings {
@@ -54,7 +58,7 @@ impl Rehearsal {
 
     /// As [`Explainer::explain`], for a session whose current keyspace is `keyspace`.
     pub fn explain(&self, text: &str, catalog: Catalog, keyspace: Option<&str>) -> Option<Explanation> {
-        let partitioner = self.database.coordinator().local().partitioner;
+        let partitioner = self.partitioner();
         Explainer { catalog, keyspace, partitioner, rehearse: &|plan, _| self.run(plan, catalog).map(drop) }
             .explain(text)
     }

@@ -109,7 +109,7 @@ fn run(seed: u64) -> u32 {
 
 #[test]
 fn an_indexed_query_equals_the_same_query_by_filtering() {
-    let seeds = std::env::var("HELENUS_SEEDS").map_or(2, |count| count.parse().unwrap());
+    let seeds = std::env::var("HELENUS_SEED_COUNT").map_or(2, |count| count.parse().unwrap());
     assert!((0..seeds).map(run).sum::<u32>() > 2000);
 }
 

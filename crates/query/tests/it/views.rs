@@ -1,4 +1,4 @@
-//! A materialized view equals its query over the base. `HELENUS_SEEDS=N` runs more seeds than the few that CI does.
+//! A materialized view equals its query over the base. `HELENUS_SEED_COUNT=N` runs more seeds than the few that CI does.
 
 use std::time::Duration;
 
@@ -210,7 +210,7 @@ fn run(seed: u64) -> Result<usize, String> {
 
 #[test]
 fn a_view_equals_its_query_over_the_base() {
-    let seeds = std::env::var("HELENUS_SEEDS").map_or(16, |count| count.parse().unwrap());
+    let seeds = std::env::var("HELENUS_SEED_COUNT").map_or(16, |count| count.parse().unwrap());
     let compared: usize = (0..seeds).map(|seed| run(seed).unwrap_or_else(|fault| panic!("seed {seed}: {fault}"))).sum();
     assert!(compared as u64 > 100 * seeds, "the views were nearly empty: {compared}");
 }

@@ -1,4 +1,4 @@
-//! The engine on a simulated disk, against a model. `HELENUS_SEEDS=N` runs more seeds than the few that CI does.
+//! The engine on a simulated disk, against a model. `HELENUS_SEED_COUNT=N` runs more seeds than the few that CI does.
 
 mod behaviour;
 mod compaction;
@@ -12,5 +12,5 @@ mod reference;
 mod samples;
 
 fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("HELENUS_SEEDS").map_or(usual, |count| count.parse().expect("HELENUS_SEEDS is a number"))
+    0..std::env::var("HELENUS_SEED_COUNT").map_or(usual, |count| count.parse().expect("HELENUS_SEED_COUNT is a number"))
 }

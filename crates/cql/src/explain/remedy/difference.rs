@@ -3,11 +3,10 @@
 //! A remedy that is said to give the same rows must, whatever the data. So each doubt counts as a difference.
 
 use model::CqlType;
-use model::schema::Column;
+use model::schema::{Column, Quoted};
 
 use super::keyed::{grouped, ordered};
 use super::{Case, is_analyzed};
-use crate::explain::name::Quoted;
 use crate::select::SelectPlan;
 use crate::syntax::ast::{Joined, Operator, Relation, Select, Selector, Test};
 

@@ -1,11 +1,10 @@
 //! The fewest indexes that get a query accepted.
 
-use model::schema::{Column, IndexTarget};
+use model::schema::{Column, IndexTarget, Quoted};
 
 use super::{Case, Proposal, is_analyzed};
 use crate::ddl::SASI_CLASS;
 use crate::explain::draft::Draft;
-use crate::explain::name::Quoted;
 use crate::syntax::ast::{Joined, Operator, Relation, Term, Test};
 
 #[derive(Clone, Copy, PartialEq)]

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use model::schema::{Column, ColumnKind, Mask, Table};
+use model::schema::{Column, ColumnKind, Mask, Quoted, Table};
 
 use super::{Proposal, keyed};
 use crate::explain::draft::{Draft, name_len};
 use crate::explain::habits::joins;
-use crate::explain::name::Quoted;
 use crate::explain::search::Search;
 use crate::explain::words::{Word, conjuncts, find, spell, split, words};
 use crate::syntax::keyword::Keyword as K;

@@ -1,13 +1,12 @@
 //! A view or a table whose key is made for the query.
 
 use model::CqlType;
-use model::schema::{Column, Order, Table};
+use model::schema::{Column, Order, Quoted, Table};
 
 use super::difference::differences;
 use super::{Case, Proposal};
-use crate::describe::mask;
+use crate::describe::{clustering_order, key_of, mask};
 use crate::explain::draft::Draft;
-use crate::explain::name::Quoted;
 use crate::plan::Work;
 use crate::restriction::Comparison;
 use crate::syntax::ast::{Joined, Operator, Relation, Select, Selector, Test};
@@ -109,21 +108,16 @@ impl<'a> Key<'a> {
 
     /// `bucket` is the partition key if there is no other.
     fn primary_key(&self, bucket: &str) -> String {
-        let partition = match &self.partition[..] {
-            [] => bucket.into(),
-            [only] => Quoted(&only.name).to_string(),
-            all => format!("({})", Joined(all.iter().map(|column| Quoted(&column.name)))),
-        };
-        let clustering = self.clustering.iter().map(|(column, _)| Quoted(&column.name).to_string());
-        format!("PRIMARY KEY ({})", Joined([partition].into_iter().chain(clustering)))
+        let names = Vec::from_iter(self.columns().map(|column| &*column.name));
+        match names.split_at(self.partition.len()) {
+            ([], clustering) => key_of(&[bucket], clustering),
+            (partition, clustering) => key_of(partition, clustering),
+        }
     }
 
     fn clustering_order(&self) -> Option<String> {
         let is_plain = |&(column, order): &(&Column, Order)| order == Order::Ascending && column.order() == order;
-        let orders = self.clustering.iter().map(|(column, order)| {
-            format!("{} {}", Quoted(&column.name), if *order == Order::Ascending { "ASC" } else { "DESC" })
-        });
-        (!self.clustering.iter().all(is_plain)).then(|| format!("CLUSTERING ORDER BY ({})", Joined(orders)))
+        (!self.clustering.iter().all(is_plain)).then(|| clustering_order(&self.clustering))
     }
 
     /// `table_by_column`, with a number after it if that is taken.

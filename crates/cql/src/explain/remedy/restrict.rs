@@ -1,10 +1,9 @@
 //! The remedies that need no change of schema.
 
-use model::schema::Column;
+use model::schema::{Column, Quoted};
 
 use super::{Case, Proposal, keyed};
 use crate::explain::draft::Draft;
-use crate::explain::name::Quoted;
 use crate::explain::search::Search;
 use crate::explain::words::words;
 use crate::syntax::ast::{Joined, Relation, Test};

@@ -1,8 +1,9 @@
 //! Puts OR, `!=`, BETWEEN, OFFSET and subqueries into CQL.
 
+use model::schema::Quoted;
+
 use super::{Proposal, RemedyKind, join};
 use crate::explain::draft::{Draft, Outline};
-use crate::explain::name::Quoted;
 use crate::explain::search::Search;
 use crate::explain::words::{Word, conjuncts, find, inside, spell, split, unwrapped, words};
 use crate::syntax::ast::{ConstantKind, Joined};

@@ -17,7 +17,7 @@ use model::{CqlResult, CqlType, invalid};
 use crate::context::Context;
 use crate::indexed::check_writes;
 use crate::monitor::{Kind, Meter};
-use crate::session::Outcome;
+use crate::request::Outcome;
 use crate::system;
 
 /// Describes the statement's one marker.
