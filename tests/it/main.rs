@@ -10,6 +10,7 @@ mod command_line;
 #[cfg(target_os = "linux")]
 mod config;
 mod connections;
+mod describe;
 mod durability;
 mod embedding;
 mod explain;
@@ -17,8 +18,6 @@ mod explain;
 mod exposure;
 mod formats;
 mod import;
-mod import_faults;
-mod import_statement;
 mod login;
 #[cfg(target_os = "linux")]
 mod monitoring;

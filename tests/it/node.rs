@@ -45,8 +45,6 @@ impl Node {
     pub fn try_start(command: &mut Command) -> Result<Self, String> {
         let temporary = TempDir::new().unwrap();
         let command = command.args(["--port", "0"]).env("TMPDIR", temporary.path());
-        // Here that variable is the number of seeds for the simulations.
-        command.env_remove("HELENUS_SEEDS");
         let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
         let mut stderr = BufReader::new(child.stderr.take().unwrap());
         let mut log = String::new();

@@ -8,6 +8,7 @@ import uuid
 
 import pytest
 from cassandra.cluster import Cluster
+from copying import Workbench
 from nodes import Node, Ring, wait_until_they_see_only_each_other
 from servers import Servers
 
@@ -45,6 +46,17 @@ def keyspace(admin):
     admin.execute(f"CREATE KEYSPACE {name} WITH replication = {{'class': 'SimpleStrategy', 'replication_factor': 1}}")
     yield name
     admin.execute(f"DROP KEYSPACE IF EXISTS {name}")
+
+
+@pytest.fixture
+def bench(address, admin, keyspace, tmp_path):
+    return Workbench(address, admin, keyspace, tmp_path)
+
+
+@pytest.fixture
+def people(bench):
+    bench.execute("CREATE TABLE t (id int PRIMARY KEY, full_name text, score double)")
+    return bench
 
 
 @pytest.fixture(scope="module", params=[0] if OTHER_SERVER else [1, 3])

@@ -6,20 +6,22 @@ import re
 import socket
 import subprocess
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 BINARY = os.environ.get("HELENUS", Path(__file__).parents[2] / "target" / "debug" / "helenus")
 PATIENCE_SECONDS = 60
 
 
-def wait_for(condition, what):
-    """Polls until `condition` gives something true, and gives that."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not (result := condition()):
+def wait_for(condition, what, seconds=PATIENCE_SECONDS, despite=()):
+    """Polls until `condition` gives something true, and gives that. It may raise the exceptions in `despite`."""
+    deadline = time.monotonic() + seconds
+    while True:
+        with suppress(*despite):
+            if result := condition():
+                return result
         assert time.monotonic() < deadline, f"waited in vain for {what}"
         time.sleep(0.02)
-    return result
 
 
 def wait_until_empty(faults):

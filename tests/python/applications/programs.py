@@ -4,15 +4,20 @@ import json
 import os
 import socket
 import subprocess
-import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from urllib.error import URLError
 from urllib.request import ProxyHandler, Request, build_opener
 
+from nodes import wait_for
+
 INSTALLED = Path(os.environ["APPLICATIONS"])
 JAVA_HOME = INSTALLED / "lib" / "jvm"
 LOOPBACK = "127.0.0.1"
+
+# These programs are slow to start, and do not listen until they have.
+eventually = partial(wait_for, seconds=120, despite=[URLError])
 
 
 def free_port():
@@ -24,19 +29,6 @@ def fetch(url, body=None, **headers):
     """Gives the JSON of the answer, if it has any."""
     with build_opener(ProxyHandler({})).open(Request(url, body and body.encode(), headers), timeout=60) as answer:
         return json.loads(answer.read() or "null")
-
-
-def eventually(attempt, what):
-    """Gives the first result that is true. A server may not be listening yet."""
-    deadline = time.monotonic() + 120
-    while time.monotonic() < deadline:
-        try:
-            if result := attempt():
-                return result
-        except URLError:
-            pass
-        time.sleep(0.5)
-    raise AssertionError(f"waited in vain for {what}")
 
 
 @contextmanager

@@ -6,7 +6,7 @@ use std::process::{Command, Output};
 
 use tempfile::TempDir;
 
-use crate::import::{Snapshot, copy, decompressed, failure, files, import, success, write_plain};
+use super::{Snapshot, copy, decompressed, failure, files, import, success, write_plain};
 use crate::node::{HELENUS, Node};
 
 fn dry_run(folder: &Path) -> Output {
