@@ -63,7 +63,7 @@ fn main() -> ExitCode {
         Command::Certs(args) => certs::run(&args),
         Command::Admin(command) => admin::run(&command),
         Command::Import { options, node } => import::run(&options, node.connect()),
-        Command::Bench(args) => bench::run(args),
+        Command::Bench(args) => bench::run(args, serve::node_runtime),
         Command::Completions { shell } => completions(shell),
     };
     match outcome {

@@ -221,6 +221,11 @@ pub fn consecutive_addresses(first: Ipv4Addr, count: u8) -> impl Iterator<Item =
     (0..count).map(move |at| Ipv4Addr::from(u32::from(first).wrapping_add(at.into())))
 }
 
+/// The runtime of a node that has the process to itself.
+pub fn node_runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    runtime(thread::available_parallelism().map_or(1, usize::from))
+}
+
 pub fn run(invocation: Invocation) -> Result<()> {
     invocation.args.monitoring.start_log();
     raise_open_file_limit();
@@ -237,7 +242,7 @@ pub fn run(invocation: Invocation) -> Result<()> {
         tracing::info!("{READY} {address}");
         report::tell_systemd();
     };
-    let runtime = runtime(thread::available_parallelism().map_or(1, usize::from))?;
+    let runtime = node_runtime()?;
     let outcome = runtime.block_on(async { launch.run(stop_signal()?, ready).await });
     // A worker that is still busy serves a client that has gone. It is not waited for, and keeps the timers it may use.
     std::mem::forget(runtime);

@@ -1,8 +1,9 @@
 """The running nodes of one server, and how to tell that they act as one."""
 
+import os
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +30,13 @@ class Cluster:
         """Runs a statement on the first node. If it changes the schema, all have the change afterwards."""
         run_on(self.hosts[0], statement)
         wait_until("agree on the schema", self._agree_on_schema)
+
+    def evict(self) -> None:
+        """Drops the nodes' files from the page cache. The kernel keeps only the pages that a process has mapped."""
+        for path in (path for directory in self.directories for path in directory.rglob("*") if path.is_file()):
+            with suppress(FileNotFoundError), path.open("rb") as file:
+                os.fdatasync(file)  # A dirty page would stay too.
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
     def wait_until_joined(self) -> None:
         """Waits until each node gets answers from all the others."""

@@ -1,11 +1,14 @@
 """`helenus bench` as the client, with the server's meter read around each pass."""
 
 import json
+import math
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from .cluster import Cluster
+from .meter import Meter
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Pass:
     per_second: float
     p99_ms: float
     bytes_read: int
+    p50_ms: float = math.nan
+    client_cpu_micros: float = math.nan
 
 
 def list_workloads(binary: Path, rows: int) -> dict[str, Workload]:
@@ -39,20 +44,31 @@ def list_workloads(binary: Path, rows: int) -> dict[str, Workload]:
 
 
 def run_pass(
-    binary: Path, cluster: Cluster, keyspace: str, workload: str, rows: int, operations: int, rate: int = 0
+    binary: Path,
+    cluster: Cluster,
+    keyspace: str,
+    workload: str,
+    rows: int,
+    operations: int,
+    rate: int = 0,
+    flags: Sequence[str] = (),
 ) -> Pass:
     """With a `rate`, operations start on a schedule. Every node is a replica, and a quorum of them must answer."""
     options = [f"--host={cluster.hosts[0]}", f"--keyspace={keyspace}", f"--rows={rows}", f"--operations={operations}"]
     options += [f"--replicas={len(cluster.hosts)}", "--consistency=QUORUM"] if len(cluster.hosts) > 1 else []
     options += [f"--rate={rate}"] if rate else []
-    command = [str(binary), "bench", workload, *options, "--json", "--wait"]
+    command = [str(binary), "bench", workload, *options, *flags, "--json", "--wait"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as client:
         try:
-            assert client.stdout
+            assert client.stdin and client.stdout
             client.stdout.readline()  # It has connected, loaded and prepared, none of which is counted.
             cluster.meter.wait_until_quiet()
             cpu, bytes_read = cluster.meter.cpu_seconds(), cluster.meter.bytes_read()
-            output, _ = client.communicate("\n")
+            client_cpu = Meter(client.pid).cpu_seconds()
+            client.stdin.close()
+            output = client.stdout.read()
+            client_cpu = Meter(client.pid).cpu_seconds() - client_cpu  # Its clock lasts until it is waited for.
+            client.wait()
         finally:
             client.kill()
     if client.returncode != 0:
@@ -66,4 +82,6 @@ def run_pass(
         per_second=report["units_per_second"],
         p99_ms=report["latency_ms"]["p99"],
         bytes_read=cluster.meter.bytes_read() - bytes_read,
+        p50_ms=report["latency_ms"]["p50"],
+        client_cpu_micros=client_cpu * 1e6 / report["units"],
     )

@@ -9,9 +9,10 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
+from .chart import chart
 from .load import list_workloads
 from .method import Plan, Results, measure
-from .servers import Cassandra, Helenus, Machine
+from .servers import Cassandra, Helenus, Machine, make_certificates
 from .tables import markdown
 
 TARGET = Path(__file__).resolve().parents[2] / "target"
@@ -70,11 +71,18 @@ def parse_arguments() -> argparse.Namespace:
     add("--pass-length", type=float, default=1.0, help="scales the operations in each pass")
     add("--no-footprint", action="store_true", help="skip start-up time, idle memory and bytes on disk")
     add("--latency", nargs="*", metavar="WORKLOAD", help="whose p99 to take at one rate")
+    add("--cold", nargs="+", default=[], metavar="WORKLOAD", help="to time with the files out of the page cache")
+    add("--compression", choices=["lz4", "snappy"], help="of the client's frames")
+    add("--tls", action="store_true", help="between the client and the server")
     add("--host", type=loopback, default="127.0.0.14", help="the first node's loopback address; others count up")
     add("--scratch", type=Path, default=TARGET, help="where the servers' temporary folders go; use a real disk")
     add("--json", type=Path, default=TARGET / "compare.json", help="where every pass is written")
+    add("--chart", type=Path, default=TARGET / "compare.svg", help="where the chart of the ratios is written")
+    add("--redraw", type=Path, nargs="+", metavar="JSON", help="measure nothing, and chart these earlier runs together")
     parser.set_defaults(**(CLUSTER_DEFAULTS if replicated else NODE_DEFAULTS))
     options = parser.parse_args()
+    if options.redraw:
+        return options
 
     addresses = [ipaddress.IPv4Address(options.host) + offset for offset in range(options.nodes)]
     if not addresses[-1].is_loopback:
@@ -89,7 +97,7 @@ def parse_arguments() -> argparse.Namespace:
     options.workloads = (
         known if options.workloads == ["all"] else [name for name in options.workloads if name != "none"]
     )
-    if unknown := {*options.workloads, *options.latency} - set(known):
+    if unknown := {*options.workloads, *options.latency, *options.cold} - set(known):
         parser.error(f"no workload {', '.join(sorted(unknown))}; there are {', '.join(known)}")
     return options
 
@@ -106,29 +114,49 @@ def loopback(text: str) -> str:
 
 def main() -> int:
     options = parse_arguments()
+    if options.redraw:
+        if not draw(options.redraw, options.chart):
+            sys.exit("these runs have no workload that both servers ran")
+        return 0
     for directory in (options.scratch, options.json.parent):
         directory.mkdir(parents=True, exist_ok=True)
     machine = whole_machine(options.hosts, options.scratch)
-    plan = Plan(
-        options.helenus,
-        machine,
-        options.workloads,
-        options.sizes,
-        options.memory,
-        options.pass_length,
-        not options.no_footprint,
-        options.latency,
-    )
+    with machine.folder() as folder:
+        plan = Plan(
+            options.helenus,
+            machine,
+            options.workloads,
+            options.sizes,
+            options.memory,
+            options.pass_length,
+            not options.no_footprint,
+            options.latency,
+            options.cold,
+            options.compression,
+            make_certificates(options.helenus, folder, machine.hosts) if options.tls else None,
+        )
+        compare(plan, options.only, options.json)
+    draw([options.json], options.chart)
+    return 0
 
+
+def compare(plan: Plan, only: str | None, report_file: Path) -> None:
     cassandra, helenus = Results(), Results()
     rates: dict[str, int] = {}
     try:
-        if options.only != "helenus":
-            measure(Cassandra(), plan, cassandra, rates)
-        if options.only != "cassandra":
-            measure(Helenus(options.helenus), plan, helenus, rates)
+        if only != "helenus":
+            measure(Cassandra(plan.certificates), plan, cassandra, rates)
+        if only != "cassandra":
+            measure(Helenus(plan.binary, certificates=plan.certificates), plan, helenus, rates)
     finally:
         report = {"plan": asdict(plan), "cassandra": asdict(cassandra), "helenus": asdict(helenus)}
-        options.json.write_text(json.dumps(report, indent=1, default=str))
+        report_file.write_text(json.dumps(report, indent=1, default=str))
         print(markdown(cassandra, helenus))
-    return 0
+
+
+def draw(report_files: list[Path], chart_file: Path) -> bool:
+    """Whether there was any ratio to draw."""
+    if svg := chart(json.loads(file.read_text()) for file in report_files):
+        chart_file.parent.mkdir(parents=True, exist_ok=True)
+        chart_file.write_text(svg)
+    return bool(svg)

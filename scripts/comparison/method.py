@@ -23,6 +23,8 @@ BREAK_IN_WRITES = 500_000
 START_MEMORY_MIB = 512
 IDLE_SECONDS = 1
 PACED_SECONDS = 10
+# A cold pass has this share of the operations, or it would soon have warmed the page cache itself.
+COLD_PASS_SHARE = 0.02
 KEYSPACE, WARM_UP_KEYSPACE = "timed", "warm_up"
 
 
@@ -36,6 +38,14 @@ class Plan:
     pass_length: float
     footprint: bool
     latency: list[str]
+    cold: list[str]
+    compression: str | None
+    certificates: Path | None
+
+    @property
+    def client_flags(self) -> list[str]:
+        flags = [f"--compression={self.compression}"] if self.compression else []
+        return flags + ([f"--tls-ca={self.certificates / 'ca.crt'}"] if self.certificates else [])
 
     @property
     def replicated(self) -> bool:
@@ -69,6 +79,7 @@ class Results:
     """All that was measured of one server."""
 
     timings: list[Timing] = field(default_factory=list)
+    cold: list[Timing] = field(default_factory=list)
     latencies: list[Latency] = field(default_factory=list)
     start_seconds: list[float] = field(default_factory=list)
     idle_bytes: list[int] = field(default_factory=list)
@@ -84,7 +95,7 @@ def measure(server: Server, plan: Plan, results: Results, rates: dict[str, int])
     if plan.footprint:
         measure_start(server, plan.machine, results)
     with plan.machine.folder() as folder:
-        if plan.workloads:
+        if plan.workloads or plan.cold:
             with server.running(plan.machine, folder, plan.memory_mib) as cluster:
                 break_in(server, cluster, plan)
                 measure_costs(server, cluster, plan, results)
@@ -111,11 +122,13 @@ def measure_costs(server: Server, cluster: Cluster, plan: Plan, results: Results
         # In the benchmark's own order, where the workload that loads a table comes before those that read it.
         for workload in (workloads[name] for name in workloads if name in plan.workloads):
             results.timings.append(time_workload(server, cluster, plan, workload, rows))
+        if rows == plan.sizes[-1]:
+            results.cold += (time_cold(server, cluster, plan, workloads[name], rows) for name in plan.cold)
         if plan.footprint and rows == plan.sizes[-1]:
             results.disk_bytes = server.compacted_bytes(cluster, KEYSPACE)
         results.peak_resident_bytes = cluster.meter.peak_resident_bytes()
         if rows != plan.sizes[-1]:
-            cluster.run(f"DROP KEYSPACE {KEYSPACE}")
+            cluster.run(f"DROP KEYSPACE IF EXISTS {KEYSPACE}")
 
 
 def measure_start(server: Server, machine: Machine, results: Results) -> None:
@@ -130,7 +143,7 @@ def measure_start(server: Server, machine: Machine, results: Results) -> None:
 
 def logged_pass(server: Server, cluster: Cluster, plan: Plan, workload: Workload, rows: int) -> Callable[..., Pass]:
     def one_pass(stage: str, keyspace: str, operations: int, rate: int = 0) -> Pass:
-        done = run_pass(plan.binary, cluster, keyspace, workload.name, rows, operations, rate)
+        done = run_pass(plan.binary, cluster, keyspace, workload.name, rows, operations, rate, plan.client_flags)
         figures = f"{done.cpu_micros:.3f} µs a {workload.unit}, {done.per_second:,.0f}/s, p99 {done.p99_ms:.1f} ms"
         log(f"{server.name} {workload.name}, {rows:,} rows, {stage}: {figures}")
         return done
@@ -161,6 +174,19 @@ def time_workload(server: Server, cluster: Cluster, plan: Plan, workload: Worklo
             cluster.run(f"DROP KEYSPACE {WARM_UP_KEYSPACE}")
         operations = max(operations, math.ceil(workload.operations_to_fill / TIMED_PASSES))
     passes = [one_pass("timed", KEYSPACE, operations) for _ in range(TIMED_PASSES)]
+    return Timing(workload.name, workload.unit, rows, warm_up, passes)
+
+
+def time_cold(server: Server, cluster: Cluster, plan: Plan, workload: Workload, rows: int) -> Timing:
+    """The code is warm, and so is whatever a server keeps in its own memory, but nothing is left in memtables."""
+    one_pass = logged_pass(server, cluster, plan, workload, rows)
+    warm_up = until_two_agree(lambda: one_pass("warm-up", KEYSPACE, plan.operations(workload)))
+    server.maintain(cluster, "flush", KEYSPACE)
+    passes = []
+    for _ in range(TIMED_PASSES):
+        cluster.meter.wait_until_quiet()
+        cluster.evict()
+        passes.append(one_pass("cold", KEYSPACE, math.ceil(plan.operations(workload) * COLD_PASS_SHARE)))
     return Timing(workload.name, workload.unit, rows, warm_up, passes)
 
 

@@ -8,7 +8,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 
 from cqlclient import Connection
@@ -18,18 +17,24 @@ from .meter import Meter
 
 CASSANDRA_SCRIPT = Path(__file__).resolve().parent.parent / "cassandra"
 START_LIMIT_SECONDS = 300
+KEYSTORE = "keystore.pem"
 
 type Command = tuple[list[str], dict[str, str]]  # The arguments, and what is added to the environment.
 
 
 @dataclass(frozen=True)
 class Machine:
-    """Where the servers run: one node on each address, all on one core."""
+    """Where the servers run: one node on each address, all on one core unless there is a second."""
 
     hosts: list[str]
     scratch: Path
     server_core: int
     client_core: int
+    second_server_core: int | None = None
+
+    @property
+    def server_cores(self) -> set[int]:
+        return {core for core in (self.server_core, self.second_server_core) if core is not None}
 
     @contextmanager
     def folder(self) -> Iterator[Path]:
@@ -40,14 +45,26 @@ class Machine:
 
 class Server(ABC):
     name: str
+    # From `make_certificates`. With them a node also takes TLS, and the script's own connections stay plain.
+    certificates: Path | None
 
     @abstractmethod
     def command(self, directory: Path, host: str, seed: str | None, memory_mib: int, syncs: bool) -> Command:
         """What starts a node, alone if it has no `seed`. With `syncs`, it must sync before it acknowledges."""
 
     @abstractmethod
+    def maintain(self, cluster: Cluster, verb: str, keyspace: str) -> None:
+        """Runs one of nodetool's verbs on every node."""
+
+    @abstractmethod
+    def stored_bytes(self, cluster: Cluster, keyspace: str) -> int:
+        """The size on all nodes of the files of the only keyspace that has data."""
+
     def compacted_bytes(self, cluster: Cluster, keyspace: str) -> int:
-        """Flushes and compacts the only keyspace that has data, and returns the size of its files on all nodes."""
+        for verb in ("flush", "compact"):
+            self.maintain(cluster, verb, keyspace)
+        cluster.meter.wait_until_quiet()
+        return self.stored_bytes(cluster, keyspace)
 
     def set_up(self, cluster: Cluster) -> None:  # noqa: B027
         """What has to be done on running nodes before any load."""
@@ -76,7 +93,7 @@ class Server(ABC):
     def node(self, machine: Machine, host: str, command: Command, log: Path) -> Iterator[tuple[int, float]]:
         """Gives the id of the process, and the seconds that it took to answer a query."""
         arguments, environment = command
-        with log.open("w") as output, pinned(machine.server_core, then=machine.client_core):
+        with log.open("w") as output, pinned(machine.server_cores, then=machine.client_core):
             started = time.monotonic()
             process = subprocess.Popen(arguments, env=os.environ | environment, stdout=output, stderr=output)
         try:
@@ -106,7 +123,8 @@ class Cassandra(Server):
         *(f"{kind}request_timeout: 300s" for kind in ("", "read_", "range_", "write_", "counter_write_", "truncate_")),
     )
 
-    def __init__(self) -> None:
+    def __init__(self, certificates: Path | None = None) -> None:
+        self.certificates = certificates
         # The script downloads Cassandra on first use, which must not count as start-up.
         subprocess.run([CASSANDRA_SCRIPT, "nodetool", "help"], check=True, stdout=subprocess.DEVNULL)
 
@@ -114,20 +132,25 @@ class Cassandra(Server):
         arguments = [str(CASSANDRA_SCRIPT), "run", str(directory), host, *self.SETTINGS]
         arguments += ["commitlog_sync: batch", "commitlog_sync_period:"] if syncs else []
         arguments += ["auto_bootstrap: false"] if seed else []  # There is no data to stream.
+        if self.certificates:
+            factory = "ssl_context_factory: {class_name: org.apache.cassandra.security.PEMBasedSslContextFactory}"
+            store = f"keystore: '{self.certificates / 'nodes' / host / KEYSTORE}'"
+            arguments.append(f"client_encryption_options: {{enabled: true, optional: true, {store}, {factory}}}")
         return arguments, {"PROFILE": "fast", "HEAP": f"{memory_mib}M", "SEEDS": seed or host}
 
-    def compacted_bytes(self, cluster: Cluster, keyspace: str) -> int:
-        for verb, host in product(("flush", "compact"), cluster.hosts):
+    def maintain(self, cluster: Cluster, verb: str, keyspace: str) -> None:
+        for host in cluster.hosts:
             subprocess.run([CASSANDRA_SCRIPT, "nodetool", "-h", host, verb, keyspace], check=True)
-        cluster.meter.wait_until_quiet()
+
+    def stored_bytes(self, cluster: Cluster, keyspace: str) -> int:
         return sum(bytes_under(directory / "data" / "data" / keyspace) for directory in cluster.directories)
 
 
 class Helenus(Server):
     name = "Helenus"
 
-    def __init__(self, binary: Path, auth: bool = False) -> None:
-        self.binary, self.auth = binary, auth
+    def __init__(self, binary: Path, auth: bool = False, certificates: Path | None = None) -> None:
+        self.binary, self.auth, self.certificates = binary, auth, certificates
 
     def set_up(self, cluster: Cluster) -> None:
         if self.auth:
@@ -140,19 +163,31 @@ class Helenus(Server):
         options = ["--data", str(directory), "--listen", host, "--memory", f"{memory_mib}MiB", "--no-auto-snapshot"]
         options += ["--seeds", seed] if seed else []
         options += ["--auth"] if self.auth else []
+        if self.certificates:
+            options += ["--client-tls", str(self.certificates / "nodes" / host), "--client-tls-optional"]
         return [str(self.binary), "serve", *options], {"HELENUS_SUPERUSER_PASSWORD": "cassandra"}
 
-    def compacted_bytes(self, cluster: Cluster, keyspace: str) -> int:
-        for verb, host in product(("FLUSH", "COMPACT"), cluster.hosts):
-            run_on(host, f"ADMIN {verb} {keyspace}")
-        cluster.meter.wait_until_quiet()
+    def maintain(self, cluster: Cluster, verb: str, keyspace: str) -> None:
+        for host in cluster.hosts:
+            run_on(host, f"ADMIN {verb.upper()} {keyspace}")
+
+    def stored_bytes(self, cluster: Cluster, keyspace: str) -> int:
         return sum(bytes_under(directory) - bytes_under(directory / "commitlog") for directory in cluster.directories)
 
 
+def make_certificates(binary: Path, folder: Path, hosts: list[str]) -> Path:
+    """The same for both servers. Cassandra takes a node's key and certificate in one file."""
+    certificates = folder.resolve() / "certificates"
+    subprocess.run([binary, "certs", "--out", certificates, *hosts], check=True, stdout=subprocess.DEVNULL)
+    for node in (certificates / "nodes" / host for host in hosts):
+        (node / KEYSTORE).write_text((node / "tls.key").read_text() + (node / "tls.crt").read_text())
+    return certificates
+
+
 @contextmanager
-def pinned(core: int, then: int) -> Iterator[None]:
-    """Children started inside inherit `core` from their first instruction."""
-    os.sched_setaffinity(0, {core})
+def pinned(cores: set[int], then: int) -> Iterator[None]:
+    """Children started inside inherit `cores` from their first instruction."""
+    os.sched_setaffinity(0, cores)
     try:
         yield
     finally:

@@ -9,7 +9,7 @@ MIB = 2**20
 
 
 def markdown(cassandra: Results, helenus: Results) -> str:
-    tables = (make(cassandra, helenus) for make in (workload_table, latency_table, footprint_table))
+    tables = (make(cassandra, helenus) for make in (workload_table, cold_table, latency_table, footprint_table))
     return "\n\n".join(filter(None, tables))
 
 
@@ -23,11 +23,24 @@ def workload_table(cassandra: Results, helenus: Results) -> str:
         cpu, rate, p99 = ([middle(side, name) for side in pair] for name in ("cpu_micros", "per_second", "p99_ms"))
         mark = "†" if any(side and side.warm_up and not settled(side.warm_up) for side in pair) else ""
         unsettled |= bool(mark)
-        label = f"`{timing.workload}`" + ("" if timing.unit == "request" else f", a {timing.unit}")
-        rows.append([label, f"{timing.rows:,}", *map(number, cpu), ratio(*cpu) + mark, *map(number, rate + p99)])
+        figures = [*map(number, cpu), ratio(*cpu) + mark, *map(number, rate + p99)]
+        rows.append([label(timing), f"{timing.rows:,}", *figures])
     heads = ["Workload", "Size", "Cassandra CPU µs", "Helenus CPU µs", "Ratio"]
     heads += ["Cassandra per s", "Helenus per s", "Cassandra p99 ms", "Helenus p99 ms"]
     return table(heads, rows) + ("\n\n† A warm-up reached its limit before two passes agreed." if unsettled else "")
+
+
+def cold_table(cassandra: Results, helenus: Results) -> str:
+    theirs, ours = ({timing.workload: timing for timing in side.cold} for side in (cassandra, helenus))
+    rows = []
+    for name, timing in (theirs | ours).items():
+        pair = (theirs.get(name), ours.get(name))
+        cpu, rate = ([middle(side, figure) for side in pair] for figure in ("cpu_micros", "per_second"))
+        read = [scaled((done.bytes_read for done in side.passes), 1 / MIB) if side else None for side in pair]
+        operations = f"{timing.passes[0].operations:,}"
+        rows.append([label(timing), operations, *map(number, cpu), ratio(*cpu), *map(number, rate + read)])
+    heads = ["Cold workload", "Operations", "Cassandra CPU µs", "Helenus CPU µs", "Ratio"]
+    return table([*heads, "Cassandra per s", "Helenus per s", "Cassandra MiB read", "Helenus MiB read"], rows)
 
 
 def latency_table(cassandra: Results, helenus: Results) -> str:
@@ -47,8 +60,12 @@ def footprint_table(cassandra: Results, helenus: Results) -> str:
         "Peak resident memory under load, MiB": [scaled([side.peak_resident_bytes], 1 / MIB) for side in sides],
         "On disk after compaction, MiB": [scaled([side.disk_bytes], 1 / MIB) for side in sides],
     }
-    rows = [[label, *map(number, pair), ratio(*pair)] for label, pair in figures.items() if any(pair)]
+    rows = [[what, *map(number, pair), ratio(*pair)] for what, pair in figures.items() if any(pair)]
     return table(["Measure", "Cassandra", "Helenus", "Ratio"], rows)
+
+
+def label(timing: Timing) -> str:
+    return f"`{timing.workload}`" + ("" if timing.unit == "request" else f", a {timing.unit}")
 
 
 def middle(timing: Timing | Latency | None, figure: str) -> float | None:

@@ -102,6 +102,25 @@ fn every_workload_of_bench_runs() {
 }
 
 #[test]
+fn the_raw_client_agrees_with_the_driver_and_notices_a_wrong_answer() {
+    let node = Node::ephemeral();
+    let bench = |arguments: &[&str]| node.command("bench", &[&["--rows=50", "--operations=500"], arguments].concat());
+    succeeds(bench(&["--raw=3", "write", "read", "skewed-read"]));
+    succeeds(bench(&["read"]));
+    node.connect().run("UPDATE helenus_bench.points SET c2 = 0x00 WHERE key = '0000000007'");
+    let complaint = String::from_utf8(bench(&["--raw=3", "--seed=1", "read"]).stderr).unwrap();
+    assert!(complaint.contains("wrong answer") && complaint.contains("0000000007"), "{complaint}");
+}
+
+#[test]
+fn the_echo_server_passes_the_checks_of_write_and_read_and_refuses_other_work() {
+    let echo = Node::start(Command::new(HELENUS).args(["bench", "--echo"]));
+    succeeds(echo.command("bench", &["--rows=50", "--operations=50", "write", "read"]));
+    let complaint = String::from_utf8(echo.command("bench", &["counter"]).stderr).unwrap();
+    assert!(complaint.contains("The echo server answers only"), "{complaint}");
+}
+
+#[test]
 fn completions_know_the_commands_and_their_flags() {
     for shell in ["bash", "zsh", "fish"] {
         let script = succeeds(Command::new(HELENUS).args(["completions", shell]).output().unwrap());

@@ -1,10 +1,11 @@
 //! The command line of `helenus bench`.
 
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::num::NonZeroU32;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::value_parser;
+use scylla::statement::Consistency;
 
 use crate::Credentials;
 use crate::data::MAX_ROWS;
@@ -14,7 +15,7 @@ use crate::workloads::{WORKLOADS, Workload};
 #[derive(clap::Args)]
 pub struct Args {
     /// The workloads to run, in order
-    #[arg(value_name = "WORKLOAD", required_unless_present = "list", value_parser = workload_parser())]
+    #[arg(value_name = "WORKLOAD", required_unless_present_any = ["list", "echo"], value_parser = workload_parser())]
     pub(crate) workloads: Vec<&'static Workload>,
 
     /// The server's address
@@ -62,6 +63,12 @@ pub struct Args {
     #[arg(long, value_enum)]
     pub(crate) compression: Option<Compression>,
 
+    /// Send `write`, `read` or `skewed-read` as ready-made frames on this many connections, which costs the client a
+    /// fraction of what the driver does
+    #[arg(long, value_name = "CONNECTIONS", value_parser = value_parser!(u16).range(1..=1024))]
+    #[arg(conflicts_with_all = ["rate", "compression", "username", "tls_ca"])]
+    pub(crate) raw: Option<u16>,
+
     /// Repeat the same random keys as another run with this seed [default: new keys in each run]
     #[arg(long)]
     pub(crate) seed: Option<u32>,
@@ -77,6 +84,16 @@ pub struct Args {
     /// Describe the workloads instead of running any
     #[arg(long, conflicts_with = "workloads")]
     pub(crate) list: bool,
+
+    /// Be a server on --host and --port that answers `write` and `read` and stores nothing: the least a request can take
+    #[arg(long, conflicts_with_all = ["workloads", "list", "username", "tls_ca"])]
+    pub(crate) echo: bool,
+}
+
+impl Args {
+    pub(crate) fn address(&self) -> SocketAddr {
+        SocketAddr::new(self.host, self.port)
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -96,6 +113,20 @@ pub(crate) enum Level {
     All,
     LocalOne,
     LocalQuorum,
+}
+
+impl From<Level> for Consistency {
+    fn from(level: Level) -> Self {
+        match level {
+            Level::One => Self::One,
+            Level::Two => Self::Two,
+            Level::Three => Self::Three,
+            Level::Quorum => Self::Quorum,
+            Level::All => Self::All,
+            Level::LocalOne => Self::LocalOne,
+            Level::LocalQuorum => Self::LocalQuorum,
+        }
+    }
 }
 
 fn workload_parser() -> impl TypedValueParser<Value = &'static Workload> {

@@ -1,7 +1,6 @@
 //! The stock driver, set up to spend as little as it can on each request.
 
 use std::collections::HashMap;
-use std::net::SocketAddr;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
@@ -13,11 +12,11 @@ use scylla::policies::retry::FallthroughRetryPolicy;
 use scylla::response::PagingState;
 use scylla::response::query_result::QueryRowsResult;
 use scylla::serialize::row::SerializeRow;
+use scylla::statement::SerialConsistency;
 use scylla::statement::batch::Batch;
 use scylla::statement::prepared::PreparedStatement;
-use scylla::statement::{Consistency, SerialConsistency};
 
-use crate::args::{Args, Compression, Level};
+use crate::args::{Args, Compression};
 
 /// A session whose current keyspace is the benchmark's.
 pub struct Client {
@@ -28,20 +27,12 @@ impl Client {
     pub async fn connect(args: &Args) -> Result<Self> {
         // A retry would hide a failure, and a timeout costs a timer per request: the pass has one watchdog instead.
         let profile = ExecutionProfile::builder()
-            .consistency(match args.consistency {
-                Level::One => Consistency::One,
-                Level::Two => Consistency::Two,
-                Level::Three => Consistency::Three,
-                Level::Quorum => Consistency::Quorum,
-                Level::All => Consistency::All,
-                Level::LocalOne => Consistency::LocalOne,
-                Level::LocalQuorum => Consistency::LocalQuorum,
-            })
+            .consistency(args.consistency.into())
             .serial_consistency(Some(SerialConsistency::Serial))
             .retry_policy(Arc::new(FallthroughRetryPolicy))
             .request_timeout(None);
         let mut handle = profile.clone().build().into_handle();
-        let address = SocketAddr::new(args.host, args.port);
+        let address = args.address();
         let session = (args.credentials.apply(SessionBuilder::new())?)
             .known_node_addr(address)
             .default_execution_profile_handle(handle.clone())

@@ -10,6 +10,10 @@ use crate::client::Client;
 use crate::pass::{Measurement, Pass};
 use crate::workloads::{Run, Table};
 
+pub const SELECT: &str = "SELECT size, written FROM ledger WHERE name = ?";
+pub const INSERT: &str = "INSERT INTO ledger (name, size, written) VALUES (?, ?, ?)";
+pub const DELETE: &str = "DELETE FROM ledger WHERE name = ?";
+
 pub struct Ledger<'a> {
     client: &'a Client,
     rows: u64,
@@ -24,9 +28,9 @@ impl<'a> Ledger<'a> {
         Ok(Self {
             client,
             rows,
-            select: client.prepare("SELECT size, written FROM ledger WHERE name = ?").await?,
-            insert: client.prepare("INSERT INTO ledger (name, size, written) VALUES (?, ?, ?)").await?,
-            delete: client.prepare("DELETE FROM ledger WHERE name = ?").await?,
+            select: client.prepare(SELECT).await?,
+            insert: client.prepare(INSERT).await?,
+            delete: client.prepare(DELETE).await?,
         })
     }
 

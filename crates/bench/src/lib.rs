@@ -7,19 +7,26 @@
 //!
 //! The client is the stock `scylla` driver on one thread (`client`). It is kept as cheap as that driver allows, because a
 //! slow client sends small bursts, and a server's cost per request depends on the size of its bursts.
+//!
+//! Two instruments stand beside it: `raw`, a cheaper client for the point workloads, and `echo`, a server that does no work.
 
 mod args;
 mod client;
 mod credentials;
 mod data;
+mod echo;
 mod encryption;
 mod ledger;
 pub mod one_node;
 mod pass;
+mod raw;
 mod report;
 mod workloads;
 
-use anyhow::{Context, Result};
+use std::io;
+
+use anyhow::{Context, Result, ensure};
+use tokio::runtime::Runtime;
 
 pub use args::Args;
 use client::Client;
@@ -27,15 +34,22 @@ pub use credentials::Credentials;
 pub use encryption::Encryption;
 use ledger::Ledger;
 use pass::Pass;
+use raw::Raw;
 use report::Report;
-use workloads::{Role, Table, WORKLOADS, Workload};
+use workloads::{Role, Table, WORKLOADS, Workload, points};
 
 /// Runs the workloads in order and prints a report for each. Fails on the first error or wrong answer.
 ///
-/// Builds its own runtime, so it must not be called from inside one.
-pub fn run(args: Args) -> Result<()> {
+/// Builds its own runtime, so it must not be called from inside one. `--echo` runs on the one that a node would have.
+pub fn run(args: Args, node_runtime: fn() -> io::Result<Runtime>) -> Result<()> {
     if args.list {
         return report::list(WORKLOADS, args.rows, args.json);
+    }
+    if args.echo {
+        return node_runtime()?.block_on(echo::serve(args.address()));
+    }
+    for Workload { name, .. } in &args.workloads {
+        ensure!(args.raw.is_none() || points::RAW.iter().any(|raw| raw.name == *name), "--raw cannot send {name}");
     }
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let client = Client::connect(&args).await?;
@@ -63,6 +77,12 @@ async fn run_workload(workload: &Workload, client: &Client, ledger: &Ledger<'_>,
     let pass = Pass {
         label: workload.name,
         client,
+        raw: args.raw.map(|connections| Raw {
+            address: args.address(),
+            keyspace: &args.keyspace,
+            consistency: args.consistency.into(),
+            connections: connections.into(),
+        }),
         rows: args.rows,
         written,
         operations: first..first + operations,
@@ -85,6 +105,7 @@ async fn fill(table: &Table, client: &Client, ledger: &Ledger<'_>, rows: u64) ->
         let pass = Pass {
             label: "loading",
             client,
+            raw: None,
             rows,
             written,
             operations: written..full,

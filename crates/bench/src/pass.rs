@@ -12,6 +12,7 @@ use futures_util::stream::FuturesUnordered;
 use hdrhistogram::Histogram;
 
 use crate::client::Client;
+use crate::raw::Raw;
 
 const TICK: Duration = Duration::from_millis(250);
 /// A pass fails when no operation has finished for this long.
@@ -21,6 +22,8 @@ const CLEAR_LINE: &str = "\r\x1b[K";
 pub struct Pass<'a> {
     pub label: &'a str,
     pub client: &'a Client,
+    /// What sends the timed requests in place of the driver, if anything.
+    pub raw: Option<Raw<'a>>,
     /// The size of the data, as given by `--rows`.
     pub rows: u64,
     /// How many writes the workload's table had before this pass.
@@ -41,42 +44,73 @@ pub struct Measurement {
     pub latency_nanos: Histogram<u64>,
 }
 
+/// What the workers of a pass share: the numbers that are left, and what has been done.
+pub struct Tally {
+    started: Instant,
+    numbers: RefCell<Range<u64>>,
+    units: Cell<u64>,
+    latency_nanos: RefCell<Histogram<u64>>,
+}
+
+impl Tally {
+    pub fn next_number(&self) -> Option<u64> {
+        self.numbers.borrow_mut().next()
+    }
+
+    pub fn record(&self, latency: Duration, units: u64) -> Result<()> {
+        self.units.set(self.units.get() + units);
+        Ok(self.latency_nanos.borrow_mut().record(latency.as_nanos() as u64)?)
+    }
+}
+
 impl Pass<'_> {
     /// Calls `operation` with each number of the pass. It returns how many units of work it did.
     pub async fn drive(&self, operation: impl AsyncFn(u64) -> Result<u64>) -> Result<Measurement> {
-        if self.wait {
-            println!("ready");
-            stdin().read_line(&mut String::new())?;
-        }
-        let numbers = RefCell::new(self.operations.clone());
-        let take_number = || numbers.borrow_mut().next();
-        let units = Cell::new(0);
-        let latency_nanos = RefCell::new(Histogram::new(3)?);
-        let started = Instant::now();
-        let worker = async || {
+        let worker = async |tally: &Tally| {
             let mut sent = Instant::now();
-            while let Some(number) = take_number() {
+            while let Some(number) = tally.next_number() {
                 if let Some(rate) = self.rate {
-                    sent = start_at(started + Duration::from_secs(number - self.operations.start) / rate.get()).await;
+                    let due = Duration::from_secs(number - self.operations.start) / rate.get();
+                    sent = start_at(tally.started + due).await;
                 }
-                let done = operation(number).await?;
+                let units = operation(number).await?;
                 let answered = Instant::now();
-                units.set(units.get() + done);
-                latency_nanos.borrow_mut().record((answered - sent).as_nanos() as u64)?;
+                tally.record(answered - sent, units)?;
                 sent = answered;
             }
             anyhow::Ok(())
         };
+        self.time(async |tally| {
+            let workers: FuturesUnordered<_> = (0..self.in_flight).map(|_| worker(tally)).collect();
+            // Unconstrained, so that every answer in hand is followed by its next request before the driver writes.
+            tokio::task::coop::unconstrained(workers.try_collect()).await
+        })
+        .await
+    }
 
-        let workers: FuturesUnordered<_> = (0..self.in_flight).map(|_| worker()).collect();
-        // Unconstrained, so that every answer in hand is followed by its next request before the driver writes.
-        let outcome = tokio::select! {
-            outcome = tokio::task::coop::unconstrained(workers.try_collect::<()>()) => outcome,
-            stall = self.watch(started, || latency_nanos.borrow().len()) => Err(stall),
+    /// Times `work`, which must run all the tally's numbers.
+    pub async fn time(&self, work: impl AsyncFnOnce(&Tally) -> Result<()>) -> Result<Measurement> {
+        if self.wait {
+            println!("ready");
+            stdin().read_line(&mut String::new())?;
+        }
+        let tally = Tally {
+            numbers: self.operations.clone().into(),
+            units: 0.into(),
+            latency_nanos: Histogram::new(3)?.into(),
+            started: Instant::now(),
         };
-        let elapsed = started.elapsed();
+        let outcome = tokio::select! {
+            outcome = work(&tally) => outcome,
+            stall = self.watch(tally.started, || tally.latency_nanos.borrow().len()) => Err(stall),
+        };
+        let elapsed = tally.started.elapsed();
         show_progress("");
-        outcome.map(|()| Measurement { elapsed, units: units.get(), latency_nanos: latency_nanos.into_inner() })
+        outcome.map(|()| Measurement {
+            elapsed,
+            units: tally.units.get(),
+            latency_nanos: tally.latency_nanos.into_inner(),
+        })
     }
 
     pub fn operation_count(&self) -> u64 {

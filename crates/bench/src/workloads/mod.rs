@@ -10,7 +10,7 @@ mod documents;
 mod lifecycle;
 mod members;
 mod orders;
-mod points;
+pub mod points;
 mod queues;
 mod series;
 mod shapes;

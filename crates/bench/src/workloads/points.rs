@@ -8,10 +8,13 @@ use scylla::response::query_result::QueryRowsResult;
 use super::{Role, Table, Workload};
 use crate::data::{Key, Value, check, pick, pick_skewed, value};
 use crate::pass::{Measurement, Pass};
+use crate::raw::{Operations, VOID, put_cell};
 
 type Row<'a> = (&'a str, &'a [u8], &'a [u8], &'a [u8], &'a [u8], &'a [u8]);
 
 const SELECT: &str = "SELECT key, c0, c1, c2, c3, c4 FROM points";
+pub const SELECT_BY_KEY: &str = "SELECT key, c0, c1, c2, c3, c4 FROM points WHERE key = ?";
+pub const INSERT: &str = "INSERT INTO points (key, c0, c1, c2, c3, c4) VALUES (?, ?, ?, ?, ?, ?)";
 /// A scan splits the ring into ranges of between one and two times this many rows.
 const ROWS_PER_RANGE: u64 = 10_000;
 
@@ -21,6 +24,9 @@ static TABLE: Table = Table {
     operations_to_fill: |rows| rows,
     fill: |pass| Box::pin(write(pass)),
 };
+
+/// The workloads that `--raw` can send.
+pub static RAW: [&Workload; 3] = [&WRITE, &READ, &SKEWED_READ];
 
 pub static WRITE: Workload = Workload {
     name: "write",
@@ -34,7 +40,10 @@ pub static WRITE: Workload = Workload {
 };
 
 async fn write(pass: &Pass<'_>) -> Result<Measurement> {
-    let insert = pass.client.prepare("INSERT INTO points (key, c0, c1, c2, c3, c4) VALUES (?, ?, ?, ?, ?, ?)").await?;
+    if let Some(raw) = &pass.raw {
+        return raw.drive(pass, RawWrites { rows: pass.rows }).await;
+    }
+    let insert = pass.client.prepare(INSERT).await?;
     pass.drive(async |operation| {
         let row = operation % pass.rows;
         let [c0, c1, c2, c3, c4] = &values(row);
@@ -63,7 +72,10 @@ pub static SKEWED_READ: Workload = Workload {
 };
 
 async fn read(pass: &Pass<'_>, pick: impl Fn(u64, u64) -> u64) -> Result<Measurement> {
-    let select = pass.client.prepare(&format!("{SELECT} WHERE key = ?")).await?;
+    if let Some(raw) = &pass.raw {
+        return raw.drive(pass, RawReads { row_of: |operation| pick(operation, pass.rows) }).await;
+    }
+    let select = pass.client.prepare(SELECT_BY_KEY).await?;
     pass.drive(async |operation| {
         let row = pick(operation, pass.rows);
         check_only_row(&pass.client.read(&select, (Key::new(row).as_str(),)).await?, row)?;
@@ -108,7 +120,7 @@ async fn scan(pass: &Pass<'_>) -> Result<Measurement> {
     // Ranges are named by their tokens' top bits. The driver's own Murmur3 says how many rows each must have.
     let bits = (pass.rows / ROWS_PER_RANGE).max(2).ilog2();
     let shift = 64 - bits;
-    let by_key = pass.client.prepare(&format!("{SELECT} WHERE key = ?")).await?;
+    let by_key = pass.client.prepare(SELECT_BY_KEY).await?;
     let mut rows_in_range = vec![0; 1 << bits];
     for row in 0..pass.rows {
         let token = by_key.calculate_token(&(Key::new(row).as_str(),))?.context("the server named no partition key")?;
@@ -188,7 +200,48 @@ async fn filter(pass: &Pass<'_>) -> Result<Measurement> {
     .await
 }
 
-fn values(row: u64) -> [Value; 5] {
+struct RawWrites {
+    rows: u64,
+}
+
+impl Operations for RawWrites {
+    const STATEMENT: &str = INSERT;
+    const MARKERS: u16 = 6;
+
+    fn bind(&self, operation: u64, out: &mut Vec<u8>) {
+        put_row(out, operation % self.rows);
+    }
+
+    fn expect(&self, _: u64, out: &mut Vec<u8>) {
+        out.extend_from_slice(VOID);
+    }
+}
+
+struct RawReads<F> {
+    row_of: F,
+}
+
+impl<F: Fn(u64) -> u64> Operations for RawReads<F> {
+    const STATEMENT: &str = SELECT_BY_KEY;
+    const MARKERS: u16 = 1;
+
+    fn bind(&self, operation: u64, out: &mut Vec<u8>) {
+        put_cell(out, Key::new((self.row_of)(operation)).as_str().as_bytes());
+    }
+
+    /// The number of rows, and the one row.
+    fn expect(&self, operation: u64, out: &mut Vec<u8>) {
+        out.extend_from_slice(&1i32.to_be_bytes());
+        put_row(out, (self.row_of)(operation));
+    }
+}
+
+fn put_row(out: &mut Vec<u8>, row: u64) {
+    put_cell(out, Key::new(row).as_str().as_bytes());
+    values(row).iter().for_each(|value| put_cell(out, value));
+}
+
+pub fn values(row: u64) -> [Value; 5] {
     array::from_fn(|column| value(row, column))
 }
 
