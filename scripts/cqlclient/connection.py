@@ -31,7 +31,8 @@ def read_frame(stream: BufferedIOBase) -> tuple[int, list[str], Body]:
     if len(frame_header := stream.read(FRAME_HEADER.size)) < FRAME_HEADER.size:
         raise ConnectionError("the server closed the connection")
     _, flags, _, opcode, length = FRAME_HEADER.unpack(frame_header)
-    body = Body(stream.read(length))
+    if len((body := Body(stream.read(length))).data) < length:
+        raise ConnectionError("the server closed the connection within a response")
     return opcode, [body.string() for _ in range(body.short() if flags & WITH_WARNINGS else 0)], body
 
 

@@ -16,6 +16,10 @@ def integer(value: int) -> bytes:
     return value.to_bytes(4, "big", signed=True)
 
 
+def long(value: int) -> bytes:
+    return value.to_bytes(8, "big", signed=True)
+
+
 def integers(values: Sequence[int]) -> bytes:
     """A list to bind to `IN ?`."""
     return integer(len(values)) + b"".join(pack_value(integer(value)) for value in values)
@@ -42,29 +46,37 @@ class Reply:
         return self
 
     def page(self) -> tuple[list[Row], bytes | None]:
-        self.require().body.integer()
+        if self.require().body.integer() != wire.ROWS:
+            return [], None
         page, state = wire.read_page(self.body)
         return page.rows, state
 
 
 def query(statement: str, *values: bytes, page_size: int = 0, state: bytes | None = None) -> bytes:
     """A QUERY message without its header."""
+    return pack_value(statement.encode()) + parameters(values, ONE, page_size, state)
+
+
+def parameters(values: Sequence[bytes | None], consistency: int, page_size: int, state: bytes | None) -> bytes:
     flags = wire.WITH_VALUES | (wire.WITH_PAGE_SIZE if page_size else 0) | (wire.WITH_PAGING_STATE if state else 0)
-    parameters = struct.pack(">HBH", ONE, flags, len(values)) + b"".join(map(pack_value, values))
     paging = (integer(page_size) if page_size else b"") + (pack_value(state) if state else b"")
-    return pack_value(statement.encode()) + parameters + paging
+    return struct.pack(">HBH", consistency, flags, len(values)) + b"".join(map(pack_value, values)) + paging
 
 
 class Client:
     def __init__(self, connected: socket.socket, role: str = "cassandra") -> None:
         """If the server asks for a login, the password is the role's name."""
         self._socket, self._input = connected, connected.makefile("rb")
+        self._prepared: dict[str, bytes] = {}
         if self.request(wire.STARTUP, wire.STARTUP_BODY).require().opcode == wire.AUTHENTICATE:
             self.request(wire.AUTH_RESPONSE, wire.credentials(role, role)).require()
 
     def close(self) -> None:
         self._input.close()
         self._socket.close()
+
+    def set_timeout(self, seconds: float) -> None:
+        self._socket.settimeout(seconds)
 
     def send(self, opcode: int, messages: Iterable[bytes]) -> None:
         frames = (wire.FRAME_HEADER.pack(4, 0, at, opcode, len(body)) + body for at, body in enumerate(messages))
@@ -79,6 +91,17 @@ class Client:
 
     def ask(self, statement: str, *values: bytes, page_size: int = 0, state: bytes | None = None) -> Reply:
         return self.request(wire.QUERY, query(statement, *values, page_size=page_size, state=state))
+
+    def execute(
+        self, statement: str, values: Sequence[bytes | None], consistency: int, page_size: int, state: bytes | None
+    ) -> Reply:
+        """Prepares the statement on its first use."""
+        if statement not in self._prepared:
+            body = self.request(wire.PREPARE, pack_value(statement.encode())).require().body
+            body.integer()
+            length = body.short()
+            self._prepared[statement] = struct.pack(">H", length) + body.take(length)
+        return self.request(wire.EXECUTE, self._prepared[statement] + parameters(values, consistency, page_size, state))
 
     def run(self, statement: str, *values: bytes) -> None:
         self.ask(statement, *values).require()
