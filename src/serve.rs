@@ -126,7 +126,7 @@ struct Args {
     #[arg(long)]
     no_auto_snapshot: bool,
     /// Murmur3Partitioner or RandomPartitioner; fixed once the folder has been used
-    #[arg(long, value_name = "NAME", default_value = "Murmur3Partitioner", value_parser = partitioner)]
+    #[arg(long, value_name = "NAME", default_value = "Murmur3Partitioner")]
     partitioner: Partitioner,
     /// Have clients log in, and check their permissions. The first start takes the password of the role `cassandra`
     /// from HELENUS_SUPERUSER_PASSWORD
@@ -157,10 +157,6 @@ impl Args {
     fn storage_port(&self) -> u16 {
         self.storage_port.unwrap_or(if self.port == CQL_PORT { STORAGE_PORT } else { 0 })
     }
-}
-
-fn partitioner(name: &str) -> Result<Partitioner> {
-    Partitioner::from_class_name(name).ok_or_else(|| anyhow!("expected Murmur3Partitioner or RandomPartitioner"))
 }
 
 fn reachable(ip: IpAddr) -> Result<IpAddr> {

@@ -34,7 +34,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
     dc: Vec<String>,
     /// Murmur3Partitioner or RandomPartitioner
-    #[arg(long, value_name = "NAME", default_value = "Murmur3Partitioner", value_parser = partitioner)]
+    #[arg(long, value_name = "NAME", default_value = "Murmur3Partitioner")]
     partitioner: Partitioner,
     /// The page size that the driver asks for; 0 is no paging
     #[arg(long, value_name = "ROWS", default_value_t = 5000)]
@@ -57,10 +57,6 @@ enum Format {
     /// One line for each, as FILE:LINE:COLUMN: …
     Short,
     Json,
-}
-
-fn partitioner(name: &str) -> Result<Partitioner> {
-    Partitioner::from_class_name(name).context("expected Murmur3Partitioner or RandomPartitioner")
 }
 
 /// The status is 1 if the files fail the check, and 2 if it could not be made.

@@ -3,6 +3,7 @@
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use cql::explain::Remedy;
 use cql::syntax::script::Position;
+use model::text::counted;
 use query::printable;
 use serde_json::{Value, json};
 
@@ -11,10 +12,9 @@ use crate::finding::{Finding, Kind, Place, Report};
 /// With colours, which the output strips unless it is a terminal.
 pub fn text(report: &Report) -> String {
     let findings = report.findings.iter().map(|finding| Renderer::styled().render(&[group(finding)]) + "\n\n");
-    let count = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let (errors, warnings) = report.counts();
     let counts = [(report.statements, "statement"), (errors, "error"), (warnings, "warning")];
-    let [statements, errors, warnings] = counts.map(|(number, noun)| count(number, noun));
+    let [statements, errors, warnings] = counts.map(|(number, noun)| counted(number as u64, noun));
     findings.chain([format!("{statements} checked: {errors}, {warnings}\n")]).collect()
 }
 

@@ -6,6 +6,7 @@ use anyhow::Result;
 use bytesize::ByteSize;
 use cql::import::Item;
 use model::schema::Table;
+use model::text::counted;
 
 use crate::progress::Progress;
 use crate::sstable::{Sink, Sstable};
@@ -55,12 +56,11 @@ impl Sink for Survey {
 
 impl fmt::Display for Survey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let count = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-        let (files, partitions) = (count(self.files, "SSTable"), count(self.partitions, "partition"));
-        let (rows, tombstones) = (count(self.rows, "row"), count(self.tombstones, "tombstone"));
+        let (files, partitions) = (counted(self.files, "SSTable"), counted(self.partitions, "partition"));
+        let (rows, tombstones) = (counted(self.rows, "row"), counted(self.tombstones, "tombstone"));
         write!(f, "{files} of {} with {partitions}, {rows} and {tombstones}", ByteSize(self.bytes))?;
         if self.dropped_cells > 0 {
-            write!(f, "; {} of dropped columns left out", count(self.dropped_cells, "cell"))?;
+            write!(f, "; {} of dropped columns left out", counted(self.dropped_cells, "cell"))?;
         }
         Ok(())
     }

@@ -16,6 +16,7 @@ pub mod read;
 pub mod request;
 pub mod row;
 pub mod schema;
+pub mod text;
 pub mod types;
 pub mod varint;
 

@@ -43,7 +43,7 @@ impl Explainer {
             return None;
         }
         let offline = self.schema.covering(text, connection).await.ok()?;
-        let partitioner = Partitioner::from_class_name(&connection.node.partitioner)?;
+        let partitioner: Partitioner = connection.node.partitioner.parse().ok()?;
         if self.rehearsal.as_ref().map(Rehearsal::partitioner) != Some(partitioner) {
             // A rehearsal has a runtime of its own.
             block_in_place(|| self.rehearsal = Rehearsal::new(partitioner, page_size).ok());

@@ -20,7 +20,7 @@ use bytesize::ByteSize;
 use self::document::{Section, Setting, Value};
 pub use self::units::duration;
 use self::units::{boolean, number, text};
-use super::{Args, MAX_TOKENS, partitioner};
+use super::{Args, MAX_TOKENS};
 
 /// The image's variables that replace a key of the file, in which they are spelt `CASSANDRA_KEY`.
 const IMAGE_KEYS: [&str; 7] = [
@@ -101,7 +101,7 @@ impl Reader<'_> {
 
     fn ring(&mut self, args: &mut Args) -> Result<()> {
         self.set(&mut args.cluster_name, "cluster_name", "cluster_name", text)?;
-        self.set(&mut args.partitioner, "partitioner", "partitioner", partitioner)?;
+        self.set(&mut args.partitioner, "partitioner", "partitioner", |name| Ok(name.parse()?))?;
         let flags = ["num_tokens", "initial_token"];
         let count = self.unless(&flags, "num_tokens", |text| match number(text)? {
             count @ 1..=MAX_TOKENS => Ok(count),

@@ -5,11 +5,11 @@
 use std::io::BufRead;
 
 use anyhow::{Result, bail, ensure};
+use model::text::counted;
 
 use super::source::Source;
 use crate::csv::{Dialect, Reader, Record};
 use crate::options::Options;
-use crate::progress::counted;
 use crate::table::{Column, Table};
 
 /// How many rows are searched for a header below a title.

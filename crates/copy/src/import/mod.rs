@@ -17,6 +17,7 @@ use std::io::BufRead;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use encoding_rs::UTF_8;
+use model::text::counted;
 use scylla::client::session::Session;
 use scylla::statement::Consistency;
 
@@ -24,7 +25,7 @@ use crate::Context;
 use crate::command::Command;
 use crate::csv::{Reader, Record};
 use crate::options::Options;
-use crate::progress::{Progress, counted};
+use crate::progress::Progress;
 use crate::table::Table;
 use layout::{Columns, Layout};
 use rejects::Rejects;

@@ -6,11 +6,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use encoding_rs::UTF_8;
+use model::text::counted;
 
 use super::batch::Failed;
 use crate::csv::{BYTE_ORDER_MARK, END_OF_RECORD, Record};
 use crate::options::Options;
-use crate::progress::counted;
 
 pub struct Rejects<'a> {
     options: &'a Options,

@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use cql::value::json;
 use model::CqlType;
 use model::schema::Quoted;
+use model::text::counted;
 use model::types::composite::push_item;
 use scylla::client::session::Session;
 use scylla::statement::Consistency;
@@ -18,7 +19,6 @@ use super::value;
 use crate::csv::Record;
 use crate::format::{Style, cql_type};
 use crate::options::Options;
-use crate::progress::counted;
 use crate::retry;
 use crate::table::{Column, Role, Table, list};
 

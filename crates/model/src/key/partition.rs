@@ -2,13 +2,15 @@
 //!
 //! The raw key of one column is its value. That of several is, for each, a two-byte length, the value and a zero.
 
+use std::str::FromStr;
+
 use md5::{Digest, Md5};
 use num_bigint::{BigInt, Sign};
 use serde::{Deserialize, Serialize};
 
 use super::murmur3;
 use crate::types::number;
-use crate::{CqlResult, CqlType, invalid};
+use crate::{CqlError, CqlResult, CqlType, invalid};
 
 /// The longest raw partition key, and the longest clustering value.
 pub const MAX_KEY_BYTES: usize = u16::MAX as usize;
@@ -23,21 +25,25 @@ pub enum Partitioner {
     Random,
 }
 
+/// By its class name, with or without the package.
+impl FromStr for Partitioner {
+    type Err = CqlError;
+
+    fn from_str(name: &str) -> CqlResult<Self> {
+        match name.strip_prefix("org.apache.cassandra.dht.").unwrap_or(name) {
+            "Murmur3Partitioner" => Ok(Self::Murmur3),
+            "RandomPartitioner" => Ok(Self::Random),
+            _ => Err(invalid!("expected Murmur3Partitioner or RandomPartitioner")),
+        }
+    }
+}
+
 impl Partitioner {
     /// The name that drivers look for in `system.local`.
     pub fn class_name(self) -> &'static str {
         match self {
             Self::Murmur3 => "org.apache.cassandra.dht.Murmur3Partitioner",
             Self::Random => "org.apache.cassandra.dht.RandomPartitioner",
-        }
-    }
-
-    /// The partitioner with this class name, with or without its package.
-    pub fn from_class_name(name: &str) -> Option<Self> {
-        match name.strip_prefix("org.apache.cassandra.dht.").unwrap_or(name) {
-            "Murmur3Partitioner" => Some(Self::Murmur3),
-            "RandomPartitioner" => Some(Self::Random),
-            _ => None,
         }
     }
 
