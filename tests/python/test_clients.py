@@ -11,43 +11,16 @@ Each program is given an address and a port, and fails unless all of these hold 
 """
 
 import subprocess
-import sys
 from bisect import bisect_left
-from functools import cache
 from pathlib import Path
 
 import pytest
 from nodes import BINARY
 
-ROOT = Path(__file__).parents[2]
+from comparison.programs import ROOT, driver_program
+
 BUILT = Path(BINARY).parent / "examples"
 DRIVERS = ["python", "java", "go", "node", "rust"]
-
-
-@cache
-def command(driver, kind):
-    """Builds the `example` or the `check`, and gives what runs it."""
-    folder = ROOT / {"example": "examples", "check": "tests/drivers"}[kind] / driver
-
-    def build(*words):
-        subprocess.run(words, cwd=folder, check=True, timeout=300)
-
-    match driver:
-        case "python":
-            return [sys.executable, folder / f"{kind}.py"]
-        case "java":
-            build("mvn", "--quiet", "--batch-mode", "compile", "dependency:copy-dependencies")
-            classes = f"{folder}/target/classes:{folder}/target/dependency/*"
-            quick_start = ["-XX:TieredStopAtLevel=1", "--enable-native-access=ALL-UNNAMED"]
-            return ["java", *quick_start, "--class-path", classes, kind.title()]
-        case "go":
-            build("go", "build", "-o", BUILT / f"go-{kind}")
-            return [BUILT / f"go-{kind}"]
-        case "node":
-            build("npm", "ci", "--silent")
-            return ["node", folder / {"example": "example.ts", "check": "check.js"}[kind]]
-        case "rust":
-            return [BUILT / f"rust-{kind}"]
 
 
 def note_owners(servers):
@@ -80,7 +53,7 @@ def stored(servers, key):
 @pytest.mark.usefixtures("prepared")
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_the_driver_does_all_that_applications_need(servers, driver):
-    line = [*command(driver, "check"), servers.host, servers.port, str(servers.size)]
+    line = [*driver_program(driver, "check", BUILT), servers.host, servers.port, str(servers.size)]
     with subprocess.Popen(
         ["timeout", "120", *line], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as program:
@@ -93,6 +66,6 @@ def test_the_driver_does_all_that_applications_need(servers, driver):
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_the_example_runs(address, driver):
-    line = [*command(driver, "example"), *map(str, address)]
+    line = [*driver_program(driver, "example", BUILT), *map(str, address)]
     printed = subprocess.run(line, stdout=subprocess.PIPE, text=True, check=True, timeout=120).stdout
     assert printed == f"Hello from {driver}\n"

@@ -1,20 +1,14 @@
 """PySpark, with the stock connector."""
 
-import os
 import re
 import subprocess
-from pathlib import Path
 
-from programs import INSTALLED, JAVA_HOME, LOOPBACK
+from comparison.programs import spark_program
 
 
 def run_job(servers, step, folder):
-    (jar,) = (INSTALLED / "jars").glob("spark-cassandra-connector-*.jar")
-    job = [Path(__file__).with_name("spark_job.py"), servers.host, servers.port, step]
-    python = str(INSTALLED / "bin" / "python")
-    environment = os.environ | {"JAVA_HOME": str(JAVA_HOME), "SPARK_LOCAL_IP": LOOPBACK, "PYSPARK_PYTHON": python}
-    line = [INSTALLED / "bin" / "spark-submit", "--jars", jar, *job]
-    return subprocess.check_output(line, env=environment, cwd=folder, text=True, timeout=900)
+    line = [*spark_program("job"), servers.host, servers.port, step]
+    return subprocess.check_output(line, cwd=folder, text=True, timeout=900)
 
 
 def test_spark_writes_scans_filters_and_joins(servers, tmp_path):
