@@ -108,6 +108,7 @@ pub fn open(env: &Env, folder: DataFolder, tables: BTreeMap<TableId, StorageSett
         tables: ArcSwap::from_pointee(tables.collect()),
         files,
         queue: Default::default(),
+        log_syncs: Default::default(),
         memtables: Default::default(),
         manifest: Mutex::new(manifest),
         backlog: Default::default(),

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use crate::Options;
 use crate::error::{At, Cause, Result, StorageError};
 use crate::layout::Layout;
-use crate::log::Queue;
+use crate::log::{Queue, Syncs};
 use crate::maintain::{Backlog, Memtables};
 use crate::manifest::Manifest;
 use crate::sstable::Files;
@@ -32,6 +32,7 @@ pub struct Shared {
     pub files: Arc<Files>,
     pub tables: ArcSwap<Tables>,
     pub queue: Queue,
+    pub log_syncs: Syncs,
     pub memtables: Mutex<Memtables>,
     pub manifest: Mutex<Manifest>,
     pub backlog: Backlog,

@@ -34,6 +34,27 @@ struct State {
 struct Contents {
     current: Vec<u8>,
     synced: Vec<u8>,
+    /// The sectors that a sync has failed to save. As on Linux, no later one saves them unless they are written again.
+    given_up: BTreeSet<usize>,
+}
+
+impl Contents {
+    fn give_up(&mut self) {
+        let mut synced = self.synced.chunks(SECTOR);
+        let unsaved = self.current.chunks(SECTOR).enumerate().filter(|&(_, sector)| synced.next() != Some(sector));
+        self.given_up.extend(unsaved.map(|(number, _)| number));
+    }
+
+    fn save(&mut self) {
+        if self.given_up.is_empty() {
+            return self.synced.clone_from(&self.current);
+        }
+        self.synced.resize(self.current.len(), 0);
+        let sectors = self.synced.chunks_mut(SECTOR).zip(self.current.chunks(SECTOR)).enumerate();
+        sectors
+            .filter(|(number, _)| !self.given_up.contains(number))
+            .for_each(|(_, (old, new))| old.copy_from_slice(new));
+    }
 }
 
 impl SimDisk {
@@ -73,7 +94,8 @@ impl SimDisk {
         state.names = paths.into_iter().filter_map(survivor).map(|(file, path)| (path, file)).collect();
         state.folders.extend(state.names.keys().filter_map(|path| path.parent().map(Path::to_owned)));
         state.synced_names = state.names.clone();
-        for Contents { current, synced } in &mut state.files {
+        for Contents { current, synced, given_up } in &mut state.files {
+            given_up.clear();
             if keeps() {
                 synced.resize(current.len(), 0);
             }
@@ -208,7 +230,8 @@ impl File for SimFile {
 
     fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
         let (state, offset) = (&mut *self.disk.change()?, offset as usize);
-        let current = &mut state.files[self.file].current;
+        let Contents { current, given_up, .. } = &mut state.files[self.file];
+        given_up.retain(|sector| !(offset / SECTOR..(offset + bytes.len()).div_ceil(SECTOR)).contains(sector));
         let growth = (offset + bytes.len()).saturating_sub(current.len()).min(state.free_bytes.unwrap_or(usize::MAX));
         state.free_bytes = state.free_bytes.map(|free| free - growth);
         current.resize(current.len() + growth, 0);
@@ -224,10 +247,9 @@ impl File for SimFile {
     }
 
     fn sync(&self) -> io::Result<()> {
-        let mut state = self.disk.change()?;
+        let mut state = self.disk.change().inspect_err(|_| self.disk.0.lock().files[self.file].give_up())?;
         if state.syncs(&self.path) {
-            let Contents { current, synced } = &mut state.files[self.file];
-            synced.clone_from(current);
+            state.files[self.file].save();
         }
         Ok(())
     }

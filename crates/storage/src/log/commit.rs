@@ -165,7 +165,7 @@ impl Committer {
             if period.is_zero() {
                 self.confirm_at = Some(now + CONFIRM_AFTER);
             } else if *self.confirm_at.get_or_insert(now + period) <= now {
-                self.segments.confirm();
+                self.segments.confirm(&self.shared);
                 self.confirm_at = None;
             }
         }
@@ -192,7 +192,7 @@ impl Committer {
         if !left.is_zero() {
             return Step::IdleFor(left);
         }
-        self.segments.confirm();
+        self.segments.confirm(&self.shared);
         (self.confirm_at, self.record) = (None, Vec::new());
         Step::Idle
     }

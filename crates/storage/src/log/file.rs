@@ -67,6 +67,8 @@ impl LogFile {
             return Err(StorageError::damaged(path, log.end, "a record that was synced is cut short or altered"));
         }
         if log.end > confirmed {
+            // After a failed sync, Linux keeps such bytes in its cache but no longer means to write them.
+            log.file.write_at(&bytes[confirmed as usize..end], confirmed).at(path)?;
             log.sync()?;
             log.confirm()?;
         }

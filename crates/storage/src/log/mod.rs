@@ -8,4 +8,4 @@ mod segments;
 pub use commit::Commit;
 pub(crate) use commit::{Committer, Queue};
 pub use journal::Journal;
-pub(crate) use segments::{LogPosition, Segments, replay, sync_through};
+pub(crate) use segments::{LogPosition, Segments, Syncs, replay, sync_through};

@@ -6,11 +6,13 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::file::LogFile;
-use crate::error::{At, Result};
+use crate::error::{At, Result, StorageError};
 use crate::manifest::Edit;
 use crate::shared::Shared;
 
@@ -58,8 +60,40 @@ pub fn sync_through(shared: &Shared, through: LogPosition) -> Result<()> {
     let path = &shared.layout.segment(through.segment);
     match shared.env.disk.open(path) {
         // It has not been started yet, or has been retired.
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
-        file => file.and_then(|file| file.sync()).at(path),
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => shared.log_syncs.check(),
+        file => {
+            let file = file.at(path)?;
+            shared.log_syncs.run(|| file.sync().at(path))
+        }
+    }
+}
+
+/// The syncs of the commit log, which two jobs make. Once one has failed all do, since a handle that is opened after
+/// the failure would report success. They take turns, so that none passes a failure that is not yet noted.
+#[derive(Default)]
+pub struct Syncs {
+    turn: Mutex<()>,
+    failure: OnceLock<StorageError>,
+}
+
+impl Syncs {
+    fn check(&self) -> Result<()> {
+        self.failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    fn run(&self, sync: impl FnOnce() -> Result<()>) -> Result<()> {
+        let _turn = self.turn.lock();
+        self.check().and_then(|()| sync()).inspect_err(|error| _ = self.failure.set(error.clone()))
+    }
+
+    /// For work on `log` that may sync it, and may also fail in ways that pass.
+    fn run_on(&self, log: &mut LogFile, work: impl FnOnce(&mut LogFile) -> Result<()>) -> Result<()> {
+        let mut outcome = Ok(());
+        self.run(|| {
+            outcome = work(log);
+            log.check()
+        })?;
+        outcome
     }
 }
 
@@ -72,9 +106,7 @@ impl Segments {
     /// Writes a record, and gives the position after it.
     pub fn append(&mut self, shared: &Shared, record: &mut [u8], syncs: bool) -> Result<LogPosition> {
         let limit = shared.limits.segment_bytes;
-        if let Some(current) = &self.current {
-            current.log.check()?;
-        }
+        shared.log_syncs.check()?;
         if self.current.as_ref().is_none_or(|current| current.log.end() >= limit) {
             self.roll(shared)?;
         }
@@ -82,7 +114,7 @@ impl Segments {
         let end = log.end() + record.len() as u64;
         let zeros_to = if end > *size { (end + end.clamp(GROWTH.start, GROWTH.end)).min(limit) } else { 0 };
         if syncs {
-            log.append(record, zeros_to)?;
+            shared.log_syncs.run_on(log, |log| log.append(record, zeros_to))?;
             *size = zeros_to.max(*size);
         } else {
             log.append_unsynced(record)?;
@@ -94,8 +126,8 @@ impl Segments {
     fn roll(&mut self, shared: &Shared) -> Result<()> {
         // After a failed edit a restart may look for the next segment as it is now, so it is not started again.
         shared.manifest.lock().check()?;
-        self.confirm();
-        self.current.iter().try_for_each(|current| current.log.check())?;
+        self.confirm(shared);
+        shared.log_syncs.check()?;
         let (disk, number) = (&shared.env.disk, self.live.end);
         let path = &shared.layout.segment(number);
         match self.spares.pop() {
@@ -128,9 +160,9 @@ impl Segments {
     }
 
     /// Syncs any records that are not, and lets recovery tell damage to the last from a torn write.
-    pub fn confirm(&mut self) {
+    pub fn confirm(&mut self, shared: &Shared) {
         if let Some(Current { log, .. }) = &mut self.current
-            && let Err(error) = log.confirm()
+            && let Err(error) = shared.log_syncs.run_on(log, LogFile::confirm)
         {
             tracing::warn!("{error}");
         }
@@ -138,7 +170,7 @@ impl Segments {
 
     /// Removes every segment that no memtable needs. Nothing is appended after this.
     pub fn close(&mut self, shared: &Shared) -> Result<()> {
-        self.confirm();
+        self.confirm(shared);
         let oldest = shared.memtables.lock().release_log(shared, self.live.end);
         if oldest > self.live.start {
             self.retire(shared, oldest..self.live.end)?;

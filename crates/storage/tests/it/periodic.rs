@@ -66,3 +66,41 @@ fn nothing_is_lost_once_the_period_is_over_or_a_table_that_always_syncs_is_writt
         assert_eq!(survivors(&world, seed), 20, "seed {seed}");
     }
 }
+
+/// Writes batches, and fails the sync at the end of the period or else the one before a flush.
+fn fail_one_sync(world: &World, seed: u64) -> Node {
+    let node = world.start().unwrap();
+    (0..20).for_each(|number| write(&node, number));
+    world.disk.fail_from(Some(0));
+    if seed.is_multiple_of(2) {
+        world.sim.advance(PERIOD);
+        (0..100).for_each(|_| world.sim.step());
+    } else {
+        assert!(node.store.flush(&[TableId(1)]).is_err());
+    }
+    world.disk.fail_from(None);
+    node
+}
+
+#[test]
+fn no_table_is_flushed_beyond_a_sync_that_has_failed() {
+    for seed in crate::seeds(20) {
+        let world = world(seed, 16 << 20);
+        let node = fail_one_sync(&world, seed);
+        world.sim.advance(PERIOD);
+        assert!(node.store.flush(&[TableId(1)]).is_err(), "seed {seed}");
+        assert!(node.write(&put(1, 99, 1, 10)).is_err(), "seed {seed}");
+        drop(node);
+        survivors(&world, seed);
+    }
+}
+
+#[test]
+fn what_a_restart_shows_after_a_failed_sync_is_durable() {
+    for seed in crate::seeds(20) {
+        let world = world(seed, 16 << 20);
+        drop(fail_one_sync(&world, seed));
+        assert_eq!(world.start().unwrap().dump().unwrap()[0].len(), 20);
+        assert_eq!(survivors(&world, seed), 20, "seed {seed}");
+    }
+}
