@@ -6,8 +6,9 @@ use std::net::{SocketAddr, TcpStream};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 
-use rustls::{ClientConnection, StreamOwned};
+use rustls::{ClientConfig, ClientConnection, HandshakeKind, StreamOwned};
 use tempfile::TempDir;
 use tls::{ClientOptions, Identity};
 
@@ -41,12 +42,19 @@ impl Certificates {
 
     /// A connection that trusts this authority, and shows the certificate in the folder `identity`.
     pub fn connect(&self, to: SocketAddr, identity: Option<&str>) -> Tls {
-        let (authorities, identity) = (self.path("ca.crt"), identity.map(Path::new).map(Identity::in_folder));
-        let config = ClientOptions { authorities: authorities.into(), identity, checks_address: true }.load().unwrap();
-        let socket = TcpStream::connect(to).unwrap();
-        socket.set_read_timeout(Some(PATIENCE)).unwrap();
-        StreamOwned::new(ClientConnection::new(config, to.ip().into()).unwrap(), socket)
+        connect(to, self.client(identity))
     }
+
+    fn client(&self, identity: Option<&str>) -> Arc<ClientConfig> {
+        let (authorities, identity) = (self.path("ca.crt"), identity.map(Path::new).map(Identity::in_folder));
+        ClientOptions { authorities: authorities.into(), identity, checks_address: true }.load().unwrap()
+    }
+}
+
+fn connect(to: SocketAddr, config: Arc<ClientConfig>) -> Tls {
+    let socket = TcpStream::connect(to).unwrap();
+    socket.set_read_timeout(Some(PATIENCE)).unwrap();
+    StreamOwned::new(ClientConnection::new(config, to.ip().into()).unwrap(), socket)
 }
 
 pub fn serve(flags: &[&str]) -> Command {
@@ -112,6 +120,19 @@ fn a_node_may_demand_certificates_of_clients() {
     assert!(!is_served(&mut ours.connect(node.address, None)));
     assert!(!is_served(&mut ours.connect(node.address, Some(&theirs.path("clients/app")))));
     succeeds(node.command("status", &["--tls-ca", &ours.path("ca.crt"), "--tls-identity", &ours.path("clients/app")]));
+}
+
+#[test]
+fn a_client_that_comes_back_has_its_certificate_checked_again() {
+    let certificates = Certificates::new();
+    let node =
+        Node::start(&mut serve(&["--tls", &certificates.node(1), "--client-ca", &certificates.path("client-ca.crt")]));
+    let client = certificates.client(Some(&certificates.path("clients/app")));
+    for _ in 0..2 {
+        let mut stream = connect(node.address, client.clone());
+        assert!(is_served(&mut stream));
+        assert_eq!(stream.conn.handshake_kind(), Some(HandshakeKind::Full));
+    }
 }
 
 #[test]

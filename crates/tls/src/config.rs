@@ -57,7 +57,11 @@ impl ClientOptions {
 
 fn server(own: Arc<CertifiedKey>, clients: Arc<dyn ClientCertVerifier>, suites: &Suites) -> Result<Arc<ServerConfig>> {
     let builder = ServerConfig::builder_with_provider(suites.provider()).with_safe_default_protocol_versions()?;
-    Ok(builder.with_client_cert_verifier(clients).with_cert_resolver(Arc::new(SingleCertAndKey::from(own))).into())
+    let mut config =
+        builder.with_client_cert_verifier(clients).with_cert_resolver(Arc::new(SingleCertAndKey::from(own)));
+    // A resumed session is not asked for its certificate again, and would outlive it.
+    (config.session_storage, config.send_tls13_tickets) = (Arc::new(rustls::server::NoServerSessionStorage {}), 0);
+    Ok(config.into())
 }
 
 fn client(
