@@ -16,6 +16,7 @@ use tokio::time::{MissedTickBehavior, interval, sleep};
 
 use super::handshake::dial;
 use super::message::{Call, Outcome};
+use super::outbox::Outbox;
 use super::wire::{self, Wire};
 use crate::Coordinator;
 use crate::ring::Peer;
@@ -36,8 +37,7 @@ pub struct Link {
 
 struct State {
     address: SocketAddr,
-    /// Calls that the socket has not been given yet.
-    outbox: Vec<u8>,
+    outbox: Outbox,
     /// An unanswered call's key is its number on the wire.
     waiting: Slab<Waiting>,
     /// Whether a call for data has been unanswered for a whole tick.
@@ -96,7 +96,7 @@ impl Coordinator {
             state.charge.resize(unanswered + weight);
             let number =
                 state.waiting.insert(Waiting { sender, weight, is_old: call.is_for_data().then_some(false) }) as u32;
-            wire::put(&(number, self.epoch(), call), &mut state.outbox);
+            wire::put(&(number, self.epoch(), call), state.outbox.end(call.is_for_data()));
             if let Some(waker) = state.waker.take() {
                 waker.wake();
             }
@@ -156,7 +156,7 @@ async fn converse(node: &Arc<Coordinator>, peer: &Arc<Peer>) -> io::Result<std::
                 state.waker = Some(cx.waker().clone());
                 break;
             }
-            std::mem::swap(&mut state.outbox, &mut wire.output);
+            state.outbox.take(&mut wire.output);
         }
         Poll::Pending
     })

@@ -9,6 +9,7 @@ mod handshake;
 mod inbound;
 mod link;
 mod message;
+mod outbox;
 mod round;
 mod wire;
 
