@@ -62,6 +62,14 @@ pub enum WriteKind {
     View,
 }
 
+impl WriteKind {
+    /// A batch with one partition key needs no batch log, and must not tell a client that it is in one.
+    #[inline]
+    pub fn on_one_key(self) -> Self {
+        if matches!(self, Self::Batch | Self::UnloggedBatch) { Self::Simple } else { self }
+    }
+}
+
 impl CqlError {
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {

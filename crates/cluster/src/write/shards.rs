@@ -73,6 +73,11 @@ impl Increments<'_> {
     }
 }
 
+pub fn only_adds(mutation: &Mutation) -> bool {
+    let adds = |row: Row| row.header.deletion.is_none() && row.cells().all(|cell| !cell.stamp.is_tombstone());
+    mutation.changes().all(|change| matches!(change, Change::Row(entry) if Row::decode(entry.body).is_some_and(adds)))
+}
+
 /// The rows of a mutation that have live cells, and those cells.
 pub fn live_cells<'a>(mutation: &Mutation<'a>) -> impl Iterator<Item = (&'a [u8], Row<'a>, Cell<'a>)> + use<'a> {
     let rows = mutation.changes().filter_map(|change| match change {

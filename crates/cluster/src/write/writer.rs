@@ -19,6 +19,7 @@ use model::schema::{Keyspace, Replication, Table, TableId};
 use model::{Consistency, CqlResult, invalid};
 use storage::{Commit, ReadError, StorageError};
 
+use super::shards::only_adds;
 use super::spread::{Parts, Spread};
 use crate::failure::Shortfall;
 use crate::read::Fetch;
@@ -27,6 +28,8 @@ use crate::{Coordinator, Proposer, failure};
 
 /// A buffer larger than this is not kept for reuse.
 const KEPT_BUFFER: usize = 128 << 10;
+/// All the counters of a lane stay locked while each is read, perhaps from the disk.
+const ADDS_IN_A_LANE: usize = 16;
 
 pub struct Writer {
     coordinator: Arc<Coordinator>,
@@ -72,6 +75,8 @@ struct Lane {
     table: TableId,
     replicas: Arc<Replicas>,
     level: Consistency,
+    /// Whether the mutations are increments of counters.
+    adds: bool,
     mutations: Vec<u8>,
     writes: Vec<Write>,
 }
@@ -124,24 +129,29 @@ impl Writer {
         let Some(Mutation { table, key, .. }) = mutations.only() else {
             return self.write_several(mutations, Write { tag, level, kind });
         };
-        let kind = if kind == WriteKind::Batch { WriteKind::UnloggedBatch } else { kind };
-        let (write, ring) = (Write { tag, level, kind }, self.coordinator.ring.load());
+        let (write, ring) = (Write { tag, level, kind: kind.on_one_key() }, self.coordinator.ring.load());
         let replicas = ring.replicas(&keyspace.name, key);
         self.coordinator.check_write(replicas, level)?;
         if replicas.is_only_me() {
             self.gather(&ring, mutations, write);
             return Ok(());
         }
-        let at = self
-            .lanes
-            .iter()
-            .rposition(|lane| Arc::ptr_eq(&lane.replicas, replicas) && (lane.table, lane.level) == (table, level));
-        let lane = match at {
+        self.join_lane(table, replicas, mutations, write);
+        Ok(())
+    }
+
+    fn join_lane(&mut self, table: TableId, replicas: &Arc<Replicas>, mutations: &Mutations, write: Write) {
+        let (level, adds) = (write.level, write.kind == WriteKind::Counter);
+        let at = self.lanes.iter().rposition(|lane| {
+            Arc::ptr_eq(&lane.replicas, replicas) && (lane.table, lane.level, lane.adds) == (table, level, adds)
+        });
+        let lane = match at.filter(|&at| !adds || self.lanes[at].writes.len() < ADDS_IN_A_LANE) {
             Some(at) => &mut self.lanes[at],
             None => self.lanes.push_mut(Lane {
                 table,
                 replicas: replicas.clone(),
                 level,
+                adds,
                 mutations: Vec::new(),
                 writes: Vec::new(),
             }),
@@ -149,7 +159,6 @@ impl Writer {
         mutations.put(&mut lane.mutations);
         lane.writes.push(write);
         self.pending_bytes += mutations.len();
-        Ok(())
     }
 
     #[inline]
@@ -178,7 +187,9 @@ impl Writer {
         let (node, level) = (self.coordinator.clone(), write.level);
         let spans_keys =
             mutations.iter().map(|it| it.key).zip(mutations.iter().skip(1)).any(|(key, next)| key != next.key);
-        if write.kind == WriteKind::Batch && (parts.len() > 1 || spans_keys) {
+        let write =
+            if parts.len() > 1 || spans_keys { write } else { Write { kind: write.kind.on_one_key(), ..write } };
+        if write.kind == WriteKind::Batch {
             let keepers = node.batch_keepers(level)?;
             self.send(write, mutations.len(), node.write_logged(parts, keepers, level));
         } else {
@@ -200,6 +211,11 @@ impl Writer {
         let parts = node.split(deltas.iter());
         parts.iter().try_for_each(|(replicas, _)| node.check_write(replicas, level))?;
         if !parts.iter().all(|(replicas, _)| replicas.is_only_me()) {
+            // Increments that share a lane are summed, which a deletion between them would not allow.
+            if let Some(only) = deltas.only().filter(only_adds) {
+                self.join_lane(only.table, &parts[0].0, deltas, write);
+                return Ok(());
+            }
             let adds = parts.into_iter().map(|(replicas, part)| node.clone().add(replicas, part, level));
             self.send(write, deltas.len(), all(adds.collect(), write));
             return Ok(());
@@ -290,9 +306,13 @@ impl Writer {
     /// there is none left.
     pub fn poll_done(&mut self, cx: &mut Context, mut report: impl FnMut(u64, CqlResult<()>)) -> Poll<()> {
         self.submit();
-        for Lane { replicas, level, mutations, writes, .. } in self.lanes.drain(..) {
+        for Lane { replicas, level, adds, mutations, writes, .. } in self.lanes.drain(..) {
             let bytes = mutations.len();
-            let reached = Spread::start(&self.coordinator, &replicas, mutations).reach(level).map(move |reached| {
+            let reached = match adds {
+                true => self.coordinator.clone().add(replicas, mutations, level).boxed(),
+                false => Spread::start(&self.coordinator, &replicas, mutations).reach(level).boxed(),
+            };
+            let reached = reached.map(move |reached| {
                 let outcome = |write: &Write| reached.as_ref().copied().map_err(|it| it.of_write(level, write.kind));
                 (writes.iter().map(|write| (write.tag, outcome(write))).collect(), bytes)
             });
