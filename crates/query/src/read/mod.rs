@@ -215,7 +215,9 @@ async fn read_keys<S: Source>(
         if ring.contains(key) {
             let read =
                 S::read(context, table, &ReadCommand { partitions: Partitions::One(key), ..command }, reader).await?;
-            context.database.monitor().hot.read(table.id, key, read);
+            if S::IS_ANSWERED {
+                context.database.monitor().hot.read(table.id, key, read);
+            }
             stats += read;
         }
         if reader.progress.is_done || !keys.advance() {
