@@ -84,10 +84,7 @@ def parse_arguments() -> argparse.Namespace:
     if options.redraw:
         return options
 
-    addresses = [ipaddress.IPv4Address(options.host) + offset for offset in range(options.nodes)]
-    if not addresses[-1].is_loopback:
-        parser.error(f"there are not {options.nodes} loopback addresses from {options.host} on")
-    options.hosts = [str(address) for address in addresses]
+    options.hosts = hosts_from(parser, options.host, options.nodes)
     if not options.helenus.is_file():
         parser.error(f"{options.helenus} does not exist: run `cargo build --release`, or pass --helenus")
     if len(os.sched_getaffinity(0)) < 2:
@@ -110,6 +107,13 @@ def loopback(text: str) -> str:
     if not ipaddress.IPv4Address(text).is_loopback:
         raise ValueError(text)
     return text
+
+
+def hosts_from(parser: argparse.ArgumentParser, first: str, count: int) -> list[str]:
+    addresses = [ipaddress.IPv4Address(first) + offset for offset in range(count)]
+    if not addresses[-1].is_loopback:
+        parser.error(f"there are not {count} loopback addresses from {first} on")
+    return [str(address) for address in addresses]
 
 
 def main() -> int:

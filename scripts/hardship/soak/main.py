@@ -13,12 +13,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from comparison.main import TARGET, add_binary
+from comparison.main import TARGET, add_binary, hosts_from, loopback
 from comparison.method import log
 
 from . import levels
 from .levels import TENTHS, Tenth
-from .ring import HOSTS, Ring
+from .ring import NODES, Ring
 from .traffic import PARTITION_ROWS, TABLES, NoAnswer, Shared, Worker
 
 KEYSPACE = "soak"
@@ -36,8 +36,8 @@ class Run:
 
     def soak(self, ring: Ring, folder: Path) -> None:
         """Raises at the first wrong answer."""
-        cluster = ring.form(self.options.helenus, folder, self.options.memory)
-        replication = f"{{'class': 'SimpleStrategy', 'replication_factor': {len(HOSTS)}}}"
+        cluster = ring.form(self.options.helenus, self.options.hosts, folder, self.options.memory)
+        replication = f"{{'class': 'SimpleStrategy', 'replication_factor': {NODES}}}"
         cluster.run(f"CREATE KEYSPACE {KEYSPACE} WITH replication = {replication}")
         for table in TABLES:
             cluster.run(table.format(KEYSPACE))
@@ -115,8 +115,10 @@ def main() -> int:
     add("--rows", type=int, default=40_000, help="the keys that there are, each with 1 KiB")
     add("--memory", type=int, default=64, metavar="MIB", help="for each node")
     add("--kills", type=int, default=20, help="a multiple of 10 makes the tenths alike")
+    add("--host", type=loopback, default="127.0.0.24", help="the first node's loopback address; others count up")
     add("--scratch", type=Path, default=TARGET, help="where the data and the logs go; they stay if the run fails")
     options = parser.parse_args()
+    options.hosts = hosts_from(parser, options.host, NODES)
     if min(options.minutes, options.rate, options.rows) <= 0 or options.kills < 0:
         parser.error("--minutes, --rate and --rows must be positive, and --kills not negative")
     if not options.helenus.is_file():
@@ -129,12 +131,12 @@ def main() -> int:
     with Ring() as ring:
         try:
             run.soak(ring, folder)
-            faults = list(levels.faults(run.tenths, len(HOSTS)))
+            faults = list(levels.faults(run.tenths, NODES))
         except Exception as error:
             traceback.print_exc()
             faults = [f"{type(error).__name__}: {error}"]
         faults += ring.complaints()
-    print(levels.markdown(run.tenths, len(HOSTS)), end="\n\n")
+    print(levels.markdown(run.tenths, NODES), end="\n\n")
     if faults:
         print(*(f"Failed: {fault}" for fault in faults), f"The nodes' data and logs are in {folder}", sep="\n")
         return 1

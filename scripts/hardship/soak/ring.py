@@ -14,7 +14,7 @@ from comparison.servers import answers
 from ..node import Node
 from .levels import MIB, Sample
 
-HOSTS = [f"127.0.0.{last}" for last in (81, 82, 83)]
+NODES = 3
 CQL_PORT, METRICS_PORT = 9042, 9180
 
 
@@ -23,17 +23,17 @@ class Ring(ExitStack):
         super().__init__()
         self.nodes: list[Node] = []
         self.down: Node | None = None
-        self._turns = cycle(range(len(HOSTS) - 1))
+        self._turns = cycle(range(NODES - 1))
         self._jobs_seen: Counter[tuple[int, str]] = Counter()
 
-    def form(self, binary: Path, folder: Path, memory_mib: int) -> Cluster:
-        if taken := [host for host in HOSTS if answers(host)]:
-            raise RuntimeError(f"another server is already listening on {', '.join(taken)}")
-        for host in HOSTS:
-            flags = [f"--seeds={HOSTS[0]}", f"--metrics={host}:{METRICS_PORT}"]
+    def form(self, binary: Path, hosts: list[str], folder: Path, memory_mib: int) -> Cluster:
+        if taken := [host for host in hosts if answers(host)]:
+            raise RuntimeError(f"another server is already listening on {', '.join(taken)}; choose another --host")
+        for host in hosts:
+            flags = [f"--seeds={hosts[0]}", f"--metrics={host}:{METRICS_PORT}"]
             node = Node(binary, folder / host, flags, (host, CQL_PORT), memory_mib)
             self.nodes.append(self.enter_context(closing(node)))
-        cluster = Cluster(HOSTS, [node.data for node in self.nodes], Meter(), start_seconds=0)
+        cluster = Cluster(hosts, [node.data for node in self.nodes], Meter(), start_seconds=0)
         cluster.wait_until_joined()
         return cluster
 
