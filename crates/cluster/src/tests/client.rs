@@ -140,11 +140,20 @@ impl<'a> Client<'a> {
         !self.node.store.excerpt(&command, &[], None, Pace::Blocking).unwrap().mutations.is_empty()
     }
 
-    pub async fn delete_counter(&self, number: u64, level: Consistency) -> CqlResult<()> {
-        let (mut out, deletion) = (Mutations::default(), Deletion { timestamp: self.node.next_timestamp(), at: 0 });
-        out.partition(self.table.id, &key(number));
-        out.row(position::HEAD, RowHeader { deletion, ..RowHeader::default() }, None);
-        self.written(async |writer| writer.add(&out, level, Pace::Blocking, 0)).await
+    /// Sends increments of a counter at once, on one connection. `None` deletes it.
+    pub async fn pipeline(&self, number: u64, deltas: &[Option<i64>], level: Consistency) -> CqlResult<()> {
+        let update = |delta: &Option<i64>| {
+            let (mut out, timestamp) = (Mutations::default(), self.node.next_timestamp());
+            out.partition(self.table.id, &key(number));
+            out.row(
+                position::HEAD,
+                RowHeader { deletion: Deletion { timestamp, at: 0 }, ..RowHeader::default() },
+                None,
+            );
+            delta.map_or(out, |delta| self.set(&[number], delta, timestamp))
+        };
+        let mut updates = deltas.iter().map(update);
+        self.written(async |writer| updates.try_for_each(|it| writer.add(&it, level, Pace::Blocking, 0))).await
     }
 
     /// Gives the value that was found.

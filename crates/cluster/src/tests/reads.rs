@@ -197,9 +197,14 @@ fn an_increment_outlives_a_deletion_that_its_writer_has_missed() {
         assert_eq!(client.read(3, All).await, Ok(5));
 
         client.add(2, 1, Quorum).await.unwrap();
-        client.delete_counter(2, Quorum).await.unwrap();
+        client.pipeline(2, &[None], Quorum).await.unwrap();
         client.add(2, 7, Quorum).await.unwrap();
         assert_eq!(client.read(2, Quorum).await, Ok(7));
+
+        client.pipeline(4, &[Some(1), Some(2), None, Some(5), Some(6)], All).await.unwrap();
+        assert_eq!(client.read(4, All).await, Ok(11));
+        client.pipeline(4, &[Some(1); 40], All).await.unwrap();
+        assert_eq!(client.read(4, All).await, Ok(51));
     });
 }
 

@@ -211,11 +211,12 @@ impl Writer {
         let parts = node.split(deltas.iter());
         parts.iter().try_for_each(|(replicas, _)| node.check_write(replicas, level))?;
         if !parts.iter().all(|(replicas, _)| replicas.is_only_me()) {
-            // Increments that share a lane are summed, which a deletion between them would not allow.
+            // Increments that share a lane are summed, so a deletion ends the lanes and follows them.
             if let Some(only) = deltas.only().filter(only_adds) {
                 self.join_lane(only.table, &parts[0].0, deltas, write);
                 return Ok(());
             }
+            self.send_lanes();
             let adds = parts.into_iter().map(|(replicas, part)| node.clone().add(replicas, part, level));
             self.send(write, deltas.len(), all(adds.collect(), write));
             return Ok(());
@@ -302,10 +303,8 @@ impl Writer {
         self.sent.push(outcomes.boxed());
     }
 
-    /// Sends new writes on their way and reports those that are over. The task is woken when the next is. Ready once
-    /// there is none left.
-    pub fn poll_done(&mut self, cx: &mut Context, mut report: impl FnMut(u64, CqlResult<()>)) -> Poll<()> {
-        self.submit();
+    #[inline]
+    fn send_lanes(&mut self) {
         for Lane { replicas, level, adds, mutations, writes, .. } in self.lanes.drain(..) {
             let bytes = mutations.len();
             let reached = match adds {
@@ -318,6 +317,13 @@ impl Writer {
             });
             self.sent.push(reached.boxed());
         }
+    }
+
+    /// Sends new writes on their way and reports those that are over. The task is woken when the next is. Ready once
+    /// there is none left.
+    pub fn poll_done(&mut self, cx: &mut Context, mut report: impl FnMut(u64, CqlResult<()>)) -> Poll<()> {
+        self.submit();
+        self.send_lanes();
         while !self.sent.is_empty()
             && let Poll::Ready(Some((outcomes, bytes))) = self.sent.poll_next_unpin(cx)
         {
