@@ -43,8 +43,8 @@ impl LogFile {
         Ok(log)
     }
 
-    /// Gives each record's end and payload to `visit`, and makes them all durable: a killed process may have
-    /// left the last one unsynced, and it is about to be seen.
+    /// Makes all records durable, since a killed process may have left some unsynced, and then gives the end and payload
+    /// of each to `visit`.
     pub fn open(env: &Env, path: &Path, number: u64, mut visit: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<Self> {
         let file = env.disk.open(path).at(path)?;
         let mut bytes = vec![0; file.size().at(path)? as usize];
@@ -57,9 +57,10 @@ impl LogFile {
         let Header { salt, confirmed, is_lax, .. } = header;
         let mut log =
             Self { file, path: path.to_owned(), number, salt, end: HEADER as u64, confirmed, is_lax, broken: None };
+        let mut records = Vec::new();
         while let Some(payload) = log.record_at(&bytes, log.end as usize) {
             log.end += (RECORD_HEADER + payload.len()) as u64;
-            visit(log.end, payload)?;
+            records.push((log.end, payload));
         }
         let end = log.end as usize;
         let mut later = memchr::memmem::find_iter(&bytes[end..], &salt);
@@ -72,6 +73,7 @@ impl LogFile {
             log.sync()?;
             log.confirm()?;
         }
+        records.into_iter().try_for_each(|(end, payload)| visit(end, payload))?;
         Ok(log)
     }
 
