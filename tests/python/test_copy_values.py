@@ -181,3 +181,13 @@ def test_a_lexical_uuid_is_shown_and_copied_as_a_uuid(bench):
     ]
     assert shown("SELECT DISTINCT k, z FROM t") == [["k", "z"], [one, "7"]]
     assert "The statement ran" in bench.shell(f"INSERT INTO t (k, c) VALUES ({one}, 1) IF NOT EXISTS", succeeds=False)
+
+
+def test_the_hidden_columns_of_a_compact_table_are_not_copied(bench):
+    bench.execute(
+        "CREATE TABLE flat (k int PRIMARY KEY, v int) WITH COMPACT STORAGE",
+        "CREATE TABLE keys (k int, c int, PRIMARY KEY (k, c)) WITH COMPACT STORAGE",
+    )
+    for table in ("flat", "keys"):
+        bench.load("1,2\n", target=table)
+        assert bench.shell(f"COPY {table} TO STDOUT").splitlines() == ["1,2"]

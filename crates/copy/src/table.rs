@@ -47,6 +47,11 @@ impl Table {
         if rows.is_empty() {
             bail!("There is no table {table}");
         }
+        rows.retain(|(.., type_name)| type_name != "empty");
+        if schema == "system_schema" && table.is_compact_with_no_clustering(session).await? {
+            // Its own columns are listed as static, beside a hidden clustering column and a hidden value.
+            rows.retain(|&(_, kind, ..)| matches!(role(kind), Role::PartitionKey | Role::Static));
+        }
         rows.sort_by_key(|&(_, kind, position, _)| (role(kind).min(Role::Static), position));
         table.columns.extend(rows.into_iter().map(|(name, kind, _, type_name)| Column {
             name,
@@ -54,6 +59,13 @@ impl Table {
             type_name,
         }));
         Ok(table)
+    }
+
+    async fn is_compact_with_no_clustering(&self, session: &Session) -> Result<bool> {
+        let select = "SELECT flags FROM system_schema.tables WHERE keyspace_name = ? AND table_name = ?";
+        let found = session.query_unpaged(select, (&self.keyspace, &self.name)).await?.into_rows_result()?;
+        let flags = found.maybe_first_row::<(Vec<&str>,)>()?;
+        Ok(flags.is_some_and(|(flags,)| !flags.contains(&"compound") && !flags.contains(&"dense")))
     }
 
     pub fn column(&self, name: &str) -> Result<&Column> {
