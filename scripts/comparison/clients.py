@@ -24,6 +24,7 @@ from .tables import number, ratio, table
 
 HOST = "127.0.0.14"
 MEMORY_MIB = 1024
+GOAL = 5
 ROWS = 300_000
 # The rows in a pass, which takes Cassandra some seconds. The fastest client comes first, to warm it up.
 PASS_ROWS = {"rust": 200_000, "java": 80_000, "go": 60_000, "node": 60_000, "python": 20_000, "spark": ROWS}
@@ -44,7 +45,10 @@ def main() -> int:
     ours = {} if options.only == "cassandra" else measure(Helenus(options.helenus), machine, options.helenus, programs)
     heads = ["Client", "Cassandra CPU µs", "Helenus CPU µs", "Ratio", "Cassandra per s", "Helenus per s"]
     print(table(heads, [[client, *figures(theirs.get(client), ours.get(client))] for client in clients]))
-    return 0
+    missed = [client for client in theirs.keys() & ours.keys() if cost(theirs[client]) < GOAL * cost(ours[client])]
+    if missed:
+        log(f"Under {GOAL}×: {', '.join(missed)}")
+    return 1 if missed else 0
 
 
 def program(client: str) -> Line | None:
@@ -57,8 +61,12 @@ def program(client: str) -> Line | None:
             return driver_program(client, "reads", TARGET)
 
 
+def cost(timing: Timing) -> float:
+    return median(done.cpu_micros for done in timing[1])
+
+
 def figures(*sides: Timing | None) -> list[str]:
-    cpu = [median(done.cpu_micros for done in side[1]) if side else None for side in sides]
+    cpu = [cost(side) if side else None for side in sides]
     rate = [median(done.per_second for done in side[1]) if side else None for side in sides]
     mark = "†" if any(side and not settled(side[0]) for side in sides) else ""
     return [*map(number, cpu), ratio(*cpu) + mark, *map(number, rate)]

@@ -1,6 +1,7 @@
 """Builds the programs that use other people's clients, and gives what runs them."""
 
 import os
+import shlex
 import subprocess
 import sys
 from functools import cache
@@ -45,5 +46,6 @@ def spark_program(name: str) -> Line:
         raise SystemExit("Spark is not installed: run scripts/applications first")
     (jar,) = (home / "jars").glob("spark-cassandra-connector-*.jar")
     variables = [f"JAVA_HOME={home}/lib/jvm", "SPARK_LOCAL_IP=127.0.0.1", f"PYSPARK_PYTHON={home}/bin/python"]
-    job = ROOT / "tests/python/applications" / f"spark_{name}.py"
-    return ["env", *variables, home / "bin/spark-submit", "--jars", jar, job]
+    # Not by spark-submit, which keeps its input from the program.
+    variables.append(f"PYSPARK_SUBMIT_ARGS=--jars {shlex.quote(str(jar))} pyspark-shell")
+    return ["env", *variables, home / "bin/python", ROOT / "tests/python/applications" / f"spark_{name}.py"]
