@@ -119,7 +119,7 @@ struct Args {
     /// The name of this node's rack
     #[arg(long, value_name = "NAME", default_value = "rack1")]
     rack: String,
-    /// The memory for data, caches and requests; the program takes about 20 MiB more [default: half of its cgroup's limit, or a quarter of the machine's]
+    /// The memory for data, caches and requests; the program takes 20 to 50 MiB more [default: half of its cgroup's limit, or a quarter of the machine's]
     #[arg(long, value_name = "SIZE")]
     memory: Option<ByteSize>,
     /// Let DROP and TRUNCATE remove data without first keeping it in a snapshot, as --ephemeral does
