@@ -12,15 +12,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from statistics import median
 
 from .cluster import Cluster
 from .load import Pass, run_pass
 from .main import TARGET, add_binary, whole_machine
-from .method import KEYSPACE, TIMED_PASSES, log, settled, until_two_agree
+from .method import KEYSPACE, TIMED_PASSES, Timing, log, until_two_agree
 from .programs import Line, driver_program, spark_program
 from .servers import Cassandra, Helenus, Machine, Server
-from .tables import number, ratio, table
+from .tables import mark, middle, number, ratio, table
 
 HOST = "127.0.0.14"
 MEMORY_MIB = 1024
@@ -28,8 +27,6 @@ GOAL = 5
 ROWS = 300_000
 # The rows in a pass, which takes Cassandra some seconds. The fastest client comes first, to warm it up.
 PASS_ROWS = {"rust": 200_000, "java": 80_000, "go": 60_000, "node": 60_000, "python": 20_000, "spark": ROWS}
-
-type Timing = tuple[list[Pass], list[Pass]]  # The warm-up, and the timed passes.
 
 
 def main() -> int:
@@ -45,7 +42,7 @@ def main() -> int:
     ours = {} if options.only == "cassandra" else measure(Helenus(options.helenus), machine, options.helenus, programs)
     heads = ["Client", "Cassandra CPU µs", "Helenus CPU µs", "Ratio", "Cassandra per s", "Helenus per s"]
     print(table(heads, [[client, *figures(theirs.get(client), ours.get(client))] for client in clients]))
-    missed = [client for client in theirs.keys() & ours.keys() if cost(theirs[client]) < GOAL * cost(ours[client])]
+    missed = [client for client in clients if misses(theirs.get(client), ours.get(client))]
     if missed:
         log(f"Under {GOAL}×: {', '.join(missed)}")
     return 1 if missed else 0
@@ -61,15 +58,14 @@ def program(client: str) -> Line | None:
             return driver_program(client, "reads", TARGET)
 
 
-def cost(timing: Timing) -> float:
-    return median(done.cpu_micros for done in timing[1])
-
-
 def figures(*sides: Timing | None) -> list[str]:
-    cpu = [cost(side) if side else None for side in sides]
-    rate = [median(done.per_second for done in side[1]) if side else None for side in sides]
-    mark = "†" if any(side and not settled(side[0]) for side in sides) else ""
-    return [*map(number, cpu), ratio(*cpu) + mark, *map(number, rate)]
+    cpu, rate = ([middle(side, figure) for side in sides] for figure in ("cpu_micros", "per_second"))
+    return [*map(number, cpu), ratio(*cpu) + mark(sides), *map(number, rate)]
+
+
+def misses(*sides: Timing | None) -> bool:
+    theirs, ours = (middle(side, "cpu_micros") for side in sides)
+    return theirs is not None and ours is not None and theirs < GOAL * ours
 
 
 def measure(server: Server, machine: Machine, binary: Path, programs: dict[str, Line | None]) -> dict[str, Timing]:
@@ -79,8 +75,9 @@ def measure(server: Server, machine: Machine, binary: Path, programs: dict[str, 
         server.compacted_bytes(cluster, "clients")
         for client, line in programs.items():
             with passes(cluster, binary, line and [*line, HOST, rows], PASS_ROWS[client]) as one_pass:
-                timings[client] = until_two_agree(one_pass), [one_pass() for _ in range(TIMED_PASSES)]
-            costs = (" ".join(f"{done.cpu_micros:.2f}" for done in stage) for stage in timings[client])
+                stages = until_two_agree(one_pass), [one_pass() for _ in range(TIMED_PASSES)]
+            timings[client] = Timing(client, "row", ROWS, *stages)
+            costs = (" ".join(f"{done.cpu_micros:.2f}" for done in stage) for stage in stages)
             log(f"{server.name}, {client}, µs a row: {', then '.join(costs)}")
     return timings
 

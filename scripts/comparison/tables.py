@@ -21,9 +21,8 @@ def workload_table(cassandra: Results, helenus: Results) -> str:
     for key, timing in (theirs | ours).items():
         pair = (theirs.get(key), ours.get(key))
         cpu, rate, p99 = ([middle(side, name) for side in pair] for name in ("cpu_micros", "per_second", "p99_ms"))
-        mark = "†" if any(side and side.warm_up and not settled(side.warm_up) for side in pair) else ""
-        unsettled |= bool(mark)
-        figures = [*map(number, cpu), ratio(*cpu) + mark, *map(number, rate + p99)]
+        unsettled |= bool(mark(pair))
+        figures = [*map(number, cpu), ratio(*cpu) + mark(pair), *map(number, rate + p99)]
         rows.append([label(timing), f"{timing.rows:,}", *figures])
     heads = ["Workload", "Size", "Cassandra CPU µs", "Helenus CPU µs", "Ratio"]
     heads += ["Cassandra per s", "Helenus per s", "Cassandra p99 ms", "Helenus p99 ms"]
@@ -62,6 +61,11 @@ def footprint_table(cassandra: Results, helenus: Results) -> str:
     }
     rows = [[what, *map(number, pair), ratio(*pair)] for what, pair in figures.items() if any(pair)]
     return table(["Measure", "Cassandra", "Helenus", "Ratio"], rows)
+
+
+def mark(sides: Iterable[Timing | None]) -> str:
+    """Flags a warm-up that reached its limit before two passes agreed."""
+    return "†" if any(side and side.warm_up and not settled(side.warm_up) for side in sides) else ""
 
 
 def label(timing: Timing) -> str:
