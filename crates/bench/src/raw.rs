@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 use futures_util::future::try_join_all;
+use protocol::Opcode;
 use scylla::statement::Consistency;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
@@ -18,12 +19,8 @@ const HEADER_BYTES: usize = 9;
 const READ_BYTES: usize = 256 << 10;
 
 const ERROR: u8 = 0x00;
-const STARTUP: u8 = 0x01;
 const AUTHENTICATE: u8 = 0x03;
-const QUERY: u8 = 0x07;
 const RESULT: u8 = 0x08;
-const PREPARE: u8 = 0x09;
-const EXECUTE: u8 = 0x0A;
 /// The flags of EXECUTE: values follow, and the answer need not describe its columns.
 const VALUES_AND_NO_METADATA: u8 = 0x03;
 
@@ -76,17 +73,17 @@ impl Raw<'_> {
         socket.set_nodelay(true)?;
         let consistency = (self.consistency as u16).to_be_bytes();
         let long_string = |text: &str| [&(text.len() as u32).to_be_bytes(), text.as_bytes()].concat();
-        ask(&mut socket, STARTUP, b"\0\x01\0\x0bCQL_VERSION\0\x053.0.0").await?;
+        ask(&mut socket, Opcode::Startup, b"\0\x01\0\x0bCQL_VERSION\0\x053.0.0").await?;
         let use_keyspace = [long_string(&format!("USE {}", self.keyspace)).as_slice(), &consistency, &[0]].concat();
-        ask(&mut socket, QUERY, &use_keyspace).await?;
-        let prepared = ask(&mut socket, PREPARE, &long_string(O::STATEMENT)).await?;
+        ask(&mut socket, Opcode::Query, &use_keyspace).await?;
+        let prepared = ask(&mut socket, Opcode::Prepare, &long_string(O::STATEMENT)).await?;
         let id = match prepared.as_slice() {
             [_, _, _, _, 0, length, ..] => prepared.get(4..6 + usize::from(*length)),
             _ => None,
         };
         let id = id.context("the answer to PREPARE has no id")?;
         let body = [id, &consistency, &[VALUES_AND_NO_METADATA], &O::MARKERS.to_be_bytes()].concat();
-        Ok(Connection { socket, template: frame(EXECUTE, &body) })
+        Ok(Connection { socket, template: frame(Opcode::Execute, &body) })
     }
 }
 
@@ -135,8 +132,8 @@ impl Connection {
     }
 }
 
-fn frame(opcode: u8, body: &[u8]) -> Vec<u8> {
-    let mut frame = vec![4, 0, 0, 0, opcode];
+fn frame(opcode: Opcode, body: &[u8]) -> Vec<u8> {
+    let mut frame = vec![4, 0, 0, 0, opcode as u8];
     put_cell(&mut frame, body);
     frame
 }
@@ -151,7 +148,7 @@ fn split_frame<'a>(bytes: &mut &'a [u8]) -> Option<(usize, u8, &'a [u8])> {
 }
 
 /// The body of the answer to one request.
-async fn ask(socket: &mut TcpStream, opcode: u8, body: &[u8]) -> Result<Vec<u8>> {
+async fn ask(socket: &mut TcpStream, opcode: Opcode, body: &[u8]) -> Result<Vec<u8>> {
     socket.write_all(&frame(opcode, body)).await?;
     let mut input = Vec::new();
     while socket.read_buf(&mut input).await? > 0 {
