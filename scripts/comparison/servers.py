@@ -72,8 +72,7 @@ class Server(ABC):
     @contextmanager
     def running(self, machine: Machine, folder: Path, memory_mib: int, syncs: bool = False) -> Iterator[Cluster]:
         """A node on each of the machine's addresses, with data in `folder`. All stop afterwards whatever happens."""
-        if taken := [host for host in machine.hosts if answers(host)]:
-            raise RuntimeError(f"another server is already listening on {', '.join(taken)}; choose another --host")
+        require_free(machine.hosts)
         seed = machine.hosts[0] if len(machine.hosts) > 1 else None
         directories = [folder / host for host in machine.hosts]
         with ExitStack() as nodes:
@@ -192,6 +191,11 @@ def pinned(cores: set[int], then: int) -> Iterator[None]:
         yield
     finally:
         os.sched_setaffinity(0, {then})
+
+
+def require_free(hosts: list[str]) -> None:
+    if taken := [host for host in hosts if answers(host)]:
+        raise RuntimeError(f"another server is already listening on {', '.join(taken)}; choose another --host")
 
 
 def answers(host: str) -> bool:

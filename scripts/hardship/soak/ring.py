@@ -9,7 +9,7 @@ from pathlib import Path
 
 from comparison.cluster import Cluster
 from comparison.meter import Meter
-from comparison.servers import answers
+from comparison.servers import require_free
 
 from ..node import Node
 from .levels import MIB, Sample
@@ -27,8 +27,7 @@ class Ring(ExitStack):
         self._jobs_seen: Counter[tuple[int, str]] = Counter()
 
     def form(self, binary: Path, hosts: list[str], folder: Path, memory_mib: int) -> Cluster:
-        if taken := [host for host in hosts if answers(host)]:
-            raise RuntimeError(f"another server is already listening on {', '.join(taken)}; choose another --host")
+        require_free(hosts)
         for host in hosts:
             flags = [f"--seeds={hosts[0]}", f"--metrics={host}:{METRICS_PORT}"]
             node = Node(binary, folder / host, flags, (host, CQL_PORT), memory_mib)
